@@ -1,0 +1,16 @@
+import { z } from 'zod';
+
+/** From the fewest rights to the most. */
+export const Role = z.enum(['member', 'manager', 'admin']);
+export type Role = z.infer<typeof Role>;
+
+export const Profile = z.object({
+  /** Added to the system text. */
+  persona: z.string().optional(),
+  /** If given, no other tool is enabled. */
+  allowedTools: z.array(z.string()).optional(),
+  blockedTools: z.array(z.string()).optional(),
+  /** The tools offered to the model directly, in place of the usual ones. */
+  coreTools: z.array(z.string()).optional(),
+});
+export type Profile = z.infer<typeof Profile>;

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import type { Check } from './health.ts';
+
+/** `data` comes back in a press. It is at most 64 bytes. */
+export const Button = z.object({ label: z.string(), data: z.string() });
+export type Button = z.infer<typeof Button>;
+
+/** A file that is still on the channel's side. `ref` is whatever `Channel.download` needs to fetch it. */
+export const Attachment = z.object({
+  ref: z.string(),
+  name: z.string(),
+  mediaType: z.string().optional(),
+  sizeBytes: z.number().optional(),
+});
+export type Attachment = z.infer<typeof Attachment>;
+
+export type Incoming = {
+  /** The same each time the channel repeats this event, and never used for another. */
+  sourceId: string;
+  /** The chat, in the form that `Channel.send` takes. */
+  address: string;
+  sender: { id: string; name: string };
+} & (
+  | { kind: 'message'; text: string; attachments: Attachment[] }
+  | { kind: 'command'; name: string; argument: string }
+  | { kind: 'press'; data: string; messageRef: string }
+  /** Something that cannot be taken in. `reason` is a sentence for the sender. */
+  | { kind: 'declined'; reason: string }
+);
+
+export interface Inbox {
+  /** For the channel's own menu. */
+  commands: { name: string; description: string }[];
+  /**
+   * Resolves once the event is stored: only then may the channel acknowledge it. If it rejects, the channel offers
+   * the event again, before any later one of that chat. A press may resolve with a few words to flash to the sender.
+   */
+  receive(incoming: Incoming): Promise<string | undefined>;
+}
+
+/** A piece of text that fits one message: in the channel's markup, and bare in case the markup is refused. */
+export interface Part {
+  formatted: string;
+  plain: string;
+}
+
+export interface TextMessage {
+  part: Part;
+  buttons?: Button[];
+}
+
+export interface FileMessage {
+  file: { name: string; sizeBytes: number; open(): AsyncIterable<Uint8Array> };
+  caption?: string;
+}
+
+export type SendResult =
+  | { kind: 'sent'; ref: string }
+  /** Worth another try: a flood limit (with `afterMs`), an outage, or a send whose fate is unknown. */
+  | { kind: 'later'; cause: string; afterMs?: number }
+  /** Another try would meet the same answer. */
+  | { kind: 'refused'; cause: string };
+
+/** A messenger. It only translates, and keeps to its service's rate limits; what to say is decided elsewhere. */
+export interface Channel {
+  readonly name: string;
+  readonly maxFileBytes: number;
+  /** Feeds the inbox until `signal` aborts, outlasting every failure of the service. */
+  listen(inbox: Inbox, signal: AbortSignal): Promise<void>;
+  /** Whether events are coming in, and if not, why. */
+  health(): Check;
+  /** Renders Markdown into one or more parts. The same text always gives the same parts. */
+  split(markdown: string): Part[];
+  send(address: string, message: TextMessage | FileMessage): Promise<SendResult>;
+  edit(address: string, ref: string, message: TextMessage): Promise<SendResult>;
+  /** Shows that an answer is on its way: as typing, or as a draft once there is text. Best effort; never rejects. */
+  preview(address: string, markdown?: string): Promise<void>;
+  /** The bytes of an attachment. Throws an error whose message is fit to show. */
+  download(ref: string, signal: AbortSignal): AsyncIterable<Uint8Array>;
+}

@@ -1,0 +1,70 @@
+/** A refusal or failure whose message says what is wrong, fit for the model and for people. */
+export class SandboxError extends Error {
+  override readonly name = 'SandboxError';
+}
+
+export interface Sandbox {
+  /** A workspace comes into being when it is first used. */
+  workspace(id: string): Workspace;
+  /** Lets go of what this process holds. Running jobs go on. */
+  close(): Promise<void>;
+}
+
+/** Paths are as a command sees them: relative to /workspace, or absolute under it. */
+export interface Workspace {
+  /** The handle of a job, whether or not it has started. */
+  job(id: string): Job;
+  read(path: string): AsyncIterable<Uint8Array>;
+  /** Creates missing folders. Readers see the old content or the new, never a part. */
+  write(path: string, content: string | AsyncIterable<Uint8Array>): Promise<void>;
+  /** Runs a short program with no network and no record. It ends with this process, unlike a job. */
+  inspect(argv: string[], options: { signal: AbortSignal; maxBytes: number }): Promise<Inspection>;
+  /** Kills the workspace's jobs and deletes its files. */
+  recreate(): Promise<void>;
+}
+
+export interface Inspection {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+  /** The program was ended for writing more than `maxBytes`. */
+  truncated: boolean;
+}
+
+export interface JobSpec {
+  command: string;
+  timeoutMs: number;
+  /** Keeps standard input open for `Job.input`. Otherwise it is empty. */
+  interactive: boolean;
+}
+
+export type JobEnd =
+  | { kind: 'exited'; exitCode: number }
+  /** `cause` names the cap, its value and its setting. */
+  | { kind: 'capped'; cause: string }
+  | { kind: 'killed' }
+  /** Its processes vanished and left no verdict, as in a power cut. */
+  | { kind: 'lost' };
+
+/** Standard output and error together. `tail` is empty when `head` holds all of it. */
+export interface JobOutput {
+  head: string;
+  tail: string;
+  totalBytes: number;
+}
+
+/** One command. It outlives this process, and any process finds it again by its id. */
+export interface Job {
+  /** Does nothing if this job was ever started or killed, however many processes ask at once. */
+  start(spec: JobSpec): Promise<void>;
+  /** Aborting only detaches. `onOutput` gets the latest stretch of output, a few times a second at most. */
+  wait(options: { signal: AbortSignal; onOutput?: (latest: string) => void }): Promise<JobEnd>;
+  /** Undefined while it runs. */
+  end(): Promise<JobEnd | undefined>;
+  output(limits: { headBytes: number; tailBytes: number }): Promise<JobOutput>;
+  /** Copies the whole output to a workspace file. */
+  saveOutput(path: string): Promise<void>;
+  input(text: string): Promise<void>;
+  /** Resolves once all its processes are gone. A job that is killed before it starts never starts. */
+  kill(): Promise<void>;
+}
