@@ -1,0 +1,138 @@
+/**
+ * The kinds of value a setting can have. Each takes both the environment's strings and YAML's
+ * native values, and treats an empty value as unset. An error message gives the fix and never the
+ * value: the loader adds the setting's name, where it was set and, unless it is secret, what it was.
+ */
+import { z } from 'zod';
+
+interface Range {
+  min: number;
+  max: number;
+}
+
+const YES = ['true', 'yes', 'on', '1'];
+const NO = ['false', 'no', 'off', '0'];
+
+/** On or off. */
+export function flag(fallback: boolean) {
+  return scalar(z.stringbool({ truthy: YES, falsy: NO, error: 'Use true or false.' }))
+    .transform((value) => value ?? fallback)
+    .meta({ default: fallback });
+}
+
+/** A whole number within a range. */
+export function integer(options: Range & { default: number }): z.ZodType<number>;
+export function integer(options: Range): z.ZodType<number | undefined>;
+export function integer(options: Range & { default?: number }) {
+  const fix = `Use a whole number from ${options.min} to ${options.max}, in digits only.`;
+  return numeric(/^[+-]?\d+(_\d{3})*$/, options, fix);
+}
+
+/** A number within a range, with a point before any fraction. */
+export function decimal(options: Range & { default: number }): z.ZodType<number>;
+export function decimal(options: Range): z.ZodType<number | undefined>;
+export function decimal(options: Range & { default?: number }) {
+  const fix = `Use a number from ${options.min} to ${options.max}, with a point before any fraction.`;
+  return numeric(/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i, options, fix);
+}
+
+/** One of `values`, typed in any letter case. */
+export function choice<const T extends string>(values: readonly T[], fallback: NoInfer<T>): z.ZodType<T>;
+export function choice<const T extends string>(values: readonly T[]): z.ZodType<T | undefined>;
+export function choice(values: readonly string[], fallback?: string) {
+  const known = z
+    .string()
+    .transform((typed) => values.find((value) => value.toLowerCase() === typed.toLowerCase()))
+    .pipe(z.string(`Use one of: ${values.join(', ')}.`));
+  return scalar(known)
+    .transform((value) => value ?? fallback)
+    .meta({ default: fallback, choices: values });
+}
+
+/** A YAML list, or values separated by commas, spaces or semicolons. `item` is given strings. */
+export function list<T>(item: z.ZodType<T>) {
+  return z.preprocess(toItems, z.array(item)).prefault([]) as z.ZodType<NonNullable<T>[]>;
+}
+
+/** Any text. */
+export function text() {
+  return scalar(z.string());
+}
+
+/** Text that is masked wherever Holdfast might show it, and never quoted in an error. */
+export function secret() {
+  return text().meta({ secret: true });
+}
+
+/** An http or https address. It comes out with no trailing slash. */
+export function url(fallback: string): z.ZodType<string>;
+export function url(): z.ZodType<string | undefined>;
+export function url(fallback?: string) {
+  const error = 'Use a full address that starts with http:// or https://.';
+  const address = z.string().refine((value) => /^https?:\/\/\S+$/i.test(value) && URL.canParse(value), error);
+  return scalar(address)
+    .transform((value) => value?.replace(/\/+$/, '') ?? fallback)
+    .meta({ default: fallback });
+}
+
+/**
+ * A numbered family: `NAME__3__KEY=value` becomes `[{ index: 3, KEY: value }]`, in index order.
+ * An entry that comes without an `index` gets its position.
+ */
+export function indexed<Shape extends z.ZodRawShape>(shape: Shape) {
+  const entry = z.object({ ...shape, index: z.int() });
+  const numbered = z
+    .array(z.looseObject({}))
+    .transform((entries): unknown[] => entries.map((values, index) => ({ index, ...values })));
+  const family = numbered.pipe(z.array(entry)).prefault([]).meta({ members: shape });
+  return family as z.ZodType<(z.output<z.ZodObject<Shape>> & { index: number })[]>;
+}
+
+/** What the builders above note about a field, for the loader, the masker and the manual. */
+export interface FieldFacts {
+  description?: string;
+  default?: string | number | boolean;
+  choices?: readonly string[];
+  secret?: boolean;
+  /** The fields of each entry of an indexed family. */
+  members?: z.ZodRawShape;
+}
+
+/** Reads a field's facts, through any `.describe()`, `.transform()` or `.optional()` around it. */
+export function factsOf(field: z.core.$ZodType): FieldFacts {
+  const def = field._zod.def as { in?: z.core.$ZodType; innerType?: z.core.$ZodType };
+  const inner = def.in ?? def.innerType;
+  return { ...(inner && factsOf(inner)), ...z.globalRegistry.get(field) };
+}
+
+/** One value, handed to `schema` as trimmed text, or undefined when unset or empty. */
+function scalar<T>(schema: z.ZodType<T, string>) {
+  return z
+    .union([z.string(), z.number(), z.boolean()], 'Use a single value here, not a list or a map.')
+    .nullish()
+    .transform((value) => String(value ?? '').trim() || undefined)
+    .pipe(schema.optional());
+}
+
+function numeric(pattern: RegExp, { min, max, default: fallback }: Range & { default?: number }, fix: string) {
+  const number = z
+    .string()
+    .regex(pattern, fix)
+    .transform((digits) => Number(digits.replaceAll('_', '')))
+    .refine((value) => value >= min && value <= max, fix);
+  return scalar(number)
+    .transform((value) => value ?? fallback)
+    .meta({ default: fallback });
+}
+
+function toItems(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value.flatMap((item) => (isScalar(item) ? String(item).trim() || [] : (item ?? [])));
+  if (!isScalar(value)) return value == null ? [] : [value];
+  return String(value)
+    .split(/[\s,;]+/)
+    .filter(Boolean);
+}
+
+function isScalar(value: unknown): boolean {
+  return ['string', 'number', 'boolean'].includes(typeof value);
+}
