@@ -23,7 +23,7 @@ export function flag(fallback: boolean) {
 /** A whole number within a range. */
 export function integer(options: Range & { default: number }): z.ZodType<number>;
 export function integer(options: Range): z.ZodType<number | undefined>;
-export function integer(options: Range & { default?: number }) {
+export function integer(options: Range & { default?: number }): z.ZodType<number | undefined> {
   const fix = `Use a whole number from ${options.min} to ${options.max}, in digits only.`;
   return numeric(/^[+-]?\d+(_\d{3})*$/, options, fix);
 }
@@ -31,7 +31,7 @@ export function integer(options: Range & { default?: number }) {
 /** A number within a range, with a point before any fraction. */
 export function decimal(options: Range & { default: number }): z.ZodType<number>;
 export function decimal(options: Range): z.ZodType<number | undefined>;
-export function decimal(options: Range & { default?: number }) {
+export function decimal(options: Range & { default?: number }): z.ZodType<number | undefined> {
   const fix = `Use a number from ${options.min} to ${options.max}, with a point before any fraction.`;
   return numeric(/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i, options, fix);
 }
@@ -39,7 +39,7 @@ export function decimal(options: Range & { default?: number }) {
 /** One of `values`, typed in any letter case. */
 export function choice<const T extends string>(values: readonly T[], fallback: NoInfer<T>): z.ZodType<T>;
 export function choice<const T extends string>(values: readonly T[]): z.ZodType<T | undefined>;
-export function choice(values: readonly string[], fallback?: string) {
+export function choice(values: readonly string[], fallback?: string): z.ZodType<string | undefined> {
   const known = z
     .string()
     .transform((typed) => values.find((value) => value.toLowerCase() === typed.toLowerCase()))
@@ -67,7 +67,7 @@ export function secret() {
 /** An http or https address. It comes out with no trailing slash. */
 export function url(fallback: string): z.ZodType<string>;
 export function url(): z.ZodType<string | undefined>;
-export function url(fallback?: string) {
+export function url(fallback?: string): z.ZodType<string | undefined> {
   const error = 'Use a full address that starts with http:// or https://.';
   const address = z.string().refine((value) => /^https?:\/\/\S+$/i.test(value) && URL.canParse(value), error);
   return scalar(address)
