@@ -1,0 +1,195 @@
+/** Gathers settings from flags, the environment and files, and checks them against the schema. */
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { z } from 'zod';
+import type { Logger } from '../contracts/logger.ts';
+import { readEnvFile } from './env-file.ts';
+import { settingNamed, strayInEnvironment, strayInFiles } from './names.ts';
+import { fields, Settings } from './settings.ts';
+import type { Assignment, Environment, Source } from './source.ts';
+import { readYamlFile } from './yaml-file.ts';
+
+export interface LoadOptions {
+  /** Values from the command line, by variable name. */
+  flags?: Partial<Record<keyof typeof fields, unknown>>;
+  env: Environment;
+  /** Holdfast's own folder. */
+  checkout: string;
+}
+
+/** Its message lists all that is wrong, each with the setting, where it was set and the fix. */
+export class SettingsError extends Error {
+  override name = 'SettingsError';
+
+  constructor(problems: string[]) {
+    super(['Holdfast cannot use its settings:', ...problems.map((problem) => `- ${problem}`)].join('\n'));
+  }
+}
+
+/** The first to set a variable wins: flag, environment, the home's .env, the checkout's .env, the home's config.yaml. */
+export function loadSettings({ flags = {}, env, checkout }: LoadOptions): { settings: Settings; warnings: string[] } {
+  const fromFlags = assignmentsOf(flags, 'on the command line');
+  const fromEnv = assignmentsOf(env, 'in the environment');
+  const checkoutEnv = readEnvFile(join(checkout, '.env'), env);
+
+  const home = findHome([...fromFlags, ...fromEnv], checkoutEnv, { env, checkout });
+  const homeEnv = home === resolve(checkout) ? [] : [readEnvFile(join(home, '.env'), env)];
+  const homeYaml = readYamlFile(join(home, 'config.yaml'));
+  const files = [...homeEnv, checkoutEnv, homeYaml];
+
+  const chosen = choose([fromFlags, fromEnv, ...files.map(filled)]);
+  const parsed = Settings.safeParse({ ...toInput(chosen), HOLDFAST_HOME: home }, { reportInput: true });
+  const problems = [
+    ...files.flatMap((file) => file.problems),
+    ...(parsed.error?.issues.map((issue) => describeIssue(issue, chosen)) ?? []),
+  ];
+  const warnings = [
+    ...strayInEnvironment(fromEnv),
+    ...files.flatMap((file) => repeats(filled(file))),
+    ...[...homeEnv, homeYaml].flatMap(filled).flatMap((assignment) => misplacedHome(assignment, home, env)),
+    ...strayInFiles(files.flatMap(filled)),
+  ];
+
+  if (!parsed.success || problems.length > 0) {
+    // A misspelt name is often why a value is missing.
+    throw new SettingsError([...problems, ...warnings.filter((warning) => warning.includes('Did you mean'))]);
+  }
+  return { settings: parsed.data, warnings };
+}
+
+/**
+ * Gives the current settings, read again whenever one of their files has changed. While the files
+ * are wrong it gives the last good ones. The result stays the same object until something changes.
+ */
+export function liveSettings(options: LoadOptions, log: Pick<Logger, 'info' | 'warn' | 'error'>): () => Settings {
+  let current = loadSettings(options);
+  const home = current.settings.HOLDFAST_HOME;
+  // A running service cannot move house.
+  const pinned = { ...options, flags: { ...options.flags, HOLDFAST_HOME: home } };
+  const paths = [join(home, '.env'), join(options.checkout, '.env'), join(home, 'config.yaml')];
+  let seen = versionOf(paths);
+
+  function reload() {
+    const previous = current;
+    try {
+      current = loadSettings(pinned);
+    } catch (error) {
+      if (!(error instanceof SettingsError)) throw error;
+      log.error(`${error.message}\nThe previous settings stay in force.`);
+      return;
+    }
+    log.info('The settings files changed and were read again.');
+    for (const warning of current.warnings) {
+      if (!previous.warnings.includes(warning)) log.warn(warning);
+    }
+  }
+
+  return () => {
+    const version = versionOf(paths);
+    if (version !== seen) {
+      // Noted first, because logging masks secrets, which asks for the settings again.
+      seen = version;
+      reload();
+    }
+    return current.settings;
+  };
+}
+
+function versionOf(paths: string[]): string {
+  const versions = paths.map((path) => {
+    try {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      return stats && `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
+    } catch {
+      return 'unreadable';
+    }
+  });
+  return versions.join();
+}
+
+function assignmentsOf(values: Readonly<Record<string, unknown>>, where: string): Assignment[] {
+  return Object.entries(values)
+    .map(([name, value]) => ({ name, value, where }))
+    .filter(hasValue);
+}
+
+function filled(file: Source): Assignment[] {
+  return file.assignments.filter(hasValue);
+}
+
+function hasValue({ value }: Assignment): boolean {
+  return String(value ?? '').trim() !== '';
+}
+
+/** A relative path starts from the working directory when typed, and from the checkout when in its .env. */
+function findHome(typed: Assignment[], checkoutEnv: Source, { env, checkout }: LoadOptions): string {
+  const isHome = ({ name }: Assignment) => name === 'HOLDFAST_HOME';
+  const given = typed.find(isHome);
+  const path = fields.HOLDFAST_HOME.parse((given ?? filled(checkoutEnv).findLast(isHome))?.value);
+  return resolve(given ? '.' : checkout, expandTilde(path, env));
+}
+
+function expandTilde(path: string, env: Environment): string {
+  return path.replace(/^(~|\$HOME)(?=\/|$)/, () => env.HOME || homedir());
+}
+
+function misplacedHome({ name, value, where }: Assignment, home: string, env: Environment): string[] {
+  if (name !== 'HOLDFAST_HOME' || resolve(home, expandTilde(String(value), env)) === home) return [];
+  return [`${name} ${where} has no effect. Set it in the environment, or in the .env in Holdfast's own folder.`];
+}
+
+function repeats(assignments: Assignment[]): string[] {
+  const last = new Map(assignments.map((assignment) => [assignment.name, assignment]));
+  return assignments.flatMap(({ name, value, where }) => {
+    const winner = last.get(name);
+    if (!winner || String(winner.value) === String(value)) return [];
+    return `${name} ${where} has no effect, because it is set again ${winner.where}.`;
+  });
+}
+
+/** The value in force for each setting: from the first layer that has one, and the last within that layer. */
+function choose(layers: Assignment[][]): Map<string, Assignment> {
+  const settings = layers.toReversed().flatMap((layer) => layer.filter(({ name }) => settingNamed(name)));
+  return new Map(settings.map((assignment) => [assignment.name, assignment]));
+}
+
+/** Variables as the schema takes them, with each family gathered into a list in index order. */
+function toInput(chosen: Map<string, Assignment>): Record<string, unknown> {
+  const input: Record<string, unknown> = {};
+  const families: Record<string, Record<string, unknown>[]> = {};
+  for (const { name, value } of chosen.values()) {
+    const [, family, digits, member] = /^(.+?)__(\d+)__(.+)$/.exec(name) ?? [];
+    if (!family || !member) {
+      input[name] = value;
+      continue;
+    }
+    const index = Number(digits);
+    families[family] ??= [];
+    families[family][index] = { ...families[family][index], index, [member]: value };
+  }
+  for (const [family, entries] of Object.entries(families)) input[family] = Object.values(entries);
+  return input;
+}
+
+function describeIssue({ path, message, input }: z.core.$ZodIssue, chosen: Map<string, Assignment>): string {
+  const [field, position, member] = path;
+  if (field === undefined) return message;
+
+  let name = String(field);
+  const entries = toInput(chosen)[name];
+  if (!settingNamed(name) && Array.isArray(entries) && typeof position === 'number') {
+    name = `${name}__${entries[position].index}__${member === undefined ? '*' : String(member)}`;
+  }
+  const assignment = chosen.get(name);
+  if (!assignment) return `${name}${settingNamed(name) ? ' is not set' : ''}: ${message}`;
+
+  const value = typeof position === 'number' && member === undefined ? input : assignment.value;
+  const shown = isQuotable(name, value) ? ` (${JSON.stringify(value)})` : '';
+  return `${name}${shown} ${assignment.where}: ${message}`;
+}
+
+/** Long values and addresses with a login go unquoted too, since a secret may be pasted on the wrong line. */
+function isQuotable(name: string, value: unknown): boolean {
+  return !settingNamed(name)?.secret && typeof value === 'string' && value.length <= 24 && !/:.*@/.test(value);
+}

@@ -1,0 +1,71 @@
+/** Which variables are settings, and what to tell the user about those that are not. */
+import { closest, distance } from 'fastest-levenshtein';
+import type { z } from 'zod';
+import { type FieldFacts, factsOf } from './fields.ts';
+import { OXIDE_NAMES, OXIDE_PREFIXES } from './oxide-names.ts';
+import { fields } from './settings.ts';
+import type { Assignment } from './source.ts';
+
+const INDEX = /__\d{1,9}__/;
+
+/** Names that no other program is likely to use, so a near miss in the environment was meant for us. */
+const DISTINCTIVE = /^(HOLDFAST|OXIDE|TELEGRAM|AGENT_MODEL|SUB_AGENT|OPENAI_BASE_PROVIDERS|SANDBOX)_/;
+
+/** The variables of a part of the schema. A family gives one for each member, as `FAMILY__N__MEMBER`. */
+export function variablesOf(shape: z.ZodRawShape): [name: string, facts: FieldFacts][] {
+  return Object.entries(shape).flatMap(([name, field]): [string, FieldFacts][] => {
+    const facts = factsOf(field);
+    if (!facts.members) return [[name, facts]];
+    return variablesOf(facts.members).map(([member, memberFacts]) => [`${name}__N__${member}`, memberFacts]);
+  });
+}
+
+const VARIABLES = new Map(variablesOf(fields));
+
+/** The facts of the setting that a variable sets, if it sets one. */
+export function settingNamed(name: string): FieldFacts | undefined {
+  return name.includes('__N__') ? undefined : VARIABLES.get(withoutIndex(name));
+}
+
+/** Warnings for the variables in files that set nothing: one for each stray, and one for all of Oxide Agent's. */
+export function strayInFiles(assignments: Assignment[]): string[] {
+  const unknown = assignments.filter(({ name }) => !settingNamed(name));
+  const warnings = unknown.filter(({ name }) => !isOxideName(name)).map(describeStray);
+  const unused = new Set(unknown.map(({ name }) => name).filter(isOxideName));
+  if (unused.size > 0) warnings.push(`Oxide Agent settings that have no effect here: ${[...unused].join(', ')}.`);
+  return warnings;
+}
+
+/** Warnings for the environment, which other programs share: only near misses of names that are clearly ours. */
+export function strayInEnvironment(assignments: Assignment[]): string[] {
+  const distinctive = [...VARIABLES.keys()].filter((name) => DISTINCTIVE.test(name));
+  const isMeantForUs = ({ name }: Assignment) => {
+    if (settingNamed(name) || isOxideName(name)) return false;
+    const typed = name.toUpperCase();
+    const family = INDEX.test(typed) ? typed.split(INDEX)[0] : undefined;
+    return (family !== undefined && family in fields) || distance(typed, nearest(typed, distinctive)) <= 2;
+  };
+  return assignments.filter(isMeantForUs).map(describeStray);
+}
+
+function describeStray({ name, where }: Assignment): string {
+  const typed = name.toUpperCase();
+  const guess = nearest(typed, [...VARIABLES.keys(), ...OXIDE_NAMES]);
+  const isNear = distance(typed, guess) <= Math.max(typed.length, guess.length) / 3;
+  return `${name} ${where} is not a setting. ${isNear ? `Did you mean ${guess}?` : 'See docs/settings.md.'}`;
+}
+
+function nearest(typed: string, names: string[]): string {
+  const index = /\d+/.exec(typed)?.[0] ?? '1';
+  const candidates = names.map((name) => name.replace('__N__', `__${index}__`));
+  return closest(typed, candidates);
+}
+
+function isOxideName(name: string): boolean {
+  if (name.includes('__N__')) return false;
+  return OXIDE_NAMES.includes(withoutIndex(name)) || OXIDE_PREFIXES.some((prefix) => name.startsWith(prefix));
+}
+
+function withoutIndex(name: string): string {
+  return name.replace(INDEX, '__N__');
+}

@@ -1,0 +1,92 @@
+/** Keeps secrets out of whatever text leaves Holdfast: logs, tool results and error messages. */
+import { unescape as percentDecode } from 'node:querystring';
+import type { z } from 'zod';
+import { factsOf } from './fields.ts';
+import { fields, type Settings } from './settings.ts';
+
+export interface Secrets {
+  /** Replaces every secret that is or has been known with `[secret]`. */
+  mask(text: string): string;
+  /** Makes known a secret that is not a setting. */
+  add(value: string): void;
+}
+
+const MASK = '[secret]';
+
+/** Anything shorter turns up in ordinary text, as do the words that people give servers which need no secret. */
+const MIN_LENGTH = 8;
+const STAND_INS = new Set(['postgres', 'password', 'holdfast', 'changeme', 'anything', 'placeholder']);
+
+const PASSWORD_IN_URL = /^[a-z][\w+.-]*:\/\/(?:[^:/?#]*:(?<login>[^/?#]+)@)?(?:.*[?&]password=(?<query>[^&#]+))?/i;
+
+/** `settings` is first called by the first `mask`, so it may itself depend on a logger that masks. */
+export function createSecrets(settings: () => Settings): Secrets {
+  const replacements = new Map<string, string>();
+  let pattern: RegExp | undefined;
+  let learnt: Settings | undefined;
+
+  function replace(text: string, replacement: string) {
+    if (replacements.has(text)) return;
+    replacements.set(text, replacement);
+    pattern = undefined;
+  }
+
+  function add(value: string) {
+    if (value.length < MIN_LENGTH || STAND_INS.has(value.toLowerCase())) return;
+    for (const form of formsOf(value)) replace(form, MASK);
+  }
+
+  /** Of an address only the password is secret. Where it stands, it is masked however short it is. */
+  function addPasswordsIn(address: string) {
+    const { login, query } = PASSWORD_IN_URL.exec(address)?.groups ?? {};
+    if (login) replace(`:${login}@`, `:${MASK}@`);
+    if (query) replace(`password=${query}`, `password=${MASK}`);
+    for (const password of [login, query].filter((found) => found !== undefined)) {
+      add(password);
+      add(percentDecode(password));
+    }
+  }
+
+  function learn(shape: z.ZodRawShape, values: Record<string, unknown>) {
+    for (const [name, field] of Object.entries(shape)) {
+      const { secret, members } = factsOf(field);
+      const value = values[name];
+      if (members && Array.isArray(value)) for (const entry of value) learn(members, entry);
+      if (typeof value !== 'string') continue;
+      addPasswordsIn(value);
+      if (secret && !/^postgres(ql)?:\/\//.test(value)) add(value);
+    }
+  }
+
+  function mask(text: string): string {
+    const current = settings();
+    if (current !== learnt) {
+      learnt = current;
+      learn(fields, current);
+    }
+    if (replacements.size === 0) return text;
+    pattern ??= anyOf([...replacements.keys()]);
+    return text.replace(pattern, (found) => replacements.get(found) ?? MASK);
+  }
+
+  return { mask, add };
+}
+
+/** A secret as it is, in a URL or a form, in JSON, and in JSON that a log line quotes. */
+function formsOf(value: string): string[] {
+  const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
+  return [
+    value,
+    encodeURIComponent(value.toWellFormed()),
+    new URLSearchParams({ '': value }).toString().slice(1),
+    inJson(value),
+    inJson(value).replaceAll('/', '\\/'),
+    inJson(inJson(value)),
+  ];
+}
+
+/** Longest first, so that a secret which starts with another is masked whole. */
+function anyOf(texts: string[]): RegExp {
+  const longestFirst = texts.toSorted((a, b) => b.length - a.length);
+  return new RegExp(longestFirst.map((text) => RegExp.escape(text)).join('|'), 'g');
+}

@@ -1,0 +1,119 @@
+/** The one schema of Holdfast's settings, keyed by variable name. The descriptions become docs/settings.md. */
+import { isIPv6 } from 'node:net';
+import { z } from 'zod';
+import { choice, flag, integer, list, secret, text, url } from './fields.ts';
+import { modelSettings } from './model-settings.ts';
+import { sandboxSettings } from './sandbox-settings.ts';
+
+const serviceSettings = {
+  HOLDFAST_HOME: text()
+    .transform((path) => path ?? '~/.holdfast')
+    .meta({ default: '~/.holdfast' })
+    .describe("The folder for your files and Holdfast's data. It cannot be set from inside that folder."),
+  HOLDFAST_HOST: text()
+    .transform((host) => host ?? '127.0.0.1')
+    .refine(isHost, 'Use an IP address or a host name alone, such as 127.0.0.1. The port goes in HOLDFAST_PORT.')
+    .meta({ default: '127.0.0.1' })
+    .describe('The address that the HTTP API listens on.'),
+  HOLDFAST_PORT: integer({ min: 0, max: 65_535, default: 8480 }).describe("The HTTP API's port; 0 picks a free one."),
+  HOLDFAST_API_TOKEN: secret().describe("A bearer token for the HTTP API, with the owner's rights."),
+  LOG_LEVEL: choice(['trace', 'debug', 'info', 'warn', 'error', 'silent']).describe(
+    'How much is logged. Unset, it is `info`, or `debug` under `DEBUG_MODE`.',
+  ),
+  DEBUG_MODE: flag(false).describe('Log at `debug` level, unless `LOG_LEVEL` says otherwise.'),
+  TZ: text()
+    // A path, as in ":/etc/localtime", is how a system names its own zone.
+    .transform((zone) => (zone && /^[:/]/.test(zone) ? undefined : zone))
+    .refine(unsetOr(isTimeZone), "Use a time zone's name, such as Europe/Berlin or UTC.")
+    .describe("The time zone, such as `Europe/Berlin`. Unset, it is the machine's."),
+};
+
+const telegramUser = z
+  .string()
+  .regex(
+    /^[1-9]\d*$/,
+    'Use numeric user ids, not @names or group ids. To find an id, start without it and message the bot: it tells strangers theirs.',
+  );
+
+const telegramSettings = {
+  TELEGRAM_TOKEN: secret()
+    .refine(
+      unsetOr((token) => /^\d+:[\w-]+$/.test(token)),
+      'Paste the whole token from @BotFather: digits, a colon, then letters and digits.',
+    )
+    .describe("The bot's token, from @BotFather. Unset, no bot runs."),
+  TELEGRAM_ALLOWED_USERS: list(telegramUser).describe('Numeric ids of the users who may talk to the bot.'),
+  TELEGRAM_MANAGER_ALLOWED_USERS: list(telegramUser).describe('Numeric ids of the users who are managers.'),
+  TELEGRAM_API_ROOT: url('https://api.telegram.org').describe('The Bot API server.'),
+};
+
+const postgresUrl = secret().refine(
+  unsetOr((address) => /^postgres(ql)?:\/\//.test(address) && URL.canParse(address.replace('@/', '@socket/'))),
+  'Use postgres://user:password@host:5432/database, with any / ? or # in the password percent-encoded.',
+);
+
+const storageSettings = {
+  DATABASE_URL: postgresUrl.describe('Your own Postgres. Unset, Holdfast runs one in its home folder.'),
+  OXIDE_DATABASE_URL: postgresUrl.describe('The same as `DATABASE_URL`, and wins over it.'),
+  OXIDE_DATABASE_MAX_CONNECTIONS: integer({ min: 1, max: 1000, default: 5 }).describe(
+    'The size of the pool of connections to Postgres.',
+  ),
+  OXIDE_DATABASE_CONNECT_TIMEOUT_SECS: integer({ min: 1, max: 3600, default: 10 }).describe(
+    'How long to wait for a connection to Postgres.',
+  ),
+  OXIDE_DATABASE_MIGRATE_ON_STARTUP: flag(true).describe(
+    'Bring the tables up to date at start. When off, run `holdfast migrate` yourself.',
+  ),
+  TEMPORAL_ADDRESS: text()
+    .refine(
+      unsetOr((address) => /^([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i.test(address)),
+      'Use host:port with no scheme, such as temporal.example.com:7233.',
+    )
+    .describe('Your own Temporal, as `host:port`. Unset, Holdfast runs one in its home folder.'),
+  TEMPORAL_NAMESPACE: text()
+    .transform((namespace) => namespace ?? 'default')
+    .meta({ default: 'default' })
+    .describe('The Temporal namespace.'),
+};
+
+/** Every setting, under its heading in the manual. A new section goes here and into `fields`. */
+export const sections = {
+  Service: serviceSettings,
+  Telegram: telegramSettings,
+  Models: modelSettings,
+  Sandbox: sandboxSettings,
+  'Postgres and Temporal': storageSettings,
+};
+
+export const fields = {
+  ...serviceSettings,
+  ...telegramSettings,
+  ...modelSettings,
+  ...sandboxSettings,
+  ...storageSettings,
+};
+
+export const Settings = z.object(fields).transform(({ OXIDE_DATABASE_URL, ...settings }) => ({
+  ...settings,
+  DATABASE_URL: OXIDE_DATABASE_URL ?? settings.DATABASE_URL,
+  LOG_LEVEL: settings.LOG_LEVEL ?? (settings.DEBUG_MODE ? 'debug' : 'info'),
+}));
+
+export type Settings = z.output<typeof Settings>;
+
+function unsetOr(isValid: (value: string) => boolean) {
+  return (value: string | undefined) => value === undefined || isValid(value);
+}
+
+function isHost(host: string): boolean {
+  return /^[\w.-]+$/.test(host) || isIPv6(host);
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone });
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,52 @@
+/** What every place that holds settings has in common. */
+import { readFileSync } from 'node:fs';
+
+/** One value as somebody wrote it. */
+export interface Assignment {
+  /** The variable's name, as in `TELEGRAM_TOKEN` or `AGENT_MODEL_ROUTES__0__ID`. */
+  name: string;
+  value: unknown;
+  /** Where it was set, to follow the name in a message: "in /srv/.env, line 3". */
+  where: string;
+}
+
+/** What one file holds. Each problem is a sentence for the user that quotes nothing from the file. */
+export interface Source {
+  assignments: Assignment[];
+  problems: string[];
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Reads a settings file with `parse`. A file that is not there sets nothing. */
+export function readSource(path: string, parse: (text: string) => Source): Source {
+  let text: string;
+  try {
+    text = new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    return { assignments: [], problems: code === 'ENOENT' ? [] : [`${path} cannot be read (${message}).`] };
+  }
+  if (text.includes('\0')) {
+    return { assignments: [], problems: [`${path} is saved as UTF-16 ("Unicode") or is not text. Save it as UTF-8.`] };
+  }
+  const { assignments, problems } = parse(text.replace(/\r\n?/g, '\n'));
+  return { assignments, problems: [...problems, ...assignments.flatMap(editorDamage)] };
+}
+
+/** A key in any letter case, with dashes or dots between its words, as a variable's name. */
+export function variableName(key: string): string {
+  return key
+    .trim()
+    .toUpperCase()
+    .replace(/[-.\s]/g, '_');
+}
+
+/** Harm that an editor does unseen, and that would otherwise pass as part of a key or a name. */
+function editorDamage({ name, value, where }: Assignment): string[] {
+  const text = String(value);
+  if (text.includes('\uFFFD')) return [`${name} ${where}: The value is not UTF-8. Save the file as UTF-8.`];
+  if (/^[“”„‘’«]|[“”’»]$/.test(text)) return [`${name} ${where}: Replace the curly quotes with straight ones (").`];
+  if (/[\u200B\u2060\uFEFF]/.test(text)) return [`${name} ${where}: The value has an invisible character. Retype it.`];
+  return [];
+}
