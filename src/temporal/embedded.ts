@@ -1,0 +1,120 @@
+import { once } from 'node:events';
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
+import { endProcesses } from '../config/processes.ts';
+import { type Command, type ServerLogger, supervise } from '../config/supervise.ts';
+
+export interface EmbeddedTemporal {
+  /** `host:port` of the gRPC front end. */
+  address: string;
+  /** Where the UI is served, its `/temporal` path included. */
+  uiUrl: string;
+  stop(): Promise<void>;
+}
+
+const HOST = '127.0.0.1';
+const UI_PATH = '/temporal';
+const NAMESPACE_PATH = '/api/v1/namespaces/default';
+const RETENTION_DAYS = 30;
+
+const DYNAMIC_CONFIG = {
+  // By default each hop through a queue waits up to 50 ms, and a step has four.
+  'history.transferProcessorMaxPollRPS': 1000,
+  'history.timerProcessorMaxPollRPS': 1000,
+  // By default no timer fires, and no workflow id is used again, in less than a second.
+  'history.timerProcessorMaxTimeShift': '50ms',
+  'history.workflowIdReuseMinimalInterval': '0s',
+  'system.enableActivityEagerExecution': true,
+  // The check reports to Temporal's makers.
+  'frontend.enableServerVersionCheck': false,
+};
+
+/**
+ * Runs Temporal and its UI on `<home>/temporal/temporal.db`, and resolves once it serves the namespace `default`.
+ * The caller must hold the home's lock: any server found on that file is taken for a leftover, and ended.
+ */
+export async function startTemporal({ home, log }: { home: string; log: ServerLogger }): Promise<EmbeddedTemporal> {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const realHome = realpathSync(home);
+  const folder = join(realHome, 'temporal');
+  const database = join(folder, 'temporal.db');
+  // The server sets up only a file that does not exist, and never recovers from one whose set-up was cut off.
+  const unfinished = join(folder, 'unfinished');
+  const command: Command = ['temporal', 'server', 'start-dev', '--db-filename', database];
+
+  let ports = await freePorts();
+  let portsArePromised = false;
+  let starts = 0;
+
+  const server = await supervise(
+    {
+      name: 'Temporal',
+      logFile: join(realHome, 'logs', 'temporal.log'),
+      // HOME keeps the CLI from the user's own configuration. GOGC trades a little time for memory.
+      env: { HOME: folder, GOGC: '50' },
+      // All that it has confirmed is on disk, so an orderly end would only add a second or more of waiting.
+      stopSignal: 'SIGKILL',
+      clear: () => endProcesses(`${command.join(' ')} --`, 'SIGKILL'),
+      async prepare() {
+        // The start before may have failed because another program took a port.
+        if (starts++ > 0 && !portsArePromised) ports = await freePorts();
+        mkdirSync(folder, { recursive: true, mode: 0o700 });
+        if (!existsSync(database) || existsSync(unfinished)) {
+          writeFileSync(unfinished, '', { flush: true });
+          for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(database + suffix, { force: true });
+        }
+        return [...command, ...flags(ports)];
+      },
+      async serves() {
+        if (!existsSync(unfinished)) return answers(ports.http, 'GET', NAMESPACE_PATH);
+        const config = { workflowExecutionRetentionTtl: `${RETENTION_DAYS * 86_400}s` };
+        const isSetUp = await answers(ports.http, 'POST', `${NAMESPACE_PATH}/update`, { config });
+        if (isSetUp) rmSync(unfinished);
+        return isSetUp;
+      },
+    },
+    log,
+  );
+  portsArePromised = true;
+  return { address: `${HOST}:${ports.grpc}`, uiUrl: `http://${HOST}:${ports.ui}${UI_PATH}`, stop: server.stop };
+}
+
+type Ports = Record<'grpc' | 'http' | 'ui', number>;
+
+function flags(ports: Ports): string[] {
+  return [
+    `--ip=${HOST}`,
+    `--port=${ports.grpc}`,
+    `--http-port=${ports.http}`,
+    `--ui-port=${ports.ui}`,
+    `--ui-public-path=${UI_PATH}`,
+    '--sqlite-pragma=journal_mode=WAL',
+    '--sqlite-pragma=synchronous=FULL',
+    ...Object.entries(DYNAMIC_CONFIG).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`),
+  ];
+}
+
+async function freePorts(): Promise<Ports> {
+  // All three are open at once before any closes, so they differ.
+  const [grpc, http, ui] = await Promise.all([listen(), listen(), listen()]);
+  await Promise.all([grpc.close(), http.close(), ui.close()]);
+  return { grpc: grpc.port, http: http.port, ui: ui.port };
+}
+
+async function listen() {
+  const listener = createServer().listen(0, HOST);
+  await once(listener, 'listening');
+  return { port: (listener.address() as AddressInfo).port, close: () => once(listener.close(), 'close') };
+}
+
+/** Whether the server's HTTP API grants a request. It takes milliseconds; the CLI and the SDK take hundreds to load. */
+function answers(port: number, method: string, path: string, body?: object): Promise<boolean> {
+  return new Promise((resolve) => {
+    request({ host: HOST, port, method, path, agent: false, signal: AbortSignal.timeout(5000) })
+      .on('response', (response) => resolve(response.resume().statusCode === 200))
+      .on('error', () => resolve(false))
+      .end(JSON.stringify(body));
+  });
+}
