@@ -39,7 +39,8 @@ export function loadSettings({ flags = {}, env, checkout }: LoadOptions): { sett
   const files = [...homeEnv, checkoutEnv, homeYaml];
 
   const chosen = choose([fromFlags, fromEnv, ...files.map(filled)]);
-  const parsed = Settings.safeParse({ ...toInput(chosen), HOLDFAST_HOME: home }, { reportInput: true });
+  // Compiling a parser costs more than it saves on a schema that runs once.
+  const parsed = Settings.safeParse({ ...toInput(chosen), HOLDFAST_HOME: home }, { reportInput: true, jitless: true });
   const problems = [
     ...files.flatMap((file) => file.problems),
     ...(parsed.error?.issues.map((issue) => describeIssue(issue, chosen)) ?? []),

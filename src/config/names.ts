@@ -42,8 +42,10 @@ export function strayInEnvironment(assignments: Assignment[]): string[] {
   const isMeantForUs = ({ name }: Assignment) => {
     if (settingNamed(name) || isOxideName(name)) return false;
     const typed = name.toUpperCase();
-    const family = INDEX.test(typed) ? typed.split(INDEX)[0] : undefined;
-    return (family !== undefined && family in fields) || distance(typed, nearest(typed, distinctive)) <= 2;
+    const [family = ''] = typed.split(INDEX);
+    if (family !== typed && family in fields) return true;
+    const pattern = typed.replace(/_\d+_/, '_N_');
+    return distinctive.some((ours) => Math.abs(ours.length - pattern.length) <= 2 && distance(ours, pattern) <= 2);
   };
   return assignments.filter(isMeantForUs).map(describeStray);
 }

@@ -13,8 +13,11 @@ function parse(text: string, path: string): Source {
   const lineCounter = new yaml.LineCounter();
   // The failsafe schema keeps scalars as typed: a model named 4.10 does not become 4.1.
   const options = { schema: 'failsafe', customTags: ['null' as const], merge: true, prettyErrors: false, lineCounter };
-  const document = yaml.parseDocument(text, options);
+  // Text copied from a web page has no-break spaces, which YAML does not count as spaces.
+  const document = yaml.parseDocument(text.replaceAll('\u00A0', ' '), options);
   const refuse = (problem: string) => ({ assignments: [], problems: [problem] });
+
+  if (/^```/m.test(text)) return refuse(`${path}: Remove the \`\`\` lines that were copied with the text.`);
 
   // Only the first fault is named, since it usually causes the rest.
   const [fault] = [...document.errors, ...document.warnings];
