@@ -6,6 +6,10 @@ export interface ModelRequest {
   turns: Turn[];
   /** The same for every request of a conversation, for providers that route their cache by a key. */
   cacheKey: string;
+  /** A JSON Schema for the reply's text. Enforced where the provider offers that, else asked for: validate the reply. */
+  schema?: Record<string, unknown>;
+  /** Lowers the route's own limit. Reasoning counts towards it. */
+  maxOutputTokens?: number;
 }
 
 export interface Usage {
@@ -14,6 +18,8 @@ export interface Usage {
   cachedTokens: number;
   cacheWriteTokens: number;
   outputTokens: number;
+  /** From the provider's own report or the operator's price. Absent when there is neither. */
+  costUsd?: number;
 }
 
 /** A reply that ended properly. One that broke off is a `ModelError`. */
@@ -51,12 +57,19 @@ export class ModelError extends Error {
   readonly kind: ModelErrorKind;
   readonly detail?: string;
   readonly retryAfterMs?: number;
+  /** Set when the provider billed a reply that could not be used. */
+  readonly usage?: Usage;
 
-  constructor(kind: ModelErrorKind, message: string, extra: { detail?: string; retryAfterMs?: number } = {}) {
+  constructor(
+    kind: ModelErrorKind,
+    message: string,
+    extra: { detail?: string; retryAfterMs?: number; usage?: Usage } = {},
+  ) {
     super(message);
     this.kind = kind;
     this.detail = extra.detail;
     this.retryAfterMs = extra.retryAfterMs;
+    this.usage = extra.usage;
   }
 
   get passing(): boolean {

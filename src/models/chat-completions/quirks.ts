@@ -1,0 +1,80 @@
+import { type IdRule, USUAL_IDS } from '../history.ts';
+import type { Effort, Route } from '../routes.ts';
+import type { Dialect } from '../vendors.ts';
+
+/** The ways in which servers that speak Chat Completions differ. */
+export interface Quirks {
+  capField: 'max_tokens' | 'max_completion_tokens';
+  ids: IdRule;
+  /** Fields that every request carries. */
+  always: object;
+  effortFields(effort: Effort): object;
+  /** How the server can be held to JSON. */
+  structured?: 'json_schema' | 'json_object';
+  strictTools?: true;
+  takesCacheKey?: true;
+  /** Models that cache only up to explicit markers. */
+  needCacheMarkers?: RegExp;
+  /** Models that refuse a turn with calls but no `reasoning_content`, even one that another model wrote. */
+  needReasoning?: RegExp;
+  /** Models that refuse a turn whose first call has no thought signature. */
+  needSignatures?: RegExp;
+  /** Its chat templates may refuse two user messages in a row. */
+  joinsUserTurns?: true;
+  /** It refuses a user message straight after a tool result. */
+  closesToolTurns?: true;
+}
+
+const ALL = /^/;
+const withUsage = { stream_options: { include_usage: true } };
+const upToHigh = (effort: Effort) => (effort === 'max' ? 'high' : effort);
+const thinkingSwitch = (effort: Effort) => ({ thinking: { type: effort === 'none' ? 'disabled' : 'enabled' } });
+
+const usual: Quirks = {
+  capField: 'max_tokens',
+  ids: USUAL_IDS,
+  always: withUsage,
+  effortFields: (effort) => ({ reasoning_effort: upToHigh(effort) }),
+};
+
+const thinkers = { needReasoning: /deepseek|kimi|mimo/i };
+const selfHosted = { structured: 'json_schema', joinsUserTurns: true } as const;
+
+const byDialect: Partial<Record<Dialect, Partial<Quirks>>> = {
+  generic: { ...thinkers, needSignatures: /^gemini-/ },
+  opencode: { ...thinkers, structured: 'json_object' },
+  openai: { capField: 'max_completion_tokens', structured: 'json_schema', strictTools: true, takesCacheKey: true },
+  openrouter: {
+    structured: 'json_schema',
+    needCacheMarkers: /^~?anthropic\//,
+    always: { ...withUsage, usage: { include: true } },
+    effortFields: (effort) => ({ reasoning: { effort: effort === 'max' ? 'xhigh' : effort } }),
+  },
+  zai: {
+    structured: 'json_object',
+    // Without `tool_stream`, long arguments mean minutes of silence.
+    always: { ...withUsage, tool_stream: true, thinking: { type: 'enabled', clear_thinking: false } },
+    effortFields: (effort) => (effort === 'none' ? thinkingSwitch(effort) : {}),
+  },
+  deepseek: { structured: 'json_object', needReasoning: ALL, effortFields: thinkingSwitch },
+  kimi: { structured: 'json_object', needReasoning: ALL, effortFields: thinkingSwitch },
+  bailian: { ...thinkers, effortFields: (effort) => ({ enable_thinking: effort !== 'none' }) },
+  gemini: { structured: 'json_schema', needSignatures: ALL },
+  groq: { capField: 'max_completion_tokens', structured: 'json_object' },
+  mistral: {
+    structured: 'json_schema',
+    ids: { pattern: /^[a-zA-Z0-9]{9}$/, length: 9 },
+    // It refuses any field that it does not know, and reports usage unasked.
+    always: {},
+    effortFields: () => ({}),
+    closesToolTurns: true,
+  },
+  xai: { structured: 'json_schema' },
+  lmstudio: selfHosted,
+  vllm: selfHosted,
+  llamacpp: selfHosted,
+};
+
+export function quirksOf(route: Route): Quirks {
+  return { ...usual, ...byDialect[route.provider.dialect] };
+}

@@ -1,0 +1,133 @@
+import { ModelError } from './model.ts';
+import { CHATGPT, type Provider } from './providers.ts';
+
+/** The server said no, with an HTTP status or inside a reply that began well. `message` is all that it said. */
+export class Refused extends Error {
+  readonly status?: number;
+  readonly headers?: Headers;
+
+  constructor(body: unknown, response: { status?: number; headers?: Headers } = {}) {
+    super(typeof body === 'string' ? body : JSON.stringify(body));
+    this.status = response.status ?? statusWithin(this.message);
+    this.headers = response.headers;
+  }
+}
+
+/** No whole reply arrived. */
+export class Broken extends Error {
+  readonly how: 'unreachable' | 'cut off' | 'unreadable';
+
+  constructor(how: Broken['how'], cause?: unknown) {
+    super(cause === undefined ? how : causesOf(cause));
+    this.how = how;
+  }
+}
+
+/** A reply that ended with the model declining, or a filter stopping it. */
+export class Declined extends Error {}
+
+/** Whom a fault concerns. `id` is the model's, when the request was for one. */
+export interface Subject {
+  provider: Provider;
+  id?: string;
+}
+
+const OUT_OF_MONEY = anyOf(
+  /insufficient[_ ](quota|balance|credits?|funds)|credit[_ ]balance|billing_error|billing_hard_limit|payment required/,
+  /spend(ing)?[_ ]limit|usage_limit_(exceeded|reached)|out of credits|arrearage|exceeded_current_quota/,
+  /\(1008\)|"code":"?(1113|1308)\b/,
+);
+const RATE_LIMITED = /rate[_ -]?limit|too many requests|slow_down|throttl|resource_exhausted/i;
+const BAD_KEY = /authentication_error|invalid[_ ](x-)?api[_ -]key|incorrect api key|api[_ ]key (is )?(not |in)valid/i;
+const OVERFLOW = anyOf(
+  /context[_ ]length[_ ]exceeded|context[_ ]window[_ ]exceed|exceed_context_size|request_too_large/,
+  /exceeds? (the )?(available |model's )?(context|maximum number of tokens)|maximum (context|prompt) length/,
+  /prompt (is )?too long|exceeded model token limit|input token count .{0,20}exceeds|range of input length/,
+  /reduce the length of the messages|greater than the context length|"code":"?1261\b/,
+);
+const BAD_HISTORY = anyOf(
+  /tool_call_id|tool_use_id|tool_result|tool call id|no tool (output|call) found|roles must alternate/,
+  /reasoning_content|thought_signature|thinking.{0,3} block|encrypted.content|\(2013\)/,
+);
+const NO_SUCH_MODEL = /model_not_found|(unknown|invalid) model|model\b.{0,80}(not found|not exist|not a valid)/i;
+
+/** The one place where a fault gets its class and its sentence. Anything else is a bug, and is returned as it is. */
+export function classify(fault: unknown, subject: Subject): unknown {
+  const { label, urlSetting } = subject.provider;
+  if (fault instanceof Refused) return classifyRefusal(fault, subject);
+  if (fault instanceof Declined) {
+    const advice = 'Put the request another way, or choose another model.';
+    return new ModelError('BadRequest', `${label} declined to answer. ${advice}`, { detail: fault.message });
+  }
+  if (!(fault instanceof Broken)) return fault;
+  const sentence = {
+    unreachable: `Could not reach ${label}. If this lasts, check ${urlSetting}.`,
+    'cut off': `The reply from ${label} broke off.`,
+    unreadable: `The reply from ${label} could not be read. If this lasts, check ${urlSetting}.`,
+  }[fault.how];
+  return new ModelError('Unavailable', sentence, { detail: fault.message });
+}
+
+function classifyRefusal({ status, headers, message: said }: Refused, { provider, id }: Subject): ModelError {
+  const { label, keySetting, urlSetting } = provider;
+  const plan = provider.name === CHATGPT;
+  const extra = { detail: said.slice(0, 2000), retryAfterMs: retryAfterMs(headers) };
+  const error = (kind: ModelError['kind'], message: string) => new ModelError(kind, message, extra);
+
+  // The words outrank the status: vendors report an empty account as 400, 402, 403, 429 and 500.
+  if (status === 402 || OUT_OF_MONEY.test(said)) {
+    if (plan) return error('OutOfMoney', 'The ChatGPT plan has reached its limit. Wait, or choose another model.');
+    return error('OutOfMoney', `The ${label} account is out of money. Top up the account that ${keySetting} is for.`);
+  }
+  if (status === 401 || BAD_KEY.test(said)) {
+    if (plan) return error('BadKey', 'ChatGPT refused the sign-in. Run `holdfast login chatgpt`.');
+    return error('BadKey', `${label} refused the key. Check ${keySetting}.`);
+  }
+  // A 413 that speaks of rate limits is one request larger than a minute's allowance, which no wait mends.
+  if (status === 429 || (status !== 413 && RATE_LIMITED.test(said))) {
+    return error('RateLimited', `Rate-limited by ${label}.`);
+  }
+  if (status === 413 || OVERFLOW.test(said)) {
+    return error('Overflow', `The conversation is too long for ${id} at ${label}.`);
+  }
+  if (status === undefined || status >= 500 || status === 408 || status === 409) {
+    return error('Unavailable', `${label} is having trouble${status ? ` (HTTP ${status})` : ''}.`);
+  }
+  if (status === 403) {
+    return error('BadKey', `${label} does not allow this request. Check ${keySetting} and what its account may use.`);
+  }
+  if (id && (status === 404 || NO_SUCH_MODEL.test(said))) {
+    const advice = `Check AGENT_MODEL_ID or the route, and ${urlSetting}.`;
+    return error('BadRequest', `${label} has no model ${id} that can take this request. ${advice}`);
+  }
+  if (status < 400 || status === 404) return error('BadRequest', `${label} has no API there. Check ${urlSetting}.`);
+  if (BAD_HISTORY.test(said)) return error('BadHistory', `${label} refused the conversation's history.`);
+  return error('BadRequest', `${label} refused the request (HTTP ${status}). The log has its reason.`);
+}
+
+function retryAfterMs(headers: Headers | undefined): number | undefined {
+  const after = headers?.get('retry-after') ?? '';
+  const readings = [
+    Number.parseFloat(headers?.get('retry-after-ms') ?? ''),
+    after ? Number(after) * 1000 : Number.NaN,
+    Date.parse(after) - Date.now(),
+  ];
+  const wait = readings.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, Math.ceil(wait));
+}
+
+/** The status that an error sent under HTTP 200 stands for. */
+function statusWithin(said: string): number | undefined {
+  const code = /"(?:code|status)":"?([45]\d\d)\b/.exec(said)?.[1];
+  if (code) return Number(code);
+  return /invalid_request_error|invalid_prompt|bad_request_error/.test(said) ? 400 : undefined;
+}
+
+function causesOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.cause ? `${error.message}: ${causesOf(error.cause)}` : error.message;
+}
+
+function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map((pattern) => pattern.source).join('|'), 'i');
+}

@@ -1,0 +1,81 @@
+import { hash } from 'node:crypto';
+import type { AssistantTurn, Image, SettledCall, Turn, UserTurn } from '../contracts/transcript.ts';
+import type { Route } from './routes.ts';
+
+/** The call ids that a server takes. */
+export interface IdRule {
+  pattern: RegExp;
+  /** How long our replacements are. They have letters and digits only. */
+  length: number;
+}
+
+export const USUAL_IDS: IdRule = { pattern: /^[\w-]{1,40}$/, length: 24 };
+
+const IMAGE_TYPES = /^image\/(jpeg|png|gif|webp)$/;
+const UNSEEN_IMAGE = '[An image was attached here, which this model cannot see.]';
+
+/**
+ * Makes a history that servers accept, whoever wrote it: no empty turns, unique call ids, valid tool
+ * names, arguments that are a JSON object, and no other route's opaque data. Each turn's repair
+ * depends only on the turns before it, so a longer history keeps a shorter one as its prefix.
+ */
+export function repairHistory(turns: Turn[], route: Route, ids: IdRule = USUAL_IDS): Turn[] {
+  const taken = new Set<string>();
+
+  function repairCall(call: SettledCall, ownRoute: boolean): SettledCall {
+    // A server takes back the ids that it issued, and some models read meaning in them.
+    const acceptable = ownRoute ? call.providerId !== '' : ids.pattern.test(call.providerId);
+    const providerId =
+      acceptable && !taken.has(call.providerId) ? call.providerId : hash('sha256', call.id).slice(0, ids.length);
+    taken.add(providerId);
+    return {
+      id: call.id,
+      providerId,
+      name: call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
+      arguments: objectArguments(call.arguments),
+      result: { ok: call.result.ok, text: tidy(call.result.text) || '(no output)' },
+    };
+  }
+
+  function repairAssistant(turn: AssistantTurn): AssistantTurn | [] {
+    const ownRoute = turn.route === route.name;
+    const text = tidy(turn.text);
+    if (!text && turn.calls.length === 0) return [];
+    const calls = turn.calls.map((call) => repairCall(call, ownRoute));
+    return { role: 'assistant', text, calls, opaque: ownRoute ? turn.opaque : undefined };
+  }
+
+  return turns.flatMap<Turn>((turn) => (turn.role === 'user' ? repairUser(turn, route) : repairAssistant(turn)));
+}
+
+export function dataUrl({ mediaType, base64 }: Image): string {
+  return `data:${mediaType};base64,${base64}`;
+}
+
+function repairUser({ text, images = [] }: UserTurn, route: Route): UserTurn {
+  const shown = images.filter((image) => route.takesImages && IMAGE_TYPES.test(image.mediaType));
+  const notes = Array.from({ length: images.length - shown.length }, () => UNSEEN_IMAGE);
+  const whole = [tidy(text), ...notes].filter(Boolean).join('\n');
+  return { role: 'user', text: whole || (shown.length > 0 ? '' : '(empty message)'), images: shown };
+}
+
+/** Servers refuse blank text, and the half of a surrogate pair that cutting text can leave. */
+function tidy(text: string): string {
+  return /\S/.test(text) ? text.toWellFormed() : '';
+}
+
+/** Servers that parse past arguments refuse a history with broken ones, so those are wrapped, never mended. */
+function objectArguments(raw: string): string {
+  if (!/\S/.test(raw)) return '{}';
+  const text = raw.toWellFormed();
+  return isJsonObject(text) ? text : JSON.stringify({ invalid_arguments: text });
+}
+
+function isJsonObject(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return text.trimStart().startsWith('{');
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,43 @@
+import { Agent, fetch, type RequestInit as UndiciInit } from 'undici';
+import { Broken, Refused } from './faults.ts';
+
+/** The SDKs add headers from the process's environment, which may be meant for another provider. Only these pass. */
+const SENT_HEADERS =
+  /^(accept|authorization|content-type|user-agent|x-api-key|anthropic-version|chatgpt-account-id|originator)$/;
+
+export interface Http {
+  /** For the SDKs, which deal with failures themselves. */
+  sdkFetch: typeof globalThis.fetch;
+  /** Resolves for a 2xx status. Otherwise throws `Refused` or `Broken`. */
+  request(url: string, init: RequestInit): Promise<Response>;
+  close(): Promise<void>;
+}
+
+/** Keep-alive connections with no time limits of their own: Node's give up on a slow local model after five minutes. */
+export function openHttp(): Http {
+  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 });
+  // Following a redirect would carry `x-api-key` to another host.
+  const send = (url: unknown, init: RequestInit) =>
+    fetch(String(url), {
+      ...init,
+      dispatcher,
+      redirect: 'manual',
+    } as UndiciInit) as Promise<unknown> as Promise<Response>;
+
+  return {
+    sdkFetch(url, init = {}) {
+      const headers = [...new Headers(init.headers)].filter(([name]) => SENT_HEADERS.test(name));
+      return send(url, { ...init, headers });
+    },
+    async request(url, init) {
+      const response = await send(url, init).catch(unreachable);
+      if (response.ok) return response;
+      throw new Refused(await response.text().catch(unreachable), response);
+    },
+    close: () => dispatcher.destroy(),
+  };
+}
+
+function unreachable(cause: unknown): never {
+  throw new Broken('unreachable', cause);
+}

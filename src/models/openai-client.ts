@@ -1,0 +1,19 @@
+import { OpenAI } from 'openai/client';
+import type { Http } from './http.ts';
+import type { Access } from './protocol.ts';
+import { perAddress, sdkOptions } from './sdk.ts';
+
+export function openAiClients(http: Http): (baseUrl: string) => OpenAI {
+  const none = { adminAPIKey: null, organization: null, project: null, webhookSecret: null };
+  return perAddress((baseUrl) => new OpenAI({ ...sdkOptions(http, baseUrl), ...none }));
+}
+
+/** A null takes the header away. */
+export function openAiHeaders({ key, accountId }: Access) {
+  return {
+    authorization: key ? `Bearer ${key}` : null,
+    'x-api-key': null,
+    'chatgpt-account-id': accountId ?? null,
+    originator: accountId ? 'holdfast' : null,
+  };
+}

@@ -1,0 +1,135 @@
+import type { ModelSettings } from '../config/model-settings.ts';
+import { ModelError } from './model.ts';
+import { type Vendor, vendors } from './vendors.ts';
+
+/** A vendor row or a compatible server, with the operator's settings filled in. */
+export interface Provider extends Omit<Vendor, 'prefix' | 'sharedKey' | 'concurrency'> {
+  name: string;
+  key?: string;
+  /** Requests cannot be made without `key`. */
+  needsKey: boolean;
+  keySetting: string;
+  urlSetting: string;
+  /** Whether the operator has set anything for it. */
+  configured: boolean;
+  maxConcurrent?: number;
+  modelsUrl?: string;
+  modelsTtlSecs?: number;
+}
+
+export const CHATGPT = 'chatgpt';
+
+export function allProviders(settings: ModelSettings): Provider[] {
+  return [
+    ...Object.entries(vendors).map(([name, vendor]) => fromVendor(name, vendor, settings)),
+    chatGpt(settings),
+    ...compatibleServers(settings),
+  ];
+}
+
+/** Names are matched in any letter case, and with `_` for `-`. */
+export function findProvider(settings: ModelSettings, typed: string): Provider | undefined {
+  const name = normalName(typed);
+  if (name === CHATGPT) return chatGpt(settings);
+  const vendor = Object.hasOwn(vendors, name) && vendors[name];
+  return vendor ? fromVendor(name, vendor, settings) : compatibleServers(settings).find((it) => it.name === name);
+}
+
+/** The provider, ready for requests. Otherwise throws `NotConfigured`, saying what to set. */
+export function requireProvider(settings: ModelSettings, name: string): Provider {
+  const provider = findProvider(settings, name);
+  if (!provider) throw new ModelError('NotConfigured', unknownProvider(settings, name));
+  if (!provider.baseUrl) {
+    throw new ModelError('NotConfigured', `${provider.label} has no address. Set ${provider.urlSetting}.`);
+  }
+  if (provider.needsKey && !provider.key) {
+    throw new ModelError('NotConfigured', `${provider.label} has no key. Set ${provider.keySetting}.`);
+  }
+  if (provider.key && /[^\x20-\x7e]/.test(provider.key)) {
+    const cause = `The key for ${provider.label} has a character that no key has.`;
+    throw new ModelError('BadKey', `${cause} Check ${provider.keySetting}.`);
+  }
+  return provider;
+}
+
+export function normalName(typed: string): string {
+  return typed.toLowerCase().replaceAll('_', '-');
+}
+
+function fromVendor(name: string, vendor: Vendor, settings: ModelSettings): Provider {
+  const urlSetting = `${vendor.prefix}_API_BASE` as const;
+  const ownKey = `${vendor.prefix}_API_KEY` as const;
+  const keySetting = !settings[ownKey] && vendor.sharedKey && settings[vendor.sharedKey] ? vendor.sharedKey : ownKey;
+  return {
+    ...vendor,
+    name,
+    baseUrl: withoutEndpoint(settings[urlSetting] ?? vendor.baseUrl),
+    key: settings[keySetting],
+    needsKey: !vendor.selfHosted,
+    keySetting,
+    urlSetting,
+    configured: Boolean(settings[keySetting] ?? (vendor.selfHosted && settings[urlSetting])),
+    maxConcurrent: vendor.concurrency && settings[vendor.concurrency],
+  };
+}
+
+/** Its key is a token that the sign-in supplies for each request. */
+function chatGpt(settings: ModelSettings): Provider {
+  return {
+    name: CHATGPT,
+    label: 'ChatGPT',
+    baseUrl: withoutEndpoint(settings.CHATGPT_API_BASE ?? 'https://chatgpt.com/backend-api/codex'),
+    protocol: 'responses',
+    dialect: 'chatgpt',
+    needsKey: false,
+    keySetting: 'CHATGPT_AUTH_PATH',
+    urlSetting: 'CHATGPT_API_BASE',
+    configured: false,
+  };
+}
+
+function compatibleServers(settings: ModelSettings): Provider[] {
+  const openAi = settings.OPENAI_BASE_PROVIDERS.map((entry) => ({
+    ...compatibleServer('openai-base', 'OPENAI_BASE_PROVIDERS', entry),
+    protocol: entry.PROTOCOL,
+    dialect: entry.PROFILE,
+    selfHosted: vendors[entry.PROFILE]?.selfHosted,
+  }));
+  const anthropic = settings.ANTHROPIC_BASE_PROVIDERS.map((entry) => ({
+    ...compatibleServer('anthropic-base', 'ANTHROPIC_BASE_PROVIDERS', entry),
+    protocol: 'anthropic-messages' as const,
+    dialect: 'generic' as const,
+  }));
+  return [...openAi, ...anthropic];
+}
+
+function compatibleServer(kind: string, family: string, entry: ModelSettings['ANTHROPIC_BASE_PROVIDERS'][number]) {
+  const label = entry.NAME ?? String(entry.index);
+  return {
+    name: normalName(`${kind}:${label}`),
+    label,
+    baseUrl: withoutEndpoint(entry.API_BASE ?? ''),
+    key: entry.API_KEY,
+    needsKey: false,
+    keySetting: `${family}__${entry.index}__API_KEY`,
+    urlSetting: `${family}__${entry.index}__API_BASE`,
+    configured: entry.API_BASE !== undefined,
+    modelsUrl: entry.MODELS_URL,
+    modelsTtlSecs: entry.MODEL_CACHE_TTL_SECS,
+  };
+}
+
+/** People often give the address of the endpoint itself. */
+function withoutEndpoint(url: string): string {
+  return url.replace(/\/(chat\/completions|responses|messages|api\/chat)(?=$|\?)/, '');
+}
+
+function unknownProvider(settings: ModelSettings, name: string): string {
+  const [, family, server] = /^(openai|anthropic)-base:(.+)$/.exec(normalName(name)) ?? [];
+  if (family) {
+    const prefix = `${family.toUpperCase()}_BASE_PROVIDERS__1__`;
+    return `No server is named ${server}. Set ${prefix}NAME and ${prefix}API_BASE, or use the next free number.`;
+  }
+  const known = allProviders(settings).map((provider) => provider.name);
+  return `No provider is named ${name}. Check AGENT_MODEL_PROVIDER or the route. The providers are ${known.join(', ')}.`;
+}

@@ -1,0 +1,130 @@
+import type { EFFORTS, ModelSettings } from '../config/model-settings.ts';
+import { ModelError } from './model.ts';
+import { findProvider, normalName, type Provider, requireProvider } from './providers.ts';
+import type { ProtocolName } from './vendors.ts';
+
+export type Role = 'main' | 'sub-agent';
+export type Effort = (typeof EFFORTS)[number];
+export type Price = ModelSettings['MODEL_PRICES'][number];
+
+/** One model at one provider, with all that the settings say about it. */
+export interface Route {
+  /** `<provider>/<model id>`. */
+  name: string;
+  id: string;
+  provider: Provider;
+  protocol: ProtocolName;
+  contextWindowTokens: number;
+  maxOutputTokens?: number;
+  temperature?: number;
+  effort?: Effort;
+  takesImages: boolean;
+  price?: Price;
+  timeoutSecs?: number;
+}
+
+type Entry = Partial<ModelSettings['AGENT_MODEL_ROUTES'][number]> & { name: string };
+
+const HOSTED_WINDOW_TOKENS = 200_000;
+const SELF_HOSTED_WINDOW_TOKENS = 32_768;
+
+/** The names in a role's catalogue, its default first. */
+export function routeNames(settings: ModelSettings, role: Role): string[] {
+  return [...new Set(catalogue(settings, role).map((entry) => entry.name))];
+}
+
+/** Any model of a configured provider has a route; the catalogues only add limits to it. */
+export function resolveRoute(settings: ModelSettings, typed: string | undefined, role: Role): Route {
+  const wanted = typed ?? catalogue(settings, role)[0]?.name;
+  if (wanted === undefined) {
+    throw new ModelError('NotConfigured', 'No model is set. Set AGENT_MODEL_PROVIDER and AGENT_MODEL_ID.');
+  }
+  const [providerName, id] = split(wanted);
+  if (!id) throw new ModelError('NotConfigured', `${wanted} is not a route. Write it as <provider>/<model id>.`);
+
+  const provider = requireProvider(settings, providerName);
+  const name = `${provider.name}/${id}`;
+  const otherRole = role === 'main' ? 'sub-agent' : 'main';
+  const entries = [...catalogue(settings, role), ...catalogue(settings, otherRole)].filter((it) => it.name === name);
+  const setting = <Key extends keyof Entry>(key: Key) => entries.find((entry) => entry[key] !== undefined)?.[key];
+  const usualProtocol = provider.protocolByModel?.find(([pattern]) => pattern.test(id))?.[1] ?? provider.protocol;
+  const usualWindow = provider.selfHosted ? SELF_HOSTED_WINDOW_TOKENS : HOSTED_WINDOW_TOKENS;
+  return {
+    name,
+    id,
+    provider,
+    protocol: setting('PROTOCOL') ?? usualProtocol,
+    contextWindowTokens: setting('CONTEXT_WINDOW_TOKENS') ?? usualWindow,
+    maxOutputTokens: setting('MAX_OUTPUT_TOKENS'),
+    temperature: settings.AGENT_MODEL_TEMPERATURE,
+    effort: settings.REASONING_EFFORT,
+    takesImages: setting('IMAGES') !== false && !provider.textOnly?.test(id),
+    price: settings.MODEL_PRICES.find((price) => price.ROUTE && normalRoute(price.ROUTE) === name),
+    timeoutSecs: settings.LLM_HTTP_TIMEOUT_SECS,
+  };
+}
+
+export function fallbackNames(settings: ModelSettings): string[] {
+  return [...new Set(settings.AGENT_MODEL_FALLBACKS.map(normalRoute))];
+}
+
+export function routeNameFor(settings: ModelSettings, job: 'compaction' | 'scout'): string | undefined {
+  if (job === 'compaction') {
+    return nameOf(settings.COMPACTION_MODEL_PROVIDER ?? mainProvider(settings), settings.COMPACTION_MODEL_ID);
+  }
+  const scout = settings.LOOP_SCOUT_MODEL;
+  if (!scout) return undefined;
+  // Model ids have slashes too: `openai/gpt-5` is OpenRouter's id for it unless OpenAI itself is set up.
+  const [prefix, id] = split(scout);
+  const provider = id ? findProvider(settings, prefix) : undefined;
+  const isRoute = provider && (provider.configured || !provider.needsKey);
+  return isRoute ? normalRoute(scout) : nameOf(mainProvider(settings), scout);
+}
+
+function catalogue(settings: ModelSettings, role: Role): Entry[] {
+  if (role === 'main') {
+    return entriesOf(settings.AGENT_MODEL_ROUTES, {
+      PROVIDER: settings.AGENT_MODEL_PROVIDER,
+      ID: settings.AGENT_MODEL_ID,
+      MAX_OUTPUT_TOKENS: settings.AGENT_MODEL_MAX_OUTPUT_TOKENS,
+      CONTEXT_WINDOW_TOKENS: settings.AGENT_MODEL_CONTEXT_WINDOW_TOKENS,
+    });
+  }
+  const limits = {
+    MAX_OUTPUT_TOKENS: settings.SUB_AGENT_MAX_OUTPUT_TOKENS,
+    CONTEXT_WINDOW_TOKENS: settings.SUB_AGENT_CONTEXT_WINDOW_TOKENS,
+  };
+  const own = entriesOf(settings.SUB_AGENT_MODEL_ROUTES, {
+    PROVIDER: settings.SUB_AGENT_MODEL_PROVIDER ?? mainProvider(settings),
+    ID: settings.SUB_AGENT_MODEL_ID,
+    ...limits,
+  });
+  return own.length > 0 ? own : catalogue(settings, 'main').map(({ name }) => ({ name, ...limits }));
+}
+
+/** `single` is the role's un-numbered settings. When it names no model, its limits stand for every listed one. */
+function entriesOf(listed: Omit<Entry, 'name'>[], single: Omit<Entry, 'name'>): Entry[] {
+  const rest = single.ID ? [single] : listed.map(({ ID, PROVIDER }) => ({ ...single, ID, PROVIDER }));
+  return [...listed, ...rest].flatMap((entry) => {
+    const name = nameOf(entry.PROVIDER ?? single.PROVIDER, entry.ID);
+    return name ? { ...entry, name } : [];
+  });
+}
+
+function mainProvider(settings: ModelSettings): string | undefined {
+  const first = catalogue(settings, 'main')[0];
+  return first && split(first.name)[0];
+}
+
+function nameOf(provider: string | undefined, id: string | undefined): string | undefined {
+  return provider && id ? `${normalName(provider)}/${id}` : undefined;
+}
+
+function normalRoute(typed: string): string {
+  return nameOf(...split(typed)) ?? typed;
+}
+
+function split(route: string): [provider: string, id: string] {
+  const [provider = '', ...id] = route.split('/');
+  return [provider, id.join('/')];
+}

@@ -1,0 +1,77 @@
+import type { ModelSettings, PROTOCOLS } from '../config/model-settings.ts';
+
+export type ProtocolName = (typeof PROTOCOLS)[number];
+
+/** Whose habits a server has. Each protocol looks up its own quirks under this name. */
+export type Dialect = ModelSettings['OPENAI_BASE_PROVIDERS'][number]['PROFILE'] | 'anthropic' | 'opencode' | 'chatgpt';
+
+type PrefixOf<Name> = Name extends `${infer Prefix}_API_KEY` ? Prefix : never;
+
+export interface Vendor {
+  label: string;
+  /** Its settings are `<prefix>_API_KEY` and `<prefix>_API_BASE`. */
+  prefix: Exclude<PrefixOf<keyof ModelSettings>, 'OPENCODE'>;
+  baseUrl: string;
+  protocol: ProtocolName;
+  dialect: Dialect;
+  /** Runs on the operator's own hardware: it needs no key, may be slow, and has a small window. */
+  selfHosted?: true;
+  /** Read when the vendor's own key is unset. */
+  sharedKey?: 'OPENCODE_API_KEY';
+  /** Holds the ceiling of its adaptive throttle. */
+  concurrency?: 'OPENCODE_GO_MAX_CONCURRENT' | 'OPENCODE_ZEN_MAX_CONCURRENT';
+  /** Models whose ids match speak another protocol. */
+  protocolByModel?: [RegExp, ProtocolName][];
+  /** Discovery keeps only models whose id or name matches. */
+  listsOnly?: RegExp;
+  /** Models whose ids match are known to take no images. */
+  textOnly?: RegExp;
+}
+
+function row(label: string, prefix: Vendor['prefix'], baseUrl: string, more: Partial<Vendor>): Vendor {
+  return { label, prefix, baseUrl, protocol: 'chat-completions', dialect: 'generic', ...more };
+}
+
+const opencode: Partial<Vendor> = {
+  dialect: 'opencode',
+  sharedKey: 'OPENCODE_API_KEY',
+  protocolByModel: [
+    [/^(minimax-|qwen|claude-)/i, 'anthropic-messages'],
+    [/^gpt-/i, 'responses'],
+  ],
+  textOnly: /^minimax-m2/i,
+};
+
+export const vendors: Record<string, Vendor> = {
+  openai: row('OpenAI', 'OPENAI', 'https://api.openai.com/v1', { protocol: 'responses', dialect: 'openai' }),
+  anthropic: row('Anthropic', 'ANTHROPIC', 'https://api.anthropic.com', {
+    protocol: 'anthropic-messages',
+    dialect: 'anthropic',
+  }),
+  openrouter: row('OpenRouter', 'OPENROUTER', 'https://openrouter.ai/api/v1', { dialect: 'openrouter' }),
+  'opencode-go': row('OpenCode Go', 'OPENCODE_GO', 'https://opencode.ai/zen/go/v1', {
+    ...opencode,
+    concurrency: 'OPENCODE_GO_MAX_CONCURRENT',
+  }),
+  'opencode-zen': row('OpenCode Zen', 'OPENCODE_ZEN', 'https://opencode.ai/zen/v1', {
+    ...opencode,
+    concurrency: 'OPENCODE_ZEN_MAX_CONCURRENT',
+    listsOnly: /\bfree\b/i,
+  }),
+  zai: row('ZAI', 'ZAI', 'https://api.z.ai/api/paas/v4', { dialect: 'zai' }),
+  minimax: row('MiniMax', 'MINIMAX', 'https://api.minimax.io/anthropic', {
+    protocol: 'anthropic-messages',
+    textOnly: /^minimax-m2/i,
+  }),
+  deepseek: row('DeepSeek', 'DEEPSEEK', 'https://api.deepseek.com/v1', { dialect: 'deepseek' }),
+  kimi: row('Kimi', 'KIMI', 'https://api.moonshot.ai/v1', { dialect: 'kimi' }),
+  bailian: row('Bailian', 'BAILIAN', 'https://dashscope.aliyuncs.com/compatible-mode/v1', { dialect: 'bailian' }),
+  gemini: row('Gemini', 'GEMINI', 'https://generativelanguage.googleapis.com/v1beta/openai', { dialect: 'gemini' }),
+  groq: row('Groq', 'GROQ', 'https://api.groq.com/openai/v1', { dialect: 'groq' }),
+  mistral: row('Mistral', 'MISTRAL', 'https://api.mistral.ai/v1', { dialect: 'mistral' }),
+  xai: row('xAI', 'XAI', 'https://api.x.ai/v1', { dialect: 'xai' }),
+  ollama: row('Ollama', 'OLLAMA', 'http://127.0.0.1:11434', { protocol: 'ollama', selfHosted: true }),
+  lmstudio: row('LM Studio', 'LMSTUDIO', 'http://127.0.0.1:1234/v1', { dialect: 'lmstudio', selfHosted: true }),
+  vllm: row('vLLM', 'VLLM', 'http://127.0.0.1:8000/v1', { dialect: 'vllm', selfHosted: true }),
+  llamacpp: row('llama.cpp', 'LLAMACPP', 'http://127.0.0.1:8080/v1', { dialect: 'llamacpp', selfHosted: true }),
+};

@@ -1,0 +1,158 @@
+/** A model server on the loopback that plays a script, and refuses what real servers refuse. */
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { chatCompletions } from './chat-completions.ts';
+import { fails, type Held, type ModelRequest, type Play, type Reply } from './replies.ts';
+import type { Wire } from './wire.ts';
+
+export * from './replies.ts';
+
+const wires = { 'chat-completions': chatCompletions };
+
+export type Protocol = keyof typeof wires;
+export type ScriptedModel = Awaited<ReturnType<typeof startModel>>;
+
+/** The fake's measure of a prompt. */
+const tokensOf = (request: ModelRequest) => Math.ceil(request.raw.length / 4);
+
+export async function startModel({ protocol = 'chat-completions' }: { protocol?: Protocol } = {}) {
+  const wire: Wire = wires[protocol]();
+  const queue: Reply[] = [];
+  /** Held replies that have reached nobody yet, by the request that they are for. */
+  const holding = new Map<string, Held>();
+  let callCount = 0;
+
+  const server = createServer((incoming, response) => {
+    serve(incoming, response).catch((error) => {
+      if (!incoming.complete) return;
+      model.refusals.push(`The script threw: ${error?.stack ?? error}`);
+      if (response.headersSent) response.destroy();
+      else fail(response, { status: 400, message: 'The script threw.' });
+    });
+  });
+  server.keepAliveTimeout = 60_000;
+  server.on('connection', () => model.connections++);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const origin = `http://127.0.0.1:${server.address().port}`;
+
+  const model = {
+    url: `${origin}/v1`,
+    key: 'scripted-model-key',
+    /** Every request for a reply, refused or not. */
+    requests: [] as ModelRequest[],
+    /** Why each refused request was refused. Scripted failures and overflows are not among them. */
+    refusals: [] as string[],
+    connections: 0,
+    /** Asked when no reply is queued. */
+    script: undefined as ((request: ModelRequest) => Reply | Promise<Reply>) | undefined,
+    /** When set, a larger prompt is refused. A token is four characters of the request's body. */
+    contextWindowTokens: undefined as number | undefined,
+    /** What it lists when asked for its models. */
+    listed: [{ id: 'scripted' }] as { id: string; name?: string }[],
+    /** The environment variables that point Holdfast here. */
+    get settings() {
+      return wire.settings(origin, model.key);
+    },
+    plays(...replies: Reply[]) {
+      queue.push(...replies);
+    },
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+
+  async function serve(incoming: IncomingMessage, response: ServerResponse) {
+    const { url, headers } = incoming;
+    const raw = await text(incoming);
+    const body = raw ? JSON.parse(raw) : {};
+    const request = url === wire.path ? { raw, body, headers, ...wire.view(body) } : undefined;
+    if (request) model.requests.push(request);
+
+    if ((wire.keyOf(headers) ?? '') !== model.key) return refuse(response, 401, 'Incorrect API key provided.');
+    if (!request) {
+      const answer = sideAnswer(url, body);
+      return answer ? sendJson(response, 200, answer) : refuse(response, 404, `No route ${url}.`);
+    }
+    const fault = commonFault(request) ?? wire.fault(request);
+    if (fault) return refuse(response, 400, fault);
+    if (tokensOf(request) > (model.contextWindowTokens ?? Infinity)) {
+      return fail(response, { status: 400, ...wire.overflow(tokensOf(request), model.contextWindowTokens) });
+    }
+
+    const play = await settle(holding.get(identityOf(request)) ?? queue.shift() ?? model.script, request, response);
+    if (play?.failure) fail(response, play.failure);
+    else if (play) await stream(response, request, play);
+  }
+
+  /** Undefined when the caller left while the reply was held. */
+  async function settle(reply: Reply | undefined, request: ModelRequest, response: ServerResponse) {
+    if (!reply) {
+      model.refusals.push(`No reply is scripted for: ${request.messages.at(-1)?.text.slice(0, 200)}`);
+      return fails(400, { message: 'No reply is scripted.' });
+    }
+    if (typeof reply === 'function') return settle(await reply(request), request, response);
+    if (!('released' in reply)) return reply;
+
+    holding.set(identityOf(request), reply);
+    reply.onReached(request);
+    await reply.released;
+    if (response.destroyed) return undefined;
+    holding.delete(identityOf(request));
+    return settle(reply.reply, request, response);
+  }
+
+  async function stream(response: ServerResponse, request: ModelRequest, play: Play) {
+    const writer = wire.writer(request, play);
+    response.writeHead(200, { 'content-type': wire.contentType }).flushHeaders();
+    response.write(writer.start());
+    for (const piece of play.pieces ?? []) {
+      if (piece instanceof Promise) await piece;
+      else if (typeof piece === 'object' && 'wire' in piece) response.write(piece.wire);
+      else if (typeof piece === 'object' && 'error' in piece) return response.end(writer.piece(piece));
+      else response.write(writer.piece(piece));
+    }
+    for (const [position, call] of (play.calls ?? []).entries()) {
+      const id = call.id ?? `call${String(++callCount).padStart(5, '0')}`;
+      const written = typeof call.args === 'string' ? call.args : JSON.stringify(call.args);
+      response.write(writer.call({ ...call, id, arguments: written }, position));
+    }
+    if (play.end === 'cut') response.socket?.end();
+    else if (play.end === 'close') response.end();
+    else if (!play.end) response.end(writer.finish({ input: tokensOf(request), cached: 0, output: 20, ...play.usage }));
+  }
+
+  function sideAnswer(url: string, _body) {
+    if (/^\/v1\/models(\?|$)/.test(url)) return { object: 'list', data: model.listed };
+    return undefined;
+  }
+
+  function refuse(response: ServerResponse, status: number, message: string) {
+    model.refusals.push(message);
+    fail(response, { status, message });
+  }
+
+  function fail(response: ServerResponse, failure: NonNullable<Play['failure']>) {
+    sendJson(response, failure.status, failure.body ?? wire.errorBody(failure.status, failure), failure.headers);
+  }
+
+  return model;
+}
+
+function commonFault({ body, system, messages }: ModelRequest): string | undefined {
+  if (!body.model) return 'You must provide a model parameter.';
+  if (body.stream !== true) return 'Stream must be set to true.';
+  const wellFormed = system.isWellFormed() && messages.every((message) => message.text.isWellFormed());
+  return wellFormed ? undefined : 'The request body is not valid JSON: no low surrogate in string.';
+}
+
+function identityOf({ system, messages }: ModelRequest): string {
+  return JSON.stringify([system, messages]);
+}
+
+function sendJson(response: ServerResponse, status: number, body: unknown, headers = {}) {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers });
+  response.end(typeof body === 'string' ? body : JSON.stringify(body));
+}
