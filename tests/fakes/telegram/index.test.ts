@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { startTelegram } from './index.ts';
+import { type FakeTelegram, startTelegram } from './index.ts';
 
-let telegram;
+let telegram: FakeTelegram;
 beforeEach(async () => {
   telegram = await startTelegram();
   telegram.user(1);

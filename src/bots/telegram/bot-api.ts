@@ -1,0 +1,98 @@
+import { Api, GrammyError, HttpError, type RawApi } from 'grammy';
+
+type Arguments<M extends keyof RawApi> = M extends 'getMe' ? Record<string, never> : Parameters<RawApi[M]>[0];
+type Result<M extends keyof RawApi> = Awaited<ReturnType<RawApi[M]>>;
+
+/** A failed request. Its message is fit to show and to log; it has no `cause`, since those hold the token. */
+export class TelegramError extends Error {
+  override readonly name = 'TelegramError';
+  /** Telegram's error code, if it answered. */
+  readonly code: number | undefined;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, code?: number, retryAfterSeconds?: number) {
+    super(message);
+    this.code = code;
+    this.retryAfterMs = retryAfterSeconds === undefined ? undefined : retryAfterSeconds * 1000;
+  }
+
+  /** Whether the request itself is at fault, rather than the network, the token or the moment. */
+  get isFinal() {
+    return this.code === 400 || this.code === 403 || this.code === 413;
+  }
+
+  says(pattern: RegExp) {
+    return this.code !== undefined && pattern.test(this.message);
+  }
+}
+
+/** For a `catch` that handles Telegram's failures and lets bugs through. */
+export function assertTelegramError(error: unknown): asserts error is TelegramError {
+  if (!(error instanceof TelegramError)) throw error;
+}
+
+/** The only holder of the token. Every request has a deadline, and fails with a TelegramError. */
+export class BotApi {
+  readonly botId: string;
+  readonly #token: string;
+  readonly #root: string;
+  readonly #api: Api;
+
+  constructor(token: string, root: string) {
+    this.botId = /^\d+(?=:)/.exec(token)?.[0] ?? '';
+    this.#token = token;
+    this.#root = root.replace(/\/+$/, '');
+    this.#api = new Api(token, { apiRoot: this.#root });
+  }
+
+  async call<M extends keyof RawApi>(method: M, args: Arguments<M>, deadlineMs: number, signal?: AbortSignal) {
+    const deadline = AbortSignal.timeout(deadlineMs);
+    const ended = signal ? AbortSignal.any([signal, deadline]) : deadline;
+    // grammY types its signals by a polyfill, and its methods as a union that cannot be called generically.
+    const request = this.#api.raw[method] as (...args: unknown[]) => Promise<Result<M>>;
+    try {
+      return await (method === 'getMe' ? request(ended) : request(args, ended));
+    } catch (error) {
+      throw deadline.aborted ? timedOut(deadlineMs) : this.#explain(error);
+    }
+  }
+
+  /** Streams a file by the path that `getFile` gave. */
+  async *read(path: string, deadlineMs: number, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+    const deadline = AbortSignal.timeout(deadlineMs);
+    try {
+      const url = `${this.#root}/file/bot${this.#token}/${path}`;
+      const response = await fetch(url, { signal: AbortSignal.any([signal, deadline]) });
+      if (!response.ok || !response.body) {
+        await response.body?.cancel();
+        throw new TelegramError(`Telegram answered ${response.status} when asked for the file.`, response.status);
+      }
+      yield* response.body;
+    } catch (error) {
+      throw deadline.aborted ? timedOut(deadlineMs) : this.#explain(error);
+    }
+  }
+
+  #explain(error: unknown) {
+    if (error instanceof TelegramError) return error;
+    if (error instanceof GrammyError) {
+      const { error_code: code, description, parameters } = error;
+      // A token of the wrong shape gets 404.
+      const fix = code === 401 || code === 404 ? ' Check TELEGRAM_TOKEN against the token from @BotFather.' : '';
+      const message = this.#masked(`Telegram answered ${code}: ${description}.${fix}`);
+      return new TelegramError(message, code, parameters.retry_after);
+    }
+
+    const inner = error instanceof HttpError ? error.error : error;
+    const root = inner instanceof Error && inner.cause instanceof Error ? inner.cause : inner;
+    const detail = root instanceof Error ? root.message.replace(/^request to \S+ failed, reason: ?/, '') : root;
+    return new TelegramError(this.#masked(`The request to Telegram failed: ${detail || 'no connection'}.`));
+  }
+
+  #masked(text: string) {
+    // The second pattern catches a token that was mistyped and then escaped into a URL.
+    return text.replaceAll(this.#token, '[token]').replace(/\/bot[^\s/]+/g, '/bot[token]');
+  }
+}
+
+const timedOut = (ms: number) => new TelegramError(`Telegram did not answer within ${ms / 1000} s.`);

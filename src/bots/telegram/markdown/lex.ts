@@ -1,0 +1,57 @@
+import { getDefaults, Lexer, type MarkedToken, type Token, Tokenizer, type TokensList } from 'marked';
+
+const MAX_DEPTH = 16;
+const MAX_LENGTH = 200_000;
+/** In characters scanned, so that the same text always meets the same fate. */
+const MAX_WORK = 30_000_000;
+const WORK_PER_BLOCK = 1000;
+/** From each of these, marked may scan to the end of the paragraph for a partner. */
+const OPENERS = /[*_~`[<]/g;
+
+class TooTangled extends Error {}
+
+/** HTML and link definitions stay text: marked would hide a definition, and footnotes look like one. */
+class TextOnlyTokenizer extends Tokenizer {
+  override html = () => undefined;
+  override tag = () => undefined;
+  override def = () => undefined;
+}
+
+/** marked recurses without a limit and is quadratic on some input, either of which would stall the whole process. */
+class BoundedLexer extends Lexer {
+  #depth = 0;
+  #work = 0;
+
+  override blockTokens(source: string, tokens?: Token[], clipped?: boolean): Token[];
+  override blockTokens(source: string, tokens?: TokensList, clipped?: boolean): TokensList;
+  override blockTokens(source: string, tokens?: Token[], clipped?: boolean) {
+    return this.#charge(WORK_PER_BLOCK + source.length, () => super.blockTokens(source, tokens, clipped));
+  }
+
+  override inlineTokens(source: string, tokens?: Token[]) {
+    const openers = source.match(OPENERS)?.length ?? 0;
+    return this.#charge(source.length * openers, () => super.inlineTokens(source, tokens));
+  }
+
+  #charge(work: number, descend: () => Token[]) {
+    this.#work += work;
+    if (++this.#depth > MAX_DEPTH || this.#work > MAX_WORK) throw new TooTangled();
+    const tokens = descend();
+    this.#depth--;
+    return tokens;
+  }
+}
+
+/** The tokens of a Markdown text, or undefined where it is too long or too tangled to be worth parsing. */
+export function lex(markdown: string): Token[] | undefined {
+  if (markdown.length > MAX_LENGTH) return undefined;
+  try {
+    return new BoundedLexer({ ...getDefaults(), tokenizer: new TextOnlyTokenizer() }).lex(markdown);
+  } catch (error) {
+    if (error instanceof TooTangled) return undefined;
+    throw error;
+  }
+}
+
+/** marked's `Token` leaves room for extensions, and none is installed. */
+export const builtIn = (tokens: Token[]) => tokens as MarkedToken[];

@@ -1,0 +1,34 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export const TIMING = {
+  /** How long Telegram may hold a poll that has nothing to deliver. */
+  pollSeconds: 25,
+  /** How long a poll must last to show that a rival poller has gone. */
+  rivalSeconds: 5,
+  /** How long a slow chat may keep the others from their next poll. Telegram punishes a repeat within 500 ms. */
+  repollMs: 600,
+  firstRetryMs: 100,
+  longestRetryMs: 3000,
+  /** Deadlines. A poll has `requestMs` on top of its hold. */
+  requestMs: 15_000,
+  previewMs: 3000,
+  fileMs: 300_000,
+  /** Telegram publishes no exact flood limits; its guidance is a message a second in a chat, and thirty in all. */
+  chatIntervalMs: 1000,
+  overallIntervalMs: 34,
+  previewIntervalMs: 900,
+};
+
+export type Timing = typeof TIMING;
+
+/** Waits, or stops waiting when `signal` aborts: callers check the signal. */
+export async function pause(ms: number, signal: AbortSignal) {
+  try {
+    await sleep(ms, undefined, { signal });
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+}
+
+export const backoffMs = (timing: Timing, failures: number) =>
+  Math.min(timing.firstRetryMs * 2 ** failures, timing.longestRetryMs);
