@@ -1,0 +1,115 @@
+import { execFile } from 'node:child_process';
+import { hash } from 'node:crypto';
+import { join } from 'node:path';
+import type { SandboxSettings } from '../../config/sandbox-settings.ts';
+import type { Logger } from '../../contracts/logger.ts';
+import type { Backend, Folders, Visit } from '../backend.ts';
+import { kernelLimits } from '../caps.ts';
+import { commandEnvironment } from '../environment.ts';
+import { SandboxError } from '../sandbox.ts';
+import { WORKSPACE } from '../workspace-path.ts';
+import { type Holder, type HolderPlan, leaseHolder } from './holder.ts';
+import { planNetwork } from './network.ts';
+import { findToolchain } from './toolchain.ts';
+import { prepareView } from './view.ts';
+import { WarmHolders } from './warm-holders.ts';
+
+const NOBODY = { uid: 65_534, gid: 65_534 };
+
+const FIX =
+  'Bubblewrap needs Linux with unprivileged user namespaces; docs/sandbox.md says how to allow them. ' +
+  'To run commands unconfined instead, set SANDBOX_BACKEND=host.';
+
+/** Each program gets its own bwrap, inside a network that a holder keeps for its workspace. */
+export function bubblewrapBackend(options: { home: string; settings: SandboxSettings; log: Logger }): Backend {
+  const { home, settings, log } = options;
+  const owner = process.getuid?.() === 0 ? NOBODY : undefined;
+  const etc = join(home, 'sandboxes', 'etc');
+  const holders = new WarmHolders();
+  let machine: ReturnType<typeof survey> | undefined;
+  let trial: Promise<void> | undefined;
+  let saidOffline = false;
+
+  function survey() {
+    if (process.platform !== 'linux') throw new Error(`this is ${process.platform}`);
+    const toolchain = findToolchain();
+    const view = prepareView({ home, etc, toolchain: toolchain.folders });
+    // A job from before a restart may keep a holder alive. New jobs join it only if it was made on the same terms.
+    const terms = [settings.SANDBOX_NETWORK, settings.SANDBOX_ALLOWED_ADDRESSES, toolchain.folders];
+    return { ...toolchain, view, leaseName: `lease-${hash('sha256', JSON.stringify(terms)).slice(0, 12)}` };
+  }
+
+  function onOffline(cause: string): void {
+    if (!saidOffline) log.warn(`Commands have no internet: ${cause}. See "Requirements" in docs/sandbox.md.`);
+    saidOffline = true;
+  }
+
+  async function visit(folders: Folders): Promise<Visit> {
+    machine ??= survey();
+    const { programs, view, path, leaseName, folders: tools } = machine;
+
+    const plan = (): HolderPlan => {
+      const pasta = settings.SANDBOX_NETWORK ? programs.pasta : undefined;
+      if (settings.SANDBOX_NETWORK && !pasta) onOffline('pasta is not installed');
+      return {
+        ...(owner ?? { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 }),
+        folders: [folders.files, folders.jobs, folders.state, etc, ...tools],
+        network: pasta ? planNetwork(pasta, settings.SANDBOX_ALLOWED_ADDRESSES) : null,
+      };
+    };
+    const leasePath = join(folders.state, leaseName);
+    const { holder, leave } = await holders.visit(leasePath, () =>
+      leaseHolder({ python: programs.python, path: leasePath, plan, onOffline }),
+    );
+
+    return {
+      entrance: [programs.nsenter, ...entranceOptions(holder, owner), '--'],
+      lease: holder.lease,
+      environment: (purpose) => commandEnvironment({ workspace: WORKSPACE, tmp: '/tmp', path, purpose }),
+      confine(argv, purpose) {
+        const bwrap = [programs.bwrap, ...view(folders)];
+        if (purpose === 'inspection') return [...bwrap, '--unshare-net', '--', ...argv];
+        // The session changes below bwrap's init, so killing the wrapper's group always ends the sandbox, and a
+        // command's `kill 0` never reaches the wrapper. The limits are set inside, where they count this job alone.
+        return [...bwrap, '--', programs.setsid, programs.prlimit, ...kernelLimits(settings), '--', ...argv];
+      },
+      leave,
+    };
+  }
+
+  return {
+    owner,
+    async enter(folders) {
+      let entered: Visit | undefined;
+      try {
+        entered = await visit(folders);
+        trial ??= tryOut(entered);
+        await trial;
+        return entered;
+      } catch (error) {
+        entered?.leave();
+        if (entered) trial = undefined;
+        if (error instanceof SandboxError || !(error instanceof Error)) throw error;
+        throw new SandboxError(`The sandbox cannot start: ${error.message}. ${FIX}`, { cause: error });
+      }
+    },
+    close: () => holders.close(),
+  };
+}
+
+function entranceOptions({ namespaces }: Holder, owner: Backend['owner']): string[] {
+  const net = `--net=${namespaces.net}`;
+  if (owner) return [net, `--mount=${namespaces.mount}`, `--setuid=${owner.uid}`, `--setgid=${owner.gid}`];
+  return [net, `--user=${namespaces.user}`, '--preserve-credentials'];
+}
+
+/** Without this, a machine where bwrap cannot work would look like a command that fails. */
+function tryOut(visit: Visit): Promise<void> {
+  const [program = '', ...args] = [...visit.entrance, ...visit.confine(['true'], 'job')];
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { env: visit.environment('inspection') }, (error, _, stderr) => {
+      if (error) reject(new Error(stderr.trim() || `bwrap ended with ${error.code ?? error.signal}`));
+      else resolve();
+    });
+  });
+}

@@ -1,0 +1,79 @@
+/** What a command sees of the machine, as options for bwrap. */
+import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Folders } from '../backend.ts';
+import { MB } from '../caps.ts';
+import { WORKSPACE } from '../workspace-path.ts';
+import { NAMESERVER } from './network.ts';
+import { SYSTEM_FOLDERS } from './toolchain.ts';
+
+const ISOLATION = [
+  ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try', '--disable-userns'],
+  ...['--uid', '1000', '--gid', '1000', '--hostname', 'sandbox', '--cap-drop', 'ALL', '--die-with-parent'],
+];
+
+/** The parts of the host's /etc that programs need. None of them holds a secret. */
+const HOST_ETC = ['alternatives', 'ca-certificates', 'ld.so.cache', 'pki/ca-trust', 'pki/tls/certs', 'ssl/certs'];
+
+const OWN_ETC = {
+  passwd: `agent:x:1000:1000::${WORKSPACE}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
+  group: 'agent:x:1000:\nnogroup:x:65534:\n',
+  hosts: '127.0.0.1 localhost sandbox\n::1 localhost\n',
+  'resolv.conf': `nameserver ${NAMESERVER}\n`,
+};
+
+/** Files in memory belong to no process, so the cap on memory does not see them. */
+const SHARED_MEMORY_MB = 256;
+
+/** `etc` is a folder for the sandbox's own /etc files. */
+export function prepareView(options: { home: string; etc: string; toolchain: string[] }) {
+  const { home, etc, toolchain } = options;
+  const system = [...SYSTEM_FOLDERS.filter(existsSync).flatMap(systemMount), ...etcMounts(etc)];
+
+  // A command could swap a folder of its /tmp for a link, but not a mount point, and not what is read-only.
+  const anchors = new Set(toolchain.flatMap((folder) => /^\/tmp\/[^/]+(?=\/)/.exec(folder)?.[0] ?? []));
+  const homeIsExposed = [...SYSTEM_FOLDERS, ...toolchain].some((folder) => home.startsWith(`${folder}/`));
+  const hidden = homeIsExposed ? [home] : [];
+  const tools = [
+    ...[...anchors].flatMap((folder) => ['--tmpfs', folder]),
+    ...toolchain.flatMap(readOnly),
+    ...hidden.flatMap((folder) => ['--tmpfs', folder]),
+    ...[...anchors, ...hidden].flatMap((folder) => ['--remount-ro', folder]),
+  ];
+
+  return ({ files, tmp }: Folders) => [
+    ...ISOLATION,
+    ...system,
+    ...['--bind', files, WORKSPACE, '--bind', tmp, '/tmp'],
+    ...tools,
+    ...['--proc', '/proc', '--dev', '/dev', '--size', String(SHARED_MEMORY_MB * MB), '--tmpfs', '/dev/shm'],
+    ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', WORKSPACE],
+  ];
+}
+
+function systemMount(folder: string): string[] {
+  return lstatSync(folder).isSymbolicLink() ? ['--symlink', readlinkSync(folder), folder] : readOnly(folder);
+}
+
+/** Every command pays for every mount, so our own files share one and are linked into /etc. */
+function etcMounts(etc: string): string[] {
+  mkdirSync(etc, { recursive: true, mode: 0o700 });
+  chmodSync(etc, 0o755);
+  for (const [name, content] of Object.entries(OWN_ETC)) {
+    const draft = join(etc, `.${name}-${crypto.randomUUID()}`);
+    writeFileSync(draft, content);
+    chmodSync(draft, 0o644);
+    renameSync(draft, join(etc, name));
+  }
+  return [
+    ...['--ro-bind', etc, '/etc/sandbox'],
+    ...Object.keys(OWN_ETC).flatMap((name) => ['--symlink', `sandbox/${name}`, `/etc/${name}`]),
+    ...HOST_ETC.map((name) => `/etc/${name}`)
+      .filter(existsSync)
+      .flatMap(readOnly),
+  ];
+}
+
+function readOnly(path: string): string[] {
+  return ['--ro-bind', path, path];
+}

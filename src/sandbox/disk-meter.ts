@@ -1,0 +1,64 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { statfsSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import type { Folders } from './backend.ts';
+import { MB } from './caps.ts';
+
+/** What a full workspace may still grow by, so that commands can run to clear it. */
+const SLACK_BYTES = MB;
+
+/**
+ * Watches a workspace's size. Walking a large tree is costly, so it is walked only once the whole file system has
+ * grown by as much as the workspace had left.
+ */
+export class DiskMeter {
+  readonly #folders: Folders;
+  readonly #capBytes: number;
+  #freeBytes: number;
+  #usedBytes: number | undefined;
+  #roomBytes: number;
+  #walk: Promise<boolean> | undefined;
+
+  constructor(folders: Folders, capMb: number) {
+    this.#folders = folders;
+    this.#capBytes = capMb * MB;
+    this.#freeBytes = this.#free();
+    this.#roomBytes = this.#capBytes / 16;
+  }
+
+  /** Whether the workspace is past its cap and has grown since it was last measured. */
+  async overflows(): Promise<boolean> {
+    const free = this.#free();
+    this.#roomBytes -= Math.max(0, this.#freeBytes - free);
+    this.#freeBytes = free;
+    if (this.#roomBytes < 0) {
+      this.#walk ??= this.#measure().finally(() => {
+        this.#walk = undefined;
+      });
+    }
+    return this.#walk ?? false;
+  }
+
+  async #measure(): Promise<boolean> {
+    const roomBefore = this.#roomBytes;
+    const used = await diskUsage([this.#folders.files, this.#folders.tmp]);
+    const grew = used > (this.#usedBytes ?? 0) + SLACK_BYTES / 2;
+    const over = used > this.#capBytes;
+    if (grew || !over || used < (this.#usedBytes ?? 0)) this.#usedBytes = used;
+    this.#roomBytes += Math.max(this.#capBytes - used, SLACK_BYTES) - roomBefore;
+    return over && grew;
+  }
+
+  #free(): number {
+    const { bfree, bsize } = statfsSync(this.#folders.state);
+    return bfree * bsize;
+  }
+}
+
+async function diskUsage(folders: string[]): Promise<number> {
+  // Its status is ignored: du fails when a file vanishes under it, and its total is still good.
+  const du = spawn('du', ['-skxc', ...folders], { stdio: ['ignore', 'pipe', 'ignore'] });
+  const [report] = await Promise.all([text(du.stdout), once(du, 'close')]);
+  return Number.parseInt(report.trimEnd().split('\n').at(-1) ?? '', 10) * 1024 || 0;
+}

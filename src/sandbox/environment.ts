@@ -1,0 +1,31 @@
+import type { Purpose } from './backend.ts';
+
+/** All that a command finds in its environment. Nothing of the service's own is passed on. */
+export function commandEnvironment(options: {
+  workspace: string;
+  tmp: string;
+  path: string[];
+  purpose: Purpose;
+}): Record<string, string> {
+  const { workspace, tmp, path, purpose } = options;
+  if (purpose === 'inspection') return { PATH: path.join(':'), LANG: 'C.UTF-8' };
+
+  const installs = `${workspace}/.local`;
+  return {
+    PATH: [`${installs}/bin`, ...path].join(':'),
+    HOME: workspace,
+    USER: 'agent',
+    LANG: 'C.UTF-8',
+    TERM: 'dumb',
+    TMPDIR: tmp,
+    XDG_CACHE_HOME: `${tmp}/.cache`,
+    GIT_TERMINAL_PROMPT: '0',
+    PYTHONUNBUFFERED: '1',
+    // With its own folders read-only, pip installs under HOME. A system's pip wants this leave to do so.
+    PIP_BREAK_SYSTEM_PACKAGES: '1',
+    PIP_DISABLE_PIP_VERSION_CHECK: '1',
+    NPM_CONFIG_PREFIX: installs,
+    NPM_CONFIG_CACHE: `${tmp}/.cache/npm`,
+    NPM_CONFIG_UPDATE_NOTIFIER: 'false',
+  };
+}

@@ -1,0 +1,159 @@
+/**
+ * Files are read and written by small programs inside the sandbox. The host never opens a path that a command could
+ * have turned into a link, so there is no check to race.
+ */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { type Duplex, PassThrough, type Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { MB } from './caps.ts';
+import { hasCode } from './errno.ts';
+import { toText } from './job-output.ts';
+import { kill } from './processes.ts';
+import { type Inspection, SandboxError } from './sandbox.ts';
+import type { Site } from './site.ts';
+import { workspacePath } from './workspace-path.ts';
+
+const MAX_COMPLAINT_BYTES = 8192;
+/** A file that takes longer than this to give its next byte was swapped for a FIFO after it was checked. */
+const READ_PATIENCE_MS = 30_000;
+
+const RESOLVE = `
+  refuse() { echo "$1" >&2; exit 1; }
+  file=$(realpath -m -- "$1" && echo .) || exit; file=\${file%?.}
+  case $file/ in "$(pwd -P)"/*) ;; *) refuse 'it is a link to somewhere outside the workspace' ;; esac
+  [ ! -d "$file" ] || refuse 'it is a folder'
+  [ ! -e "$file" ] || [ -f "$file" ] || refuse 'it is not a regular file'`;
+
+const READ = `${RESOLVE}
+  [ -e "$file" ] || refuse 'there is no such file'
+  exec cat -- "$file"`;
+
+// Input also ends when the service dies, so the draft replaces the file only on a go-ahead through descriptor 3.
+const WRITE = `${RESOLVE}
+  folder=\${file%/*}; draft=$folder/.holdfast-$2
+  [ -d "$folder" ] || mkdir -p -- "$folder" || exit
+  [ ! -e "$file" ] || [ -w "$file" ] || refuse 'it is read-only'
+  cat >"$draft" && read -r go <&3 && { [ ! -e "$file" ] || chmod --reference="$file" "$draft"; } &&
+    mv -fT -- "$draft" "$file" || { status=$?; rm -f -- "$draft"; exit $status; }`;
+
+export async function* readFile(site: Site, path: string): AsyncGenerator<Uint8Array> {
+  using program = await run(site, ['sh', '-c', READ, 'sh', workspacePath(path)]);
+  const patience = setTimeout(program.stop, READ_PATIENCE_MS);
+  try {
+    for await (const chunk of program.stdout) {
+      clearTimeout(patience);
+      yield chunk;
+    }
+  } finally {
+    clearTimeout(patience);
+  }
+  const { exitCode, stderr } = await program.ended;
+  if (exitCode !== 0) throw new SandboxError(`Cannot read ${path}: ${reasonIn(stderr)}.`);
+}
+
+export async function writeFile(site: Site, path: string, content: string | AsyncIterable<Uint8Array>): Promise<void> {
+  using program = await run(site, ['sh', '-c', WRITE, 'sh', workspacePath(path), crypto.randomUUID()]);
+  program.stdout.resume();
+  const capMb = site.settings.SANDBOX_DISK_MB;
+  const full = () =>
+    new SandboxError(`Cannot write ${path}: the workspace is at its disk cap of ${capMb} MB (SANDBOX_DISK_MB).`);
+
+  let failure: unknown;
+  try {
+    await pipeline(upTo(capMb * MB, content, full), program.stdin);
+    if (await site.disk().overflows()) throw full();
+  } catch (error) {
+    failure = error;
+  }
+  program.control.end(failure ? '' : 'go\n');
+
+  const { exitCode, stderr } = await program.ended;
+  const refused = hasCode(failure, 'EPIPE', 'ECONNRESET', 'ERR_STREAM_PREMATURE_CLOSE') && stderr !== '';
+  if (failure && !refused) throw failure;
+  if (exitCode !== 0) throw new SandboxError(`Cannot write ${path}: ${reasonIn(stderr)}.`);
+}
+
+export async function inspect(
+  site: Site,
+  argv: string[],
+  { signal, maxBytes }: { signal: AbortSignal; maxBytes: number },
+): Promise<Inspection> {
+  if (argv.some((argument) => argument.includes('\0'))) throw new SandboxError('An argument cannot contain NUL.');
+  using program = await run(site, argv);
+  signal.throwIfAborted();
+  signal.addEventListener('abort', program.stop);
+  try {
+    program.stdin.end();
+    const { bytes, truncated } = await collect(program.stdout, maxBytes, program.stop);
+    const { exitCode, stderr } = await program.ended;
+    signal.throwIfAborted();
+    return { exitCode, stdout: toText(bytes, { stream: truncated }), stderr, truncated };
+  } finally {
+    signal.removeEventListener('abort', program.stop);
+  }
+}
+
+/** Starts a confined program, which is killed when the result is disposed of. */
+async function run(site: Site, argv: string[]) {
+  site.prepare();
+  const visit = await site.backend.enter(site.folders);
+  try {
+    const [program = '', ...args] = [...visit.entrance, ...visit.confine(argv, 'inspection')];
+    const child = spawn(program, args, {
+      cwd: site.folders.files,
+      env: visit.environment('inspection'),
+      detached: true,
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    });
+    await once(child, 'spawn');
+
+    const control = child.stdio[3] as Duplex;
+    // A program that has already failed takes no more input, and its status says why.
+    for (const stream of [child.stdin, control]) stream.on('error', () => stream.destroy());
+    const ended = Promise.all([once(child, 'exit'), collect(child.stderr, MAX_COMPLAINT_BYTES)]).then(
+      ([, { bytes }]) => ({ exitCode: child.exitCode ?? 137, stderr: toText(bytes) }),
+    );
+    const stop = () => {
+      if (child.pid && child.exitCode === null && child.signalCode === null) kill(-child.pid);
+    };
+    const dispose = () => {
+      stop();
+      for (const stream of [child.stdin, child.stdout, control]) stream.destroy();
+      visit.leave();
+    };
+    // Node discards what a child printed if nothing listens by the time it exits.
+    const stdout = child.stdout.pipe(new PassThrough());
+    return { stdin: child.stdin, stdout, control, ended, stop, [Symbol.dispose]: dispose };
+  } catch (error) {
+    visit.leave();
+    throw error;
+  }
+}
+
+/** Keeps the first `maxBytes` of a stream, and drains the rest. */
+async function collect(stream: Readable, maxBytes: number, onExcess?: () => void) {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    if (size < maxBytes) chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxBytes) onExcess?.();
+  }
+  return { bytes: Buffer.concat(chunks).subarray(0, maxBytes), truncated: size > maxBytes };
+}
+
+async function* upTo(maxBytes: number, content: string | AsyncIterable<Uint8Array>, tooLarge: () => Error) {
+  let size = 0;
+  for await (const chunk of typeof content === 'string' ? [Buffer.from(content)] : content) {
+    size += chunk.length;
+    if (size > maxBytes) throw tooLarge();
+    yield chunk;
+  }
+}
+
+/** The end of a program's first complaint: "Permission denied" of "cat: /workspace/a: Permission denied". */
+function reasonIn(stderr: string): string {
+  const [line = ''] = stderr.split('\n');
+  return line.split(': ').at(-1) || 'it was interrupted';
+}

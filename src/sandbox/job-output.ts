@@ -1,0 +1,41 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { unless } from './errno.ts';
+import type { JobOutput } from './sandbox.ts';
+
+/** Reads the two ends of a file that may be huge, binary or still growing. No character is cut in half. */
+export function readEnds(path: string, limits: { headBytes: number; tailBytes: number }): JobOutput {
+  const file = unless(['ENOENT'], () => openSync(path, 'r'));
+  if (file === undefined) return { head: '', tail: '', totalBytes: 0 };
+
+  try {
+    const { headBytes, tailBytes } = limits;
+    const totalBytes = fstatSync(file).size;
+    if (totalBytes <= headBytes + tailBytes) return { head: toText(read(file, 0, totalBytes)), tail: '', totalBytes };
+
+    const head = read(file, 0, headBytes);
+    const tail = read(file, totalBytes - tailBytes, tailBytes);
+    const firstWhole = tail.subarray(0, 4).findIndex((byte) => !continuesCharacter(byte));
+    return { head: toText(head, { stream: true }), tail: toText(tail.subarray(Math.max(0, firstWhole))), totalBytes };
+  } finally {
+    closeSync(file);
+  }
+}
+
+export function readLatest(path: string, bytes: number): { latest: string; totalBytes: number } {
+  const { head, tail, totalBytes } = readEnds(path, { headBytes: 0, tailBytes: bytes });
+  return { latest: head + tail, totalBytes };
+}
+
+/** Well-formed and free of NUL, which Postgres refuses. With `stream`, a character cut off at the end is left out. */
+export function toText(bytes: Uint8Array, options?: { stream: boolean }): string {
+  return new TextDecoder().decode(bytes, options).replaceAll('\0', '\uFFFD');
+}
+
+function read(file: number, position: number, length: number): Buffer {
+  const buffer = Buffer.allocUnsafe(length);
+  return buffer.subarray(0, readSync(file, buffer, 0, length, position));
+}
+
+function continuesCharacter(byte: number): boolean {
+  return byte >> 6 === 0b10;
+}

@@ -1,0 +1,58 @@
+#!/bin/bash
+# Owns one job, apart from the service: claims it, runs it, enforces the caps on time and output, and records the
+# verdict. It must lead a new session. Descriptor 3 stays open while the job runs, out of the job's reach.
+# Every job pays for this script, so on the usual path all of it but `cat` is built into Bash.
+
+record=$1 seconds=$2 output_mb=$3 interactive=$4
+shift 4
+
+# The exclusive create. Whoever loses it has nothing to do.
+set -C
+if ! { echo $$ >"$record/claim"; } 2>/dev/null; then
+  echo "cannot write in $record" >&2
+  exit
+fi
+set +C
+
+# A killer writes its verdict and then looks for a claim, so one of the two always sees the other.
+[ -e "$record/verdict" ] && exit
+
+if [ "$interactive" = true ]; then
+  # Opened for writing too, so that it never reads as ended.
+  mkfifo -m 600 "$record/input" && exec <>"$record/input"
+fi
+
+# Closing standard error tells the service that the job has started.
+exec 2>/dev/null
+
+# Node passes on whatever descriptors the service itself inherited.
+for path in /proc/self/fd/*; do
+  fd=${path##*/}
+  ((fd > 3)) && exec {fd}>&-
+done
+
+# When the kernel runs out of memory, it takes a job before it takes the service.
+echo 1000 >/proc/self/oom_score_adj
+
+keep_output() {
+  (ulimit -c 0 -f $((output_mb * 1024)) && exec cat >"$record/output")
+  case $? in
+    0 | 137 | 143) ;;
+    153) echo "output $output_mb" ;;
+    *) echo unwritable ;;
+  esac
+}
+
+run() {
+  "$@" 2>&1 3>&- | keep_output
+  status=${PIPESTATUS[0]}
+  # When everything is being killed, a child may go just before this process does. That is not the job's own end.
+  ((status > 128)) && sleep 0.2
+  echo "exited $status"
+}
+
+exec 4< <(run "$@")
+read -r -t "$seconds" -u 4 verdict
+(($? > 128)) && verdict="time $seconds"
+[ -n "$verdict" ] && echo "$verdict" >>"$record/verdict"
+kill -KILL 0

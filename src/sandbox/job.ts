@@ -1,0 +1,200 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, constants, createReadStream, existsSync, openSync, writeSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { refusalBehind } from './caps.ts';
+import { unless } from './errno.ts';
+import { writeFile } from './file-access.ts';
+import { readEnds, readLatest } from './job-output.ts';
+import { JobRecord } from './job-record.ts';
+import { wrapperCommand } from './job-wrapper.ts';
+import { allProcesses, killSession, runsWithArgument } from './processes.ts';
+import { requireProgram } from './programs.ts';
+import { type Job, type JobEnd, type JobOutput, type JobSpec, SandboxError } from './sandbox.ts';
+import type { Site } from './site.ts';
+
+/** Linux's limit on one argument, less its terminator. */
+const MAX_COMMAND_BYTES = 128 * 1024 - 1;
+const POLL_MS = 100;
+const OUTPUT_EVERY_MS = 300;
+const LATEST_BYTES = 2048;
+const LAST_WORDS_BYTES = 600;
+const INPUT_PATIENCE_MS = 5000;
+
+/** A job whose whole state is its record and its processes, so that any process can take it up. */
+export class RecordedJob implements Job {
+  readonly #site: Site;
+  readonly #record: JobRecord;
+
+  constructor(site: Site, folder: string) {
+    this.#site = site;
+    this.#record = new JobRecord(folder);
+  }
+
+  async start(spec: JobSpec): Promise<void> {
+    if (this.#wasStartedOrKilled()) return;
+    checkCommand(spec.command);
+
+    const complaint = await this.#spawnWrapper(spec);
+    if (!this.#wasStartedOrKilled()) throw new SandboxError(`The command could not be started: ${complaint.trim()}`);
+    this.#watch();
+    this.#record.flushClaim().catch((error: unknown) => {
+      this.#site.log.debug({ err: error, job: this.#record.folder }, "Could not flush a job's claim");
+    });
+  }
+
+  async wait({ signal, onOutput }: Parameters<Job['wait']>[0]): Promise<JobEnd> {
+    let shown = { totalBytes: 0, at: performance.now() };
+    while (true) {
+      signal.throwIfAborted();
+      const end = await this.end();
+      if (end) return end;
+
+      if (onOutput && performance.now() - shown.at >= OUTPUT_EVERY_MS - POLL_MS / 2) {
+        const { latest, totalBytes } = readLatest(this.#record.output, LATEST_BYTES);
+        if (totalBytes > shown.totalBytes) onOutput(latest);
+        shown = { totalBytes, at: performance.now() };
+      }
+      const exit = this.#site.exits.get(this.#record.folder);
+      await pause(exit ? OUTPUT_EVERY_MS : POLL_MS, signal, exit);
+    }
+  }
+
+  async end(): Promise<JobEnd | undefined> {
+    const claim = this.#record.claim();
+    if (claim === 'unclaimed') return this.#record.verdict();
+    if (claim === 'being written' || this.#watch()) return undefined;
+
+    // Read only now that the wrapper is known to be gone, since a verdict is its last act.
+    const verdict = this.#record.verdict();
+    if (verdict?.kind === 'exited') return this.#explain(verdict.exitCode) ?? verdict;
+    await this.#killProcesses();
+    return verdict ?? { kind: 'lost' };
+  }
+
+  async output(limits: { headBytes: number; tailBytes: number }): Promise<JobOutput> {
+    return readEnds(this.#record.output, limits);
+  }
+
+  async saveOutput(path: string): Promise<void> {
+    const { output } = this.#record;
+    await writeFile(this.#site, path, existsSync(output) ? createReadStream(output) : '');
+  }
+
+  async input(typed: string): Promise<void> {
+    const fifo = unless(['ENOENT', 'ENXIO'], () =>
+      openSync(this.#record.input, constants.O_WRONLY | constants.O_NONBLOCK),
+    );
+    if (fifo === undefined) throw new SandboxError('The job takes no input: it has ended, or is not a background job.');
+
+    try {
+      await feed(fifo, Buffer.from(typed));
+    } finally {
+      closeSync(fifo);
+    }
+  }
+
+  async kill(): Promise<void> {
+    if (await this.end()) return;
+    this.#site.prepare();
+    this.#record.create(this.#site.backend.owner);
+    this.#record.addVerdict('killed');
+    await this.#killProcesses();
+  }
+
+  #wasStartedOrKilled(): boolean {
+    return this.#record.claim() !== 'unclaimed' || this.#record.verdict() !== undefined;
+  }
+
+  /** Resolves once the wrapper has claimed the job or given up, with what it had to say. */
+  async #spawnWrapper(spec: JobSpec): Promise<string> {
+    const { backend, folders, settings, exits } = this.#site;
+    this.#site.prepare();
+    const visit = await backend.enter(folders);
+    let exit: Promise<void> = Promise.resolve();
+    try {
+      this.#record.create(backend.owner);
+      const bash = requireProgram('bash', 'Bash');
+      const confined = visit.confine([bash, '--norc', '-c', '--', spec.command, 'bash'], 'job');
+      const outputMb = settings.SANDBOX_MAX_OUTPUT_MB;
+      const command = wrapperCommand({ bash, record: this.#record, spec, outputMb, confined });
+      const [program = '', ...args] = [...visit.entrance, ...command];
+
+      const wrapper = spawn(program, args, {
+        cwd: folders.files,
+        env: visit.environment('job'),
+        detached: true,
+        stdio: ['ignore', 'ignore', 'pipe', visit.lease ?? 'ignore'],
+      });
+      wrapper.unref();
+      await once(wrapper, 'spawn');
+      exit = new Promise((resolve) => wrapper.once('exit', () => resolve()));
+
+      const complaint = wrapper.stderr ? await text(wrapper.stderr) : '';
+      if (this.#record.claim() === wrapper.pid) {
+        exits.set(
+          this.#record.folder,
+          exit.then(() => void exits.delete(this.#record.folder)),
+        );
+      }
+      return complaint;
+    } finally {
+      void exit.then(visit.leave);
+    }
+  }
+
+  /** Puts the job under the warden if it runs, and says whether it does. */
+  #watch(): boolean {
+    const record = this.#record;
+    const session = record.claim();
+    if (typeof session !== 'number' || !runsWithArgument(session, record.marker)) return false;
+    this.#site.warden.watch({ record, session, disk: this.#site.disk() });
+    return true;
+  }
+
+  #explain(exitCode: number): JobEnd | undefined {
+    if (exitCode === 0) return undefined;
+    return refusalBehind(exitCode, readLatest(this.#record.output, LAST_WORDS_BYTES).latest, this.#site.settings);
+  }
+
+  async #killProcesses(): Promise<void> {
+    const session = this.#record.claim();
+    if (typeof session !== 'number') return;
+    // The number may have gone to a stranger. The session is the job's while a member of it carries the marker.
+    const members = allProcesses().filter((facts) => facts.session === session);
+    if (members.some(({ pid }) => runsWithArgument(pid, this.#record.marker))) await killSession(session);
+  }
+}
+
+function checkCommand(command: string): void {
+  if (command.includes('\0')) throw new SandboxError('A command cannot contain a NUL character.');
+  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
+    throw new SandboxError('A command can be at most 128 KB long. Write it to a file, and run the file.');
+  }
+}
+
+async function feed(fifo: number, bytes: Buffer): Promise<void> {
+  const deadline = performance.now() + INPUT_PATIENCE_MS;
+  let sent = 0;
+  while (true) {
+    sent += unless(['EAGAIN', 'EPIPE'], () => writeSync(fifo, bytes, sent)) ?? 0;
+    if (sent === bytes.length) return;
+    if (performance.now() > deadline) {
+      throw new SandboxError(`The job is not reading its input. It was given ${sent} of ${bytes.length} bytes.`);
+    }
+    await sleep(10);
+  }
+}
+
+/** Resolves after `ms`, at an abort or with `event`, whichever is first. */
+async function pause(ms: number, signal: AbortSignal, event: Promise<void> | undefined): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const wake = () => resolve();
+  const timer = setTimeout(wake, ms);
+  signal.addEventListener('abort', wake);
+  void event?.then(wake);
+  await promise;
+  clearTimeout(timer);
+  signal.removeEventListener('abort', wake);
+}

@@ -1,0 +1,79 @@
+/** What /proc says of processes. Its files are in memory, so they are read synchronously. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { unless } from './errno.ts';
+
+export interface ProcessFacts {
+  pid: number;
+  parent: number;
+  session: number;
+  threads: number;
+  /** Tells a process from a later one with the same pid. */
+  startedAt: string;
+}
+
+/** False for a zombie, which has no command line, and for a stranger that was given the same pid. */
+export function runsWithArgument(pid: number, argument: string): boolean {
+  return read(pid, 'cmdline').split('\0').includes(argument);
+}
+
+export function allProcesses(): ProcessFacts[] {
+  return readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((name) => factsOf(Number(name)) ?? []);
+}
+
+/** The members of a session and all their descendants, also those that have left it. */
+export function sessionTree(session: number, processes: ProcessFacts[]): ProcessFacts[] {
+  const children = Map.groupBy(processes, ({ parent }) => parent);
+  const tree = new Set(processes.filter((facts) => facts.session === session));
+  for (const { pid } of tree) {
+    for (const child of children.get(pid) ?? []) tree.add(child);
+  }
+  return [...tree];
+}
+
+/** Resolves once the session's tree is gone. */
+export async function killSession(session: number): Promise<void> {
+  let living = sessionTree(session, allProcesses());
+  kill(-session);
+  while (living.length > 0) {
+    for (const { pid } of living) kill(pid);
+    await sleep(5);
+    living = living.filter(({ pid, startedAt }) => factsOf(pid)?.startedAt === startedAt);
+  }
+}
+
+/** Quick to read, but a page that processes share is counted for each of them. */
+export function residentKb(pid: number): number {
+  return sumKb(read(pid, 'status'), /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm);
+}
+
+/** Shared pages are split among their users. The kernel walks the process's page tables for this. */
+export function proportionalKb(pid: number): number {
+  return sumKb(read(pid, 'smaps_rollup'), /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/gm) || residentKb(pid);
+}
+
+export function kill(pid: number): void {
+  unless(['ESRCH'], () => process.kill(pid, 'SIGKILL'));
+}
+
+function factsOf(pid: number): ProcessFacts | undefined {
+  const stat = read(pid, 'stat');
+  // The fields of proc_pid_stat(5) from the third on. The second is a name, which may hold anything.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, parent, , session] = fields;
+  const threads = Number(fields[17]);
+  const startedAt = fields[19];
+  const ended = (state === 'Z' || state === 'X') && threads <= 1;
+  if (!startedAt || ended) return undefined;
+  return { pid, parent: Number(parent), session: Number(session), threads, startedAt };
+}
+
+function sumKb(text: string, lines: RegExp): number {
+  return text.matchAll(lines).reduce((sum, [, kb]) => sum + Number(kb), 0);
+}
+
+function read(pid: number, file: string): string {
+  return unless(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], () => readFileSync(`/proc/${pid}/${file}`, 'utf8')) ?? '';
+}

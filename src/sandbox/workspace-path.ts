@@ -1,0 +1,19 @@
+import { posix } from 'node:path';
+import { SandboxError } from './sandbox.ts';
+
+export const WORKSPACE = '/workspace';
+
+/**
+ * A path as a command would write it, made relative to the workspace. It starts with `./`, so that no program takes
+ * it for an option. This only gives early, clear errors: what confines a path is the sandbox that opens it.
+ */
+export function workspacePath(path: string): string {
+  if (path.includes('\0')) throw new SandboxError('A path cannot contain a NUL character.');
+  if (Buffer.byteLength(path) > 4000) throw new SandboxError('That path is too long.');
+
+  const absolute = posix.resolve(WORKSPACE, path.replace(/^~(?=\/|$)/, WORKSPACE));
+  if (!`${absolute}/`.startsWith(`${WORKSPACE}/`)) {
+    throw new SandboxError(`${path} is outside the workspace. Use a path under ${WORKSPACE}.`);
+  }
+  return `./${posix.relative(WORKSPACE, absolute)}`;
+}

@@ -1,0 +1,57 @@
+import { execFile } from 'node:child_process';
+import { chownSync, mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Backend, Folders } from './backend.ts';
+import { unless } from './errno.ts';
+import { inspect, readFile, writeFile } from './file-access.ts';
+import { RecordedJob } from './job.ts';
+import { SYSTEM_PATH } from './programs.ts';
+import { SandboxError, type Workspace } from './sandbox.ts';
+import type { Site } from './site.ts';
+
+export function openWorkspace(site: Site): Workspace {
+  const job = (id: string) => new RecordedJob(site, join(site.folders.jobs, checkedId(id)));
+  return {
+    job,
+    read: (path) => readFile(site, path),
+    write: (path, content) => writeFile(site, path, content),
+    inspect: (argv, options) => inspect(site, argv, options),
+
+    async recreate() {
+      // The records stay, so that a job that ran is never run again.
+      const ids = unless(['ENOENT'], () => readdirSync(site.folders.jobs)) ?? [];
+      for (const id of ids) await job(id).kill();
+      site.prepare();
+      await empty([site.folders.files, site.folders.tmp]);
+    },
+  };
+}
+
+export function foldersOf(home: string, workspaceId: string): Folders {
+  const id = checkedId(workspaceId);
+  const state = join(home, 'sandboxes', id);
+  return { files: join(home, 'workspaces', id), tmp: join(state, 'tmp'), jobs: join(home, 'jobs', id), state };
+}
+
+export function createFolders(folders: Folders, owner: Backend['owner']): void {
+  for (const folder of [folders.files, folders.jobs, folders.state, folders.tmp]) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (owner) chownSync(folder, owner.uid, owner.gid);
+  }
+}
+
+/** The folders themselves stay, because they are mounted. `find` follows no link, even one swapped in meanwhile. */
+async function empty(folders: string[]): Promise<void> {
+  // Tools such as Go's leave read-only folders, which an ordinary user must unlock to delete.
+  const unlock = ['-type', 'd', '!', '-perm', '-u=rwx', '-execdir', 'chmod', 'u+rwx', '{}', ';'];
+  const find = (...terms: string[]) =>
+    promisify(execFile)('find', [...folders, ...terms], { env: { PATH: SYSTEM_PATH.join(':') } });
+  if (process.getuid?.() !== 0) await find(...unlock);
+  await find('-mindepth', '1', '-delete');
+}
+
+function checkedId(id: string): string {
+  if (!/^[\w-]{1,64}$/.test(id)) throw new SandboxError(`${JSON.stringify(id.slice(0, 80))} is not a valid id.`);
+  return id;
+}
