@@ -1,12 +1,12 @@
 import { getDefaults, Lexer, type MarkedToken, type Token, Tokenizer, type TokensList } from 'marked';
 
 const MAX_DEPTH = 16;
-const MAX_LENGTH = 200_000;
+const MAX_LENGTH = 100_000;
 /** In characters scanned, so that the same text always meets the same fate. */
 const MAX_WORK = 30_000_000;
-const WORK_PER_BLOCK = 1000;
+const WORK_PER_BLOCK = 10_000;
 /** From each of these, marked may scan to the end of the paragraph for a partner. */
-const OPENERS = /[*_~`[<]/g;
+const OPENERS = /[*_~`[(<]/g;
 
 class TooTangled extends Error {}
 
@@ -28,9 +28,12 @@ class BoundedLexer extends Lexer {
     return this.#charge(WORK_PER_BLOCK + source.length, () => super.blockTokens(source, tokens, clipped));
   }
 
-  override inlineTokens(source: string, tokens?: Token[]) {
-    const openers = source.match(OPENERS)?.length ?? 0;
-    return this.#charge(source.length * openers, () => super.inlineTokens(source, tokens));
+  /** A paragraph that would cost too much stays as written, and the rest of the text is still rendered. */
+  override inlineTokens(source: string, tokens: Token[] = []) {
+    const work = source.length * (source.match(OPENERS)?.length ?? 0);
+    if (this.#work + work <= MAX_WORK) return this.#charge(work, () => super.inlineTokens(source, tokens));
+    tokens.push({ type: 'text', raw: source, text: source });
+    return tokens;
   }
 
   #charge(work: number, descend: () => Token[]) {
