@@ -68,10 +68,12 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
       environment: (purpose) => commandEnvironment({ workspace: WORKSPACE, tmp: '/tmp', path, purpose }),
       confine(argv, purpose) {
         const bwrap = [programs.bwrap, ...view(folders)];
-        if (purpose === 'inspection') return [...bwrap, '--unshare-net', '--', ...argv];
+        // The limits are set inside, where they count this program's processes alone.
+        const limited = [programs.prlimit, ...kernelLimits(settings), '--', ...argv];
+        if (purpose === 'inspection') return [...bwrap, '--unshare-net', '--', ...limited];
         // The session changes below bwrap's init, so killing the wrapper's group always ends the sandbox, and a
-        // command's `kill 0` never reaches the wrapper. The limits are set inside, where they count this job alone.
-        return [...bwrap, '--', programs.setsid, programs.prlimit, ...kernelLimits(settings), '--', ...argv];
+        // command's `kill 0` never reaches the wrapper.
+        return [...bwrap, '--', programs.setsid, ...limited];
       },
       leave,
     };

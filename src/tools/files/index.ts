@@ -1,0 +1,6 @@
+import type { Tool } from '../tool.ts';
+import { readFile } from './read.ts';
+import { glob, grep, listFiles } from './search.ts';
+import { applyFileEdit, writeFile } from './write.ts';
+
+export const fileTools: Tool[] = [readFile, writeFile, applyFileEdit, listFiles, glob, grep];

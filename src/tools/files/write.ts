@@ -1,0 +1,69 @@
+import { Readable } from 'node:stream';
+import { z } from 'zod';
+import { defineTool, failure } from '../tool.ts';
+import { replaceText } from './replace-text.ts';
+import { counted, isBinary, notText } from './text.ts';
+
+const MAX_EDIT_MB = 10;
+
+export const writeFile = defineTool({
+  name: 'write_file',
+  description: 'Create or replace a file, and any missing folders.',
+  effect: 'idempotent',
+  alone: true,
+  input: z.object({ path: z.string(), content: z.string() }),
+  subject: ({ path }) => path,
+
+  async run({ path, content }, { workspace }) {
+    await workspace.write(path, content);
+    return `Wrote ${counted(Buffer.byteLength(content), 'byte')} to ${path}.`;
+  },
+});
+
+export const applyFileEdit = defineTool({
+  name: 'apply_file_edit',
+  description: 'Replace exact text in a file. It must occur expected_replacements times (default 1).',
+  // The replacement may contain the search text, and a second run would then apply it again.
+  effect: 'once',
+  alone: true,
+  input: z.object({
+    path: z.string(),
+    search: z.string(),
+    replace: z.string(),
+    expected_replacements: z.int().min(1).optional(),
+  }),
+  subject: ({ path }) => path,
+
+  async run({ path, search, replace, expected_replacements: expected = 1 }, { workspace, signal }) {
+    const before = await readUpTo(MAX_EDIT_MB * 1024 * 1024, workspace.read(path));
+    if (!before) return failure(`${path} is larger than ${MAX_EDIT_MB} MB. Edit it with a command, such as sed.`);
+    if (isBinary(before)) return notText(path);
+    if (search === '' && before.length > 0) return failure('search may be empty only when the file is.');
+
+    const { count, after } = replaceText(before, search, replace);
+    if (count === 0) {
+      return failure(`The search text is not in ${path}. Read the file and copy the text exactly, with its spaces.`);
+    }
+    if (count !== expected) {
+      return failure(
+        `The search text is in ${path} ${counted(count, 'time')}, not ${expected}, so nothing was changed. ` +
+          `Include more of the text around it, or set expected_replacements to ${count}.`,
+      );
+    }
+
+    signal.throwIfAborted();
+    await workspace.write(path, Readable.from([after()]));
+    return `Made ${counted(count, 'replacement')} in ${path}.`;
+  },
+});
+
+async function readUpTo(maxBytes: number, content: AsyncIterable<Uint8Array>): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of content) {
+    size += chunk.length;
+    if (size > maxBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
