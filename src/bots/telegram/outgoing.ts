@@ -46,13 +46,18 @@ export class Outgoing {
   edit(ref: string, { part, buttons }: TextMessage) {
     const { api, timing } = this.#wire;
     const args = { ...this.#to, message_id: Number(ref), reply_markup: keyboard(buttons), ...NO_LINK_PREVIEW };
+    const look = lookOf(ref, { part, buttons });
     return this.#attempt(async () => {
+      if (this.#lane.lastWritten === look) return ref;
+      // An edit that fails may have landed all the same.
+      this.#lane.lastWritten = undefined;
       try {
         await this.#paced(part, (text) => api.call('editMessageText', { ...args, ...text }, timing.requestMs));
       } catch (error) {
         assertTelegramError(error);
         if (!error.says(/message is not modified/)) throw error;
       }
+      this.#lane.lastWritten = look;
       return ref;
     });
   }
@@ -125,7 +130,9 @@ export class Outgoing {
     const { api, timing } = this.#wire;
     const args = { ...this.#to, reply_markup: keyboard(buttons), ...NO_LINK_PREVIEW };
     const sent = await this.#paced(part, (text) => api.call('sendMessage', { ...args, ...text }, timing.requestMs));
-    return String(sent.message_id);
+    const ref = String(sent.message_id);
+    this.#lane.lastWritten = lookOf(ref, { part, buttons });
+    return ref;
   }
 
   /** A caption too long to go with its file follows it. Another try then goes on from the request that failed. */
@@ -169,6 +176,8 @@ export class Outgoing {
     return String(sent.message_id);
   }
 }
+
+const lookOf = (ref: string, { part, buttons = [] }: TextMessage) => JSON.stringify([ref, part.formatted, buttons]);
 
 const floodMs = (error: TelegramError) => error.retryAfterMs ?? DEFAULT_FLOOD_MS;
 

@@ -53,6 +53,8 @@ export class Lane {
   readonly typing = new Cooldown();
   readonly drafting = new Cooldown();
   refusesDrafts = false;
+  /** The message last written and its content, to spare a request for an edit that changes nothing. */
+  lastWritten: string | undefined;
   /** A file that was sent, and how much of its long caption has followed it. */
   captioning: { key: string; ref: string; partsSent: number } | undefined;
 

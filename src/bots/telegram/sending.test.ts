@@ -37,9 +37,24 @@ describe('messages', () => {
     expect(callsOf('sendMessage')[0].args.link_preview_options).toEqual({ is_disabled: true });
 
     expect(await channel.edit('1', ref, text('Done'))).toEqual({ kind: 'sent', ref });
-    expect(await channel.edit('1', ref, text('Done'))).toEqual({ kind: 'sent', ref });
     expect(ann.messages).toMatchObject([{ text: 'Done', buttons: [], edits: ['Working'] }]);
     expect(await channel.edit('1', '999', text('Gone'))).toMatchObject({ kind: 'refused' });
+  });
+
+  test('an unchanged edit counts as sent, and is not even asked for where that is known', async () => {
+    const { telegram, channel, ann } = await connected({ timing: { chatIntervalMs: 0 } });
+    const { ref } = await channel.send('1', text('a'));
+    expect(await channel.edit('1', ref, text('a'))).toEqual(SENT);
+    expect(telegram.calls).toHaveLength(1);
+
+    telegram.dropAfter('editMessageText');
+    expect(await channel.edit('1', ref, text('b'))).toMatchObject({ kind: 'later' });
+    await channel.edit('1', ref, text('a'));
+    expect(ann.messages).toMatchObject([{ text: 'a', edits: ['a', 'b'] }]);
+
+    await channel.send('1', text('another'));
+    expect(await channel.edit('1', ref, text('a'))).toEqual(SENT);
+    expect(telegram.refusals).toEqual([expect.stringContaining('message is not modified')]);
   });
 
   test('arrive as plain text, links kept, when the markup is refused', async () => {
