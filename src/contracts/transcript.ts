@@ -53,3 +53,10 @@ export const ToolOffer = z.object({
   parameters: z.record(z.string(), z.unknown()),
 });
 export type ToolOffer = z.infer<typeof ToolOffer>;
+
+/** What precedes a conversation's turns. It is rebuilt only when `basis` changes, as providers cache by prefix. */
+export interface Prompt {
+  basis: string;
+  system: string;
+  tools: ToolOffer[];
+}

@@ -9,8 +9,8 @@ export interface ToolContext {
   call: CallScope;
   workspace: Workspace;
   tasks: Tasks;
-  /** The tools that this call's task may use. */
-  enabled: Tool[];
+  /** The tools that this call's task may use, with the names of their families. */
+  enabled: ListedTool[];
   signal: AbortSignal;
   /** Shows watchers the latest output of work in progress. */
   showOutput(latest: string): void;
@@ -41,6 +41,18 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   /** What this call works on, for people watching: a command, a path. */
   subject?(args: z.output<Input>): string;
   run(args: z.output<Input>, context: ToolContext): Promise<ToolOutcome>;
+}
+
+export interface Family {
+  name: string;
+  core?: Tool[];
+  rest?: Tool[];
+}
+
+export interface ListedTool {
+  tool: Tool;
+  family: string;
+  core: boolean;
 }
 
 export function defineTool<Input extends z.ZodType>(tool: Tool<Input>): Tool<Input> {

@@ -1,0 +1,169 @@
+// Bodies are `json`, not `jsonb`: it keeps key order and NULs, so a stored prompt is sent again byte for byte.
+export const core = `
+create table people (
+  id uuid primary key,
+  name text not null,
+  role text not null check (role in ('member', 'manager', 'admin')),
+  is_owner boolean not null default false,
+  created_at timestamptz not null default now()
+);
+create unique index one_owner on people (is_owner) where is_owner;
+
+create table identities (
+  channel text not null,
+  external_id text not null,
+  person_id uuid not null references people,
+  admitted boolean not null,
+  primary key (channel, external_id)
+);
+create index on identities (person_id);
+
+create table profiles (
+  name text primary key,
+  definition json not null
+);
+insert into profiles values ('default', '{}');
+
+create table chats (
+  id uuid primary key,
+  channel text not null,
+  address text,
+  person_id uuid not null references people,
+  profile text not null default 'default' references profiles,
+  conversation_id uuid not null,
+  created_at timestamptz not null default now(),
+  unique (channel, address)
+);
+
+create table conversations (
+  id uuid primary key,
+  chat_id uuid not null references chats on delete cascade,
+  prompt json,
+  event_count integer not null default 0,
+  created_at timestamptz not null default now()
+);
+create index on conversations (chat_id);
+alter table chats add foreign key (conversation_id) references conversations deferrable initially deferred;
+
+create table tasks (
+  id uuid primary key,
+  chat_id uuid not null references chats on delete cascade,
+  conversation_id uuid not null references conversations on delete cascade,
+  person_id uuid not null references people,
+  state text not null check (state in ('queued', 'open', 'done', 'failed', 'stopped')),
+  trouble json,
+  failed_run_id text,
+  created_at timestamptz not null default clock_timestamp(),
+  closed_at timestamptz
+);
+create unique index one_open_task on tasks (conversation_id) where state = 'open';
+create index live_tasks on tasks (chat_id) where state in ('queued', 'open');
+create index on tasks (conversation_id, created_at);
+
+create table inputs (
+  id integer primary key generated always as identity,
+  source_id text not null unique,
+  task_id uuid not null references tasks on delete cascade,
+  person_id uuid not null references people,
+  kind text not null check (kind in ('message', 'notice')),
+  text text not null,
+  attachments json,
+  file_notes json,
+  taken boolean not null default false,
+  created_at timestamptz not null default clock_timestamp()
+);
+create index on inputs (task_id);
+
+create table turns (
+  conversation_id uuid not null references conversations on delete cascade,
+  number integer not null,
+  task_id uuid not null references tasks on delete cascade,
+  body json not null,
+  primary key (conversation_id, number)
+);
+
+create table calls (
+  id uuid primary key,
+  task_id uuid not null references tasks on delete cascade,
+  conversation_id uuid not null,
+  turn integer not null,
+  position integer not null,
+  request json not null,
+  tool text not null,
+  subject text not null,
+  alone boolean not null,
+  claimed_at timestamptz,
+  waiting boolean not null default false,
+  result json,
+  foreign key (conversation_id, turn) references turns on delete cascade,
+  unique (conversation_id, turn, position)
+);
+create index unfinished_calls on calls (task_id) where result is null;
+
+create table background_jobs (
+  id uuid primary key,
+  chat_id uuid not null references chats on delete cascade,
+  task_id uuid not null,
+  person_id uuid not null references people,
+  command text not null,
+  state text not null check (state in ('running', 'ended', 'stopped')),
+  started_at timestamptz not null default now()
+);
+create index on background_jobs (chat_id) where state = 'running';
+
+create table halts (
+  id uuid primary key,
+  chat_id uuid not null,
+  task_id uuid,
+  job_ids uuid[] not null
+);
+
+create table files (
+  id uuid primary key,
+  chat_id uuid not null references chats on delete cascade,
+  name text not null,
+  size_bytes integer not null default 0
+);
+
+create table file_chunks (
+  file_id uuid not null references files on delete cascade,
+  number integer not null,
+  bytes bytea not null,
+  primary key (file_id, number)
+);
+
+create table outbox (
+  id integer primary key generated always as identity,
+  chat_id uuid not null references chats on delete cascade,
+  conversation_id uuid not null references conversations on delete cascade,
+  task_id uuid,
+  message json not null,
+  state text not null default 'pending' check (state in ('pending', 'sent', 'failed')),
+  parts_sent integer not null default 0,
+  attempts integer not null default 0,
+  not_before timestamptz,
+  cause text,
+  created_at timestamptz not null default now()
+);
+create index pending_deliveries on outbox (chat_id, id) where state = 'pending';
+
+create table status_messages (
+  task_id uuid primary key references tasks on delete cascade,
+  ref text not null
+);
+
+create table events (
+  conversation_id uuid not null references conversations on delete cascade,
+  number integer not null,
+  task_id uuid,
+  body json not null,
+  at timestamptz not null default clock_timestamp(),
+  primary key (conversation_id, number)
+);
+create index on events (task_id, number);
+
+create table receipts (
+  key text primary key,
+  created_at timestamptz not null default now()
+);
+`;

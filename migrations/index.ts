@@ -1,0 +1,6 @@
+import { core } from './0001-core.ts';
+
+/** SQL by name, run in the order of the names. A released migration never changes: add another. */
+export const migrations: Record<string, string> = {
+  '0001-core': core,
+};

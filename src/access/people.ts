@@ -1,0 +1,70 @@
+import type { Role } from '../contracts/access.ts';
+import type { Db } from '../store/database.ts';
+import { withoutNul } from '../store/tables.ts';
+
+export interface Person {
+  id: string;
+  name: string;
+  role: Role;
+}
+
+/** The admin who runs this install. The API token and the terminal act for them. */
+export async function ensureOwner(db: Db): Promise<Person> {
+  await db
+    .insertInto('people')
+    .values({ id: crypto.randomUUID(), name: 'Owner', role: 'admin', isOwner: true })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return db.selectFrom('people').select(['id', 'name', 'role']).where('isOwner', '=', true).executeTakeFirstOrThrow();
+}
+
+/** Makes a channel's admitted identities those of its allow-list. Someone taken off it keeps their records. */
+export function applyAllowList(db: Db, channel: string, roles: Map<string, Role>): Promise<void> {
+  return db.transaction().execute(async (tx) => {
+    const known = await tx
+      .updateTable('identities')
+      .set({ admitted: false })
+      .where('channel', '=', channel)
+      .returning(['externalId', 'personId'])
+      .execute();
+    if (roles.size === 0) return;
+
+    const personIds = new Map(known.map(({ externalId, personId }) => [externalId, personId]));
+    const listed = [...roles].map(([externalId, role]) => ({
+      externalId,
+      role,
+      personId: personIds.get(externalId) ?? crypto.randomUUID(),
+    }));
+    await tx
+      .insertInto('people')
+      .values(listed.map(({ personId, externalId, role }) => ({ id: personId, name: externalId, role })))
+      .onConflict((conflict) => conflict.column('id').doUpdateSet((row) => ({ role: row.ref('excluded.role') })))
+      .execute();
+    await tx
+      .insertInto('identities')
+      .values(listed.map(({ personId, externalId }) => ({ channel, externalId, personId, admitted: true })))
+      .onConflict((conflict) => conflict.columns(['channel', 'externalId']).doUpdateSet({ admitted: true }))
+      .execute();
+  });
+}
+
+/** The admitted person behind a sender, under the name that they go by now; undefined for a stranger. */
+export async function identify(
+  db: Db,
+  channel: string,
+  sender: { id: string; name: string },
+): Promise<Person | undefined> {
+  const person = await db
+    .selectFrom('identities')
+    .innerJoin('people', 'people.id', 'personId')
+    .select(['id', 'name', 'role'])
+    .where('channel', '=', channel)
+    .where('externalId', '=', sender.id)
+    .where('admitted', '=', true)
+    .executeTakeFirst();
+  const name = withoutNul(sender.name);
+  if (!person || person.name === name) return person;
+
+  await db.updateTable('people').set({ name }).where('id', '=', person.id).execute();
+  return { ...person, name };
+}

@@ -1,0 +1,37 @@
+import { sql } from 'kysely';
+import { Profile, Role } from '../contracts/access.ts';
+import type { Db } from '../store/database.ts';
+
+export interface Rights {
+  /** The least role among everyone who wrote into the task; undefined once one of them is no longer admitted. */
+  role: Role | undefined;
+  profile: Profile;
+}
+
+/** What a task may do at this moment. */
+export async function rightsOf(db: Db, task: { id: string; chatId: string }): Promise<Rights> {
+  const { rows } = await sql<{ definition: unknown; roles: (Role | null)[] }>`
+    select profiles.definition, array(
+      select case when is_owner or exists (select from identities where person_id = people.id and admitted) then role end
+      from people where id in (select person_id from inputs where task_id = ${task.id})
+    ) as roles
+    from chats join profiles on profiles.name = chats.profile
+    where chats.id = ${task.chatId}`.execute(db);
+  const roles = rows[0]?.roles ?? [];
+  return {
+    role: roles.includes(null) ? undefined : Role.options.find((role) => roles.includes(role)),
+    profile: Profile.parse(rows[0]?.definition),
+  };
+}
+
+export function hasRole(role: Role | undefined, needed: Role): boolean {
+  return role !== undefined && Role.options.indexOf(role) >= Role.options.indexOf(needed);
+}
+
+export function profileEnables({ allowedTools, blockedTools }: Profile, toolName: string): boolean {
+  return (allowedTools?.includes(toolName) ?? true) && !blockedTools?.includes(toolName);
+}
+
+export function mayUse({ role, profile }: Rights, tool: { name: string; needs?: Role }): boolean {
+  return hasRole(role, tool.needs ?? 'member') && profileEnables(profile, tool.name);
+}

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { plain } from '../client/markdown.ts';
+import type { Channel, FileMessage, SendResult, TextMessage } from '../contracts/channel.ts';
+import type { Logger } from '../contracts/logger.ts';
+import type { Outgoing } from '../contracts/tasks.ts';
+import type { DeliveryVerdict } from '../contracts/workflows.ts';
+import { type Db, isOutage } from '../store/database.ts';
+import { readStoredFile } from '../store/files.ts';
+import { lockChat } from '../tasks/chats.ts';
+import { confirmPart, type Delivery, failDelivery, nextDelivery, post, postponeDelivery } from '../tasks/outbox.ts';
+import type { Tasks } from '../tasks/tasks.ts';
+
+const LONGEST_BACKOFF_MS = 60_000;
+const MAX_CAPTION_CHARS = 1000;
+/** Text is tried for ever. A file that will not go through must not hold up the chat. */
+const MAX_FILE_ATTEMPTS = 8;
+
+interface Parts {
+  tasks: Tasks;
+  channel(name: string): Channel | undefined;
+  log: Logger;
+}
+
+function sendsOf({ text, buttons, file }: Outgoing, channel: Channel, db: Db): (TextMessage | FileMessage)[] {
+  const texts = () =>
+    channel
+      .split(text)
+      .map((part, index, parts) => ({ part, buttons: index === parts.length - 1 ? buttons : undefined }));
+  if (!file) return texts();
+
+  const upload = { file: { ...file, open: () => readStoredFile(db, file.id) } };
+  return text.length <= MAX_CAPTION_CHARS ? [{ ...upload, caption: text || undefined }] : [upload, ...texts()];
+}
+
+/** Only this process knows that the part arrived, so it waits out an outage rather than have it sent again. */
+async function confirm(db: Db, delivery: Delivery, isLast: boolean): Promise<void> {
+  for (;;) {
+    try {
+      return await confirmPart(db, delivery, isLast);
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      await sleep(250);
+    }
+  }
+}
+
+async function recordUnsent({ tasks, log }: Parts, delivery: Delivery, result: Exclude<SendResult, { kind: 'sent' }>) {
+  const { chatId, attempts, message } = delivery;
+  if (result.kind === 'later' && !(message.file && attempts + 1 >= MAX_FILE_ATTEMPTS)) {
+    const waitMs = result.afterMs ?? Math.min(LONGEST_BACKOFF_MS, 500 * 2 ** attempts);
+    log.warn({ chatId, waitMs }, `A message must wait: ${result.cause}`);
+    return postponeDelivery(tasks.db, delivery, result.cause, new Date(Date.now() + waitMs));
+  }
+
+  log.error({ chatId, taskId: delivery.taskId }, `A message was not delivered: ${result.cause}`);
+  return tasks.transact(async (change) => {
+    await lockChat(change, chatId);
+    await failDelivery(change, delivery, result.cause);
+    if (message.file)
+      await post(change, delivery, { text: plain(`⚠️ ${message.file.name} could not be sent. ${result.cause}`) });
+  });
+}
+
+async function sendNextPart(parts: Parts, delivery: Delivery): Promise<void> {
+  const channel = parts.channel(delivery.channel);
+  if (!channel) return recordUnsent(parts, delivery, { kind: 'later', cause: `${delivery.channel} is not set up.` });
+
+  const sends = sendsOf(delivery.message, channel, parts.tasks.db);
+  const send = sends[delivery.partsSent];
+  const result = send && (await channel.send(delivery.address, send));
+  if (result && result.kind !== 'sent') return recordUnsent(parts, delivery, result);
+  return confirm(parts.tasks.db, delivery, delivery.partsSent + 1 >= sends.length);
+}
+
+async function drain(parts: Parts, chatId: string, signal: AbortSignal): Promise<DeliveryVerdict> {
+  for (;;) {
+    const delivery = await nextDelivery(parts.tasks.db, chatId);
+    if (!delivery) return { kind: 'drained' };
+    const untilMs = delivery.notBefore?.getTime() ?? 0;
+    if (untilMs > Date.now()) return { kind: 'wait', untilMs };
+    signal.throwIfAborted();
+    await sendNextPart(parts, delivery);
+  }
+}
+
+/** Drains outboxes. An attempt that Temporal gave up on may still be sending, so the next one for its chat waits. */
+export function createCourier(parts: Parts) {
+  const drains = new Map<string, Promise<unknown>>();
+
+  return async (chatId: string, signal: AbortSignal): Promise<DeliveryVerdict> => {
+    const draining = Promise.allSettled([drains.get(chatId)]).then(() => drain(parts, chatId, signal));
+    drains.set(chatId, draining);
+    try {
+      return await draining;
+    } finally {
+      if (drains.get(chatId) === draining) drains.delete(chatId);
+    }
+  };
+}

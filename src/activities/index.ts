@@ -1,0 +1,45 @@
+import { type CallParts, runCall } from '../agent/call.ts';
+import { type StepParts, takeStep } from '../agent/step.ts';
+import type { Channel } from '../contracts/channel.ts';
+import { lockTask } from '../tasks/chats.ts';
+import { failTask } from '../tasks/failure.ts';
+import { stopTask } from '../tasks/stop.ts';
+import { awaitJob } from './await-job.ts';
+import { defineActivity } from './define.ts';
+import { createCourier } from './deliver.ts';
+import { fetchFiles } from './fetch-files.ts';
+
+export interface ActivityParts extends StepParts, CallParts {
+  channel(name: string): Channel | undefined;
+}
+
+export type Activities = ReturnType<typeof createActivities>;
+
+type OfTask = { taskId: string };
+
+/** Each of these can run twice, and at the same time. */
+export function createActivities(parts: ActivityParts) {
+  const { tasks, log } = parts;
+  const drainOutbox = createCourier(parts);
+
+  // What the user's hearing of a task depends on is never given up.
+  const persistent = defineActivity(log, { givesUp: false });
+  const activity = defineActivity(log, { givesUp: true });
+
+  return {
+    takeStep: activity(({ taskId }: OfTask, { runId, signal }) => takeStep(parts, taskId, runId, signal)),
+    runCall: activity(({ callId }: { callId: string }, { signal }) => runCall(parts, callId, signal)),
+    fetchFiles: activity(({ taskId }: OfTask, { signal }) => fetchFiles(parts, taskId, signal)),
+    failTask: persistent(async ({ taskId, cause }: OfTask & { cause: string }, { runId }) => ({
+      failedRunId: await tasks.transact((change) => failTask(change, taskId, runId, cause)),
+    })),
+    stopTask: persistent(({ taskId }: OfTask) =>
+      tasks.transact(async (change) => {
+        const task = await lockTask(change, taskId);
+        if (task) await stopTask(change, task, 'Stopped by an operator.');
+      }),
+    ),
+    drainOutbox: persistent(({ chatId }: { chatId: string }, { signal }) => drainOutbox(chatId, signal)),
+    awaitJob: persistent(({ jobId }: { jobId: string }, { signal }) => awaitJob(parts, jobId, signal)),
+  };
+}

@@ -1,0 +1,39 @@
+import { shorten } from '../client/markdown.ts';
+import type { CallRequest, Turn } from '../contracts/transcript.ts';
+import { ModelError, type Reply } from '../models/model.ts';
+import type { PlannedCall, Step } from '../tasks/steps.ts';
+import { failure } from '../tools/tool.ts';
+import type { Toolbox } from './toolbox.ts';
+
+const MAX_SUBJECT_CHARS = 2000;
+const EMPTY_REPLY = 'Your reply was empty. Go on with the task, or answer the user.';
+
+function planCall(request: CallRequest, toolbox: Toolbox): PlannedCall {
+  const resolved = toolbox.resolve(request);
+  // A name that the model made up is text, and this one goes into Temporal's history.
+  const tool = resolved.tool?.name ?? 'unknown_tool';
+  if (resolved.refusal) return { request, tool, subject: '', alone: false, result: resolved.refusal };
+
+  const subject = shorten(resolved.tool.subject?.(resolved.args) ?? '', MAX_SUBJECT_CHARS);
+  return { request, tool, subject, alone: resolved.tool.alone ?? false };
+}
+
+/** What a reply to `turns` comes to. */
+export function outcomeOf({ message, calls, ending }: Reply, turns: Turn[], toolbox: Toolbox): Step['outcome'] {
+  const planned = calls.map((request) => planCall(request, toolbox));
+  const last = planned.at(-1);
+  if (last && ending === 'cut') {
+    last.result = failure(
+      'Not run: your reply was cut off by the output limit in this call. Send it in smaller parts.',
+    );
+  }
+  if (last) return { kind: 'calls', calls: planned };
+
+  if (message.text.trim()) {
+    const cut = ending === 'cut' ? "\n\n_The model's output limit cut this answer short._" : '';
+    return { kind: 'answer', text: message.text + cut };
+  }
+  if (turns.at(-1)?.text.endsWith(EMPTY_REPLY))
+    throw new ModelError('BadRequest', 'The model keeps replying with nothing.');
+  return { kind: 'correction', notice: EMPTY_REPLY };
+}

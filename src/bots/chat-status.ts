@@ -1,0 +1,53 @@
+import { code, plain } from '../client/markdown.ts';
+import { count, describeCall, duration } from '../client/wording.ts';
+import type { Db } from '../store/database.ts';
+import { runningJobsOf } from '../tasks/background-jobs.ts';
+import { unfinishedCalls } from '../tasks/calls.ts';
+import type { Chat, Task } from '../tasks/chats.ts';
+import { liveTasksOf } from '../tasks/stop.ts';
+
+const since = (moment: Date) => duration(Date.now() - moment.getTime());
+
+async function describeTask(db: Db, task: Task): Promise<string> {
+  const request = await db
+    .selectFrom('inputs')
+    .select('text')
+    .where('taskId', '=', task.id)
+    .orderBy('id')
+    .executeTakeFirst();
+  const subject = code(request?.text || 'a file', 60);
+  if (task.state === 'queued') return `**Queued:** ${subject}`;
+
+  const calls = (await unfinishedCalls(db, task.id)).filter((call) => call.claimedAt);
+  const now = calls.map((call) => `- ${code(describeCall(call))}`);
+  if (now.length === 0) now.push(task.trouble ? `- ${plain(task.trouble.cause)}` : '- Waiting for the model');
+  return [`**Working for ${since(task.createdAt)}:** ${subject}`, ...now].join('\n');
+}
+
+async function describeJobs(db: Db, chat: Chat): Promise<string[]> {
+  const jobs = await runningJobsOf(db, chat.id);
+  const lines = jobs.map(({ command, startedAt }) => `- ${code(command)} for ${since(startedAt)}`);
+  return jobs.length ? [['**Background jobs**', ...lines].join('\n')] : [];
+}
+
+async function describeUndelivered(db: Db, chat: Chat): Promise<string[]> {
+  const failed = await db
+    .selectFrom('outbox')
+    .select('cause')
+    .where('conversationId', '=', chat.conversationId)
+    .where('state', '=', 'failed')
+    .orderBy('id', 'desc')
+    .execute();
+  return failed[0]
+    ? [`⚠️ ${count(failed.length, 'message')} could not be delivered. ${plain(failed[0].cause ?? '')}`]
+    : [];
+}
+
+/** The reply to /status. */
+export async function describeChat(db: Db, chat: Chat): Promise<string> {
+  const work: string[] = [];
+  for (const task of await liveTasksOf(db, chat.id)) work.push(await describeTask(db, task));
+  work.push(...(await describeJobs(db, chat)));
+  if (work.length === 0) work.push('Nothing is running.');
+  return [...work, ...(await describeUndelivered(db, chat))].join('\n\n');
+}

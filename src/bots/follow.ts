@@ -1,0 +1,105 @@
+// Shows a channel's tasks as they run: typing, the draft of the answer, and the status message.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { advance, freshProgress, type Progress } from '../client/progress.ts';
+import type { Channel } from '../contracts/channel.ts';
+import type { Logger } from '../contracts/logger.ts';
+import type { Announcements } from '../store/announcements.ts';
+import type { Db } from '../store/database.ts';
+import { Watch } from '../tasks/watch.ts';
+import { StatusMessage } from './status-message.ts';
+import { isWaiting } from './status-text.ts';
+
+const TICK_MS = 300;
+const DRAFT_INTERVAL_MS = 900;
+const TYPING_INTERVAL_MS = 4000;
+const RETRY_MS = 1000;
+
+export interface FollowParts {
+  db: Db;
+  announcements: Announcements;
+  channel: Channel;
+  log: Logger;
+}
+
+type Followed = Awaited<ReturnType<typeof tasksToShow>>[number];
+
+/** Open tasks, and closed ones whose status message a crash left unfinished. */
+function tasksToShow(db: Db, channel: string) {
+  const open = db.selectFrom('tasks').select('id').where('state', '=', 'open');
+  return db
+    .selectFrom('tasks')
+    .innerJoin('chats', 'chats.id', 'tasks.chatId')
+    .leftJoin('statusMessages', 'statusMessages.taskId', 'tasks.id')
+    .select(['tasks.id', 'tasks.conversationId', 'address', 'ref'])
+    .where('channel', '=', channel)
+    .where('tasks.id', 'in', open.unionAll(db.selectFrom('statusMessages').select('taskId as id')))
+    .$narrowType<{ address: string }>()
+    .execute();
+}
+
+function previewer(channel: Channel, address: string) {
+  let shown = { draft: '', atMs: 0 };
+  return async (progress: Progress, nowMs: number) => {
+    const { draft } = progress;
+    const intervalMs = draft === shown.draft ? TYPING_INTERVAL_MS : shown.draft && draft ? DRAFT_INTERVAL_MS : 0;
+    if (isWaiting(progress) || progress.retrying || nowMs - shown.atMs < intervalMs) return;
+    shown = { draft, atMs: nowMs };
+    await channel.preview(address, draft || undefined);
+  };
+}
+
+async function follow({ db, announcements, channel }: FollowParts, task: Followed, signal: AbortSignal): Promise<void> {
+  const status = new StatusMessage(db, channel, task);
+  const preview = previewer(channel, task.address);
+
+  // Reading once a tick, rather than at each event, keeps fast tasks from paying for their audience.
+  using watch = new Watch(db, announcements, { conversationId: task.conversationId, taskId: task.id }, 0);
+  let progress = freshProgress(Date.now());
+  for (;;) {
+    await sleep(TICK_MS, undefined, { signal });
+    do progress = (await watch.take()).reduce(advance, progress);
+    while (watch.behind);
+
+    if (progress.closedAtMs !== undefined) return status.finish(progress, signal);
+    await preview(progress, Date.now());
+    await status.update(progress, Date.now());
+  }
+}
+
+/** Runs until `signal` aborts. */
+export function followTasks(parts: FollowParts, signal: AbortSignal): void {
+  const { db, announcements, channel, log } = parts;
+  const followed = new Set<string>();
+  let willLook = false;
+
+  function lookSoon(delayMs = 0): void {
+    if (willLook) return;
+    willLook = true;
+    setTimeout(() => {
+      willLook = false;
+      if (!signal.aborted) look().catch(tryAgain);
+    }, delayMs).unref();
+  }
+
+  function tryAgain(error: unknown): void {
+    if (signal.aborted) return;
+    log.warn({ err: error }, 'Could not show progress');
+    lookSoon(RETRY_MS);
+  }
+
+  async function look(): Promise<void> {
+    for (const task of await tasksToShow(db, channel.name)) {
+      if (followed.has(task.id)) continue;
+      followed.add(task.id);
+      // Looking again finds a task that was reopened while its record was being written.
+      follow(parts, task, signal)
+        .finally(() => followed.delete(task.id))
+        .then(() => lookSoon(TICK_MS), tryAgain);
+    }
+  }
+
+  announcements.subscribe((heard) => {
+    if (heard.topic === 'connected' || (heard.topic === 'events' && heard.opened)) lookSoon();
+  }, signal);
+  lookSoon();
+}

@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Progress } from '../client/progress.ts';
+import type { Button, Channel, SendResult } from '../contracts/channel.ts';
+import type { Db } from '../store/database.ts';
+import { button } from '../tasks/buttons.ts';
+import { statusBody, statusHeading, statusRecord } from './status-text.ts';
+
+const SHOW_AFTER_MS = 3000;
+const EDIT_INTERVAL_MS = 3000;
+const SLOWEST_CLOCK_MS = 60_000;
+
+/** A task's one status message. Its reference is stored, so after a restart the same message goes on. */
+export class StatusMessage {
+  readonly #db: Db;
+  readonly #channel: Channel;
+  readonly #taskId: string;
+  readonly #address: string;
+  #ref: string | null;
+  #shown = { body: '', atMs: 0 };
+  #notBeforeMs = 0;
+
+  constructor(db: Db, channel: Channel, task: { id: string; address: string; ref: string | null }) {
+    this.#db = db;
+    this.#channel = channel;
+    this.#taskId = task.id;
+    this.#address = task.address;
+    this.#ref = task.ref;
+  }
+
+  /** Shows the task's progress, if it has lasted and an edit is due. */
+  async update(progress: Progress, nowMs: number): Promise<void> {
+    const ageMs = nowMs - progress.openedAtMs;
+    const onlyWriting = progress.draft !== '' && progress.commands + progress.otherCalls === 0;
+    const wanted = this.#ref !== null || progress.retrying || (ageMs >= SHOW_AFTER_MS && !onlyWriting);
+    if (!wanted || nowMs < this.#notBeforeMs) return;
+
+    // When only the clock has moved, the longer a task has run the less often that is worth an edit.
+    const body = statusBody(progress, nowMs);
+    const clockIsFresh = nowMs - this.#shown.atMs < Math.min(ageMs / 10, SLOWEST_CLOCK_MS);
+    if (body === this.#shown.body && clockIsFresh) return;
+
+    const result = await this.#show(`${statusHeading(progress, nowMs)}\n${body}`, [
+      button('Stop', 'stop', this.#taskId),
+    ]);
+    if (result.kind === 'sent') this.#shown = { body, atMs: nowMs };
+    if (result.kind === 'refused') this.#notBeforeMs = Number.POSITIVE_INFINITY;
+  }
+
+  /** Turns the message into the task's one-line record, waiting out flood limits. */
+  async finish(progress: Progress, signal: AbortSignal): Promise<void> {
+    if (this.#ref === null) return;
+    while ((await this.#show(statusRecord(progress))).kind === 'later') {
+      await sleep(this.#notBeforeMs - Date.now(), undefined, { signal });
+    }
+    await this.#db.deleteFrom('statusMessages').where('taskId', '=', this.#taskId).execute();
+  }
+
+  async #show(markdown: string, buttons?: Button[]): Promise<SendResult> {
+    const [part = { formatted: '…', plain: '…' }] = this.#channel.split(markdown);
+    const result = await (this.#ref === null
+      ? this.#channel.send(this.#address, { part, buttons })
+      : this.#channel.edit(this.#address, this.#ref, { part, buttons }));
+    this.#notBeforeMs = Date.now() + Math.max(EDIT_INTERVAL_MS, (result.kind === 'later' && result.afterMs) || 0);
+
+    if (result.kind === 'sent' && this.#ref === null) {
+      this.#ref = result.ref;
+      await this.#db.insertInto('statusMessages').values({ taskId: this.#taskId, ref: result.ref }).execute();
+    }
+    return result;
+  }
+}

@@ -1,0 +1,54 @@
+import { stripVTControlCharacters } from 'node:util';
+import { code, codeBlock, plain, shorten } from '../client/markdown.ts';
+import { type CallProgress, type Progress, tallyOf } from '../client/progress.ts';
+import { describeCall, describeRetry, duration } from '../client/wording.ts';
+
+const SHOWN_CALLS = 3;
+const OUTPUT_LINES = 4;
+
+function lastLines(output: string, lines: number): string {
+  const all = stripVTControlCharacters(output)
+    .split(/[\r\n]+/)
+    .filter((line) => line.trim());
+  return all
+    .slice(-lines)
+    .map((line) => shorten(line, 100))
+    .join('\n');
+}
+
+function describeRunning(call: CallProgress): string {
+  const output = lastLines(call.output, OUTPUT_LINES);
+  const line = `▶ ${code(describeCall(call), 200)}`;
+  return output ? `${line}\n${codeBlock(output)}` : line;
+}
+
+export function isWaiting({ running }: Progress): boolean {
+  return running.length > 0 && running.every((call) => call.waiting);
+}
+
+export function statusHeading(progress: Progress, nowMs: number): string {
+  const state = isWaiting(progress) ? '⏸ **Waiting**' : '⏳ **Working**';
+  return [state, duration(nowMs - progress.openedAtMs), ...tallyOf(progress)].join(' · ');
+}
+
+/** Everything under the heading of a running task's status message. */
+export function statusBody({ narration, running, lastFailure, retrying }: Progress, nowMs: number): string {
+  const more = running.length - SHOWN_CALLS;
+  return [
+    plain(shorten(narration.replace(/\s+/g, ' ').trim(), 200)),
+    lastFailure && `✗ ${code(describeCall(lastFailure))} ${plain(lastLines(lastFailure.output, 2).replace('\n', ' '))}`,
+    ...running.slice(0, SHOWN_CALLS).map(describeRunning),
+    more > 0 && `and ${more} more`,
+    retrying && plain(describeRetry(retrying, nowMs)),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** The one line that a status message ends as. */
+export function statusRecord(progress: Progress): string {
+  const took = duration((progress.closedAtMs ?? progress.openedAtMs) - progress.openedAtMs);
+  const ending =
+    progress.state === 'done' ? '✓ Done in' : progress.state === 'stopped' ? '⏹ Stopped after' : '✗ Failed after';
+  return [`${ending} ${took}`, ...tallyOf(progress)].join(' · ');
+}

@@ -1,0 +1,21 @@
+/** A failure whose message gives the cause and the fix. */
+export class CliError extends Error {
+  override readonly name = 'CliError';
+}
+
+// By name, as importing the classes would load their folders for every command.
+const EXPLAINED = new Set(['CliError', 'SettingsError', 'MigrationError', 'ApiError']);
+
+/** Whether a person is better served by the message alone than by a stack. */
+export function isExplained(error: unknown): error is Error {
+  return error instanceof Error && EXPLAINED.has(error.name);
+}
+
+/** For `.catch`: rethrows a failure as `lead`, followed by its cause. */
+export function explainAs(lead: string): (error: unknown) => never {
+  return (error) => {
+    if (isExplained(error)) throw error;
+    const cause = error instanceof AggregateError ? error.errors[0] : error;
+    throw new CliError(`${lead}\n${cause instanceof Error ? cause.message : String(cause)}`);
+  };
+}

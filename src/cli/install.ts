@@ -1,0 +1,31 @@
+import { fileURLToPath } from 'node:url';
+import { type LoadOptions, liveSettings, loadSettings } from '../config/load.ts';
+import { createLogger } from '../config/logger.ts';
+import { createSecrets, type Secrets } from '../config/secrets.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Logger } from '../contracts/logger.ts';
+
+export type Flags = NonNullable<LoadOptions['flags']>;
+
+/** What every command starts from. */
+export interface Install {
+  home: string;
+  /** As they are now: a changed file is read again. */
+  settings(): Settings;
+  secrets: Secrets;
+  log: Logger;
+}
+
+/** With `quiet`, the log shows only errors unless the settings ask for debugging. */
+export function openInstall(flags: Flags, { quiet = false } = {}): Install {
+  const options = { flags, env: process.env, checkout: fileURLToPath(new URL('..', import.meta.url)) };
+  const { settings: first, warnings } = loadSettings(options);
+  if (first.TZ) process.env.TZ = first.TZ;
+
+  const secrets = createSecrets(() => settings());
+  const log = createLogger({ level: first.LOG_LEVEL, mask: secrets.mask });
+  const settings = liveSettings(options, log);
+  for (const warning of warnings) log.warn(warning);
+  if (quiet && log.level === 'info') log.level = 'error';
+  return { home: first.HOLDFAST_HOME, settings, secrets, log };
+}

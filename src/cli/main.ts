@@ -1,0 +1,49 @@
+// Each command is imported when it runs, so that none pays for another's dependencies.
+import { Command, CommanderError } from 'commander';
+import { isExplained } from './errors.ts';
+
+const program = new Command('holdfast')
+  .description('A self-hosted AI agent for long tasks: never lost, never done twice, never silent.')
+  .option('--home <folder>', 'the home folder (HOLDFAST_HOME)')
+  .exitOverride();
+
+const globalFlags = () => ({ HOLDFAST_HOME: program.opts<{ home?: string }>().home });
+
+program
+  .command('serve')
+  .description('run the service: bots, worker, API, Postgres and Temporal')
+  .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
+  .option('--port <number>', 'the port to listen on (HOLDFAST_PORT)')
+  .action(async ({ host, port }: { host?: string; port?: string }) => {
+    const { serve } = await import('./serve.ts');
+    await serve({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port });
+  });
+
+program
+  .command('run')
+  .description('hand over one task and print its answer, starting the service if none is running')
+  .argument('<prompt...>', 'what to do')
+  .action(async (words: string[]) => {
+    const { run } = await import('./run.ts');
+    process.exitCode = await run(globalFlags(), words.join(' '));
+  });
+
+program
+  .command('migrate')
+  .description("bring the database's tables up to date")
+  .action(async () => {
+    const { runMigrations } = await import('./migrate.ts');
+    await runMigrations(globalFlags());
+  });
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else {
+    console.error(isExplained(error) ? error.message : error);
+    process.exitCode = 1;
+  }
+}
+// Temporal's native threads would keep the process alive. The empty write lets a pipe take what was printed.
+process.stdout.write('', () => process.exit());

@@ -1,0 +1,18 @@
+import { holdHome } from './home.ts';
+import { type Flags, openInstall } from './install.ts';
+import { startService } from './service.ts';
+import { onInterrupt } from './signals.ts';
+
+export async function serve(flags: Flags): Promise<void> {
+  const install = openInstall(flags);
+  const { log } = install;
+  const interrupted = onInterrupt();
+
+  using home = holdHome(install.home, 'serve');
+  await using service = await startService(install, { bots: true });
+  home.publish(service.api);
+  log.info(`Holdfast is running at ${service.api.url}, with its home in ${install.home}.`);
+
+  await Promise.race([interrupted, service.failure]);
+  log.info('Stopping. Open tasks go on at the next start.');
+}

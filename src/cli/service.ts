@@ -1,0 +1,27 @@
+import type { Address } from '../client/client.ts';
+import type { Install } from './install.ts';
+import { reachPostgres, reachTemporal } from './servers.ts';
+
+export interface ServiceOptions {
+  /** Without this nothing comes in from messengers, though what they are owed is still sent. */
+  bots: boolean;
+}
+
+export interface Service extends AsyncDisposable {
+  api: Required<Address>;
+  /** Rejects if the worker gives up for good. */
+  failure: Promise<void>;
+}
+
+/** Starts everything. The caller holds the home folder. */
+export async function startService(install: Install, options: ServiceOptions): Promise<Service> {
+  await using stack = new AsyncDisposableStack();
+  const starting = [reachPostgres(install, stack), reachTemporal(install, stack), import('./wiring.ts')] as const;
+  // Whatever did start must be on the stack before a failure unwinds it.
+  await Promise.allSettled(starting);
+  const [postgres, temporal, { wire }] = await Promise.all(starting);
+
+  const running = await wire(install, { postgres, temporal }, options, stack);
+  const started = stack.move();
+  return { ...running, [Symbol.asyncDispose]: () => started.disposeAsync() };
+}

@@ -1,0 +1,96 @@
+// The only place where real parts meet. Each goes on the stack as it starts, and so stops in the reverse order.
+import { randomBytes } from 'node:crypto';
+import { sql } from 'kysely';
+import { ensureOwner } from '../access/people.ts';
+import { createToolbox } from '../agent/toolbox.ts';
+import { createApi } from '../api/server.ts';
+import { configuredBots, runBot } from '../bots/index.ts';
+import { openModels } from '../models/index.ts';
+import { answers, checkHealth, type Probe } from '../ops/health.ts';
+import { openSandbox } from '../sandbox/index.ts';
+import { listenForAnnouncements } from '../store/announcements.ts';
+import { type Connection, type Db, openDatabase } from '../store/database.ts';
+import { MigrationError, migrate, pendingMigrations } from '../store/migrate.ts';
+import { openTasks } from '../tasks/tasks.ts';
+import { connectWorkflows } from '../temporal/workflows.ts';
+import { builtInFamilies } from '../tools/index.ts';
+import { connectToTemporal, createWorker } from '../workers/worker.ts';
+import { explainAs } from './errors.ts';
+import type { Install } from './install.ts';
+import type { TemporalServer } from './servers.ts';
+import type { ServiceOptions } from './service.ts';
+
+async function prepareDatabase(db: Db, mayMigrate: boolean): Promise<void> {
+  if (mayMigrate) await migrate(db);
+  else if ((await pendingMigrations(db)).length > 0) {
+    throw new MigrationError(
+      'The database is not up to date, and OXIDE_DATABASE_MIGRATE_ON_STARTUP is off. Run `holdfast migrate`.',
+    );
+  }
+}
+
+export async function wire(
+  { home, settings, secrets, log }: Install,
+  servers: { postgres: Connection; temporal: TemporalServer },
+  options: ServiceOptions,
+  stack: AsyncDisposableStack,
+) {
+  const atStart = settings();
+  const close = (part: { close(): PromiseLike<unknown> }) => part.close().then(() => {});
+
+  const db = stack.adopt(openDatabase(servers.postgres, atStart.OXIDE_DATABASE_MAX_CONNECTIONS, log), (pool) =>
+    pool.destroy(),
+  );
+  await prepareDatabase(db, atStart.OXIDE_DATABASE_MIGRATE_ON_STARTUP).catch(
+    explainAs('Could not use Postgres. Check DATABASE_URL.'),
+  );
+  const owner = await ensureOwner(db);
+  const announcements = stack.adopt(listenForAnnouncements(servers.postgres, log), close);
+
+  const noTemporal = explainAs('Could not use Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.');
+  const connection = stack.adopt(await connectToTemporal(servers.temporal.address, log).catch(noTemporal), close);
+  const workflows = connectWorkflows(connection, atStart.TEMPORAL_NAMESPACE);
+  const sandbox = stack.adopt(openSandbox({ home, settings: atStart, log }), close);
+  const models = openModels({ settings });
+  const bots = await configuredBots(db, atStart, log);
+  const tasks = stack.adopt(openTasks({ db, workflows, sandbox, log }), close);
+
+  const worker = await createWorker(connection, atStart.TEMPORAL_NAMESPACE, {
+    tasks,
+    models,
+    sandbox,
+    toolbox: createToolbox(builtInFamilies),
+    channel: (name) => bots.find((bot) => bot.name === name),
+    mask: secrets.mask,
+    log,
+  }).catch(noTemporal);
+  const working = worker.run();
+  stack.defer(async () => {
+    if (worker.getState() === 'RUNNING') worker.shutdown();
+    await Promise.allSettled([working]);
+  });
+
+  const probes: Record<string, Probe> = {
+    postgres: answers('Postgres', () => sql`select 1`.execute(db)),
+    temporal: answers('Temporal', workflows.ping),
+    worker: () => (worker.getState() === 'RUNNING' ? { ok: true } : { ok: false, cause: 'The worker has stopped.' }),
+  };
+  const token = randomBytes(32).toString('base64url');
+  secrets.add(token);
+  const ownerTokens = () => [token, settings().HOLDFAST_API_TOKEN ?? token];
+  const api = stack.adopt(
+    await createApi({ tasks, announcements, owner, ownerTokens, health: () => checkHealth(probes), log }),
+    close,
+  );
+  const url = await api
+    .listen({ host: atStart.HOLDFAST_HOST, port: atStart.HOLDFAST_PORT })
+    .catch(explainAs('Could not listen. Check HOLDFAST_HOST and HOLDFAST_PORT.'));
+
+  for (const channel of options.bots ? bots : []) {
+    stack.use(runBot({ channel, tasks, announcements, log }));
+    probes[channel.name] = () => channel.health();
+  }
+  if (servers.temporal.uiUrl) log.info(`Temporal's UI is at ${servers.temporal.uiUrl}`);
+  await models.warm();
+  return { api: { url, token }, failure: working };
+}

@@ -1,0 +1,27 @@
+// For putting text from users, models and commands into Markdown of our own, where it must stay text.
+
+export function plain(text: string): string {
+  return text.replace(/[\\`*_~[\]<>|#&]/g, '\\$&');
+}
+
+export function shorten(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).toWellFormed()}…`;
+}
+
+function fenceFor(text: string, minimum: number): string {
+  const longest = Math.max(0, ...Array.from(text.matchAll(/`+/g), ([run]) => run.length));
+  return '`'.repeat(Math.max(minimum, longest + 1));
+}
+
+/** On one line, shortened. */
+export function code(text: string, maxChars = 80): string {
+  const line = shorten(text.replace(/\s+/g, ' ').trim(), maxChars);
+  const fence = fenceFor(line, 1);
+  const padding = line.includes('`') ? ' ' : '';
+  return line && `${fence}${padding}${line}${padding}${fence}`;
+}
+
+export function codeBlock(text: string): string {
+  const fence = fenceFor(text, 3);
+  return `${fence}\n${text}\n${fence}`;
+}

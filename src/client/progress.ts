@@ -1,0 +1,90 @@
+import type { Update } from '../contracts/events.ts';
+import type { TaskState } from '../contracts/tasks.ts';
+import { count } from './wording.ts';
+
+export interface CallProgress {
+  callId: string;
+  tool: string;
+  subject: string;
+  output: string;
+  waiting?: boolean;
+}
+
+/** Where a task stands. It stays the same size however long the task runs. */
+export interface Progress {
+  state: TaskState;
+  openedAtMs: number;
+  closedAtMs?: number;
+  /** The last turn that the model finished. */
+  turn: number;
+  /** The reply being written, as far as it has been seen. */
+  draft: string;
+  /** What the model last said on its way. */
+  narration: string;
+  running: CallProgress[];
+  commands: number;
+  otherCalls: number;
+  failures: number;
+  lastFailure?: CallProgress;
+  retrying?: { cause: string; retryAt: string };
+}
+
+export function freshProgress(nowMs: number): Progress {
+  const counts = { commands: 0, otherCalls: 0, failures: 0 };
+  return { state: 'open', openedAtMs: nowMs, turn: 0, draft: '', narration: '', running: [], ...counts };
+}
+
+function changeCall(progress: Progress, callId: string, change: Partial<CallProgress>): Progress {
+  const running = progress.running.map((call) => (call.callId === callId ? { ...call, ...change } : call));
+  return { ...progress, running };
+}
+
+/** Folds one of a task's updates into its progress. */
+export function advance(progress: Progress, update: Update): Progress {
+  switch (update.type) {
+    case 'task_queued':
+      return { ...progress, state: 'queued' };
+    case 'task_opened':
+      return { ...freshProgress(Date.parse(update.at)), turn: progress.turn };
+    case 'task_closed':
+      return { ...progress, state: update.state, closedAtMs: Date.parse(update.at), draft: '', retrying: undefined };
+    case 'step':
+      return { ...progress, turn: update.turn, draft: '', narration: update.text, retrying: undefined };
+    case 'retrying':
+      return { ...progress, draft: '', retrying: { cause: update.cause, retryAt: update.retryAt } };
+    case 'reply_delta': {
+      const fits = update.part === 'text' && update.turn > progress.turn && update.offset <= progress.draft.length;
+      if (!fits) return progress;
+      return { ...progress, draft: progress.draft.slice(0, update.offset) + update.text, retrying: undefined };
+    }
+    case 'call_started': {
+      const { callId, tool, subject } = update;
+      const tally = tool === 'execute_command' ? 'commands' : 'otherCalls';
+      const running = [...progress.running, { callId, tool, subject, output: '' }];
+      return { ...progress, running, [tally]: progress[tally] + 1 };
+    }
+    case 'call_waiting':
+      return changeCall(progress, update.callId, { waiting: true });
+    case 'output_delta':
+      return changeCall(progress, update.callId, { output: update.latest });
+    case 'call_finished': {
+      const call = progress.running.find(({ callId }) => callId === update.callId);
+      const running = progress.running.filter((other) => other !== call);
+      if (update.ok || !call) return { ...progress, running };
+      return { ...progress, running, failures: progress.failures + 1, lastFailure: { ...call, output: update.output } };
+    }
+    case 'input':
+    case 'message':
+    case 'delivery_failed':
+      return progress;
+  }
+}
+
+/** Such as `['3 commands', '1 failed']`. */
+export function tallyOf({ commands, otherCalls, failures }: Progress): string[] {
+  return [
+    ...(commands ? [count(commands, 'command')] : []),
+    ...(otherCalls ? [count(otherCalls, commands ? 'other call' : 'call')] : []),
+    ...(failures ? [`${failures} failed`] : []),
+  ];
+}

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { Outgoing } from './tasks.ts';
+
+function kind<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+export const EventBody = z.discriminatedUnion('type', [
+  /** A `notice` comes from Holdfast itself, such as the end of a background job. */
+  kind('input', { kind: z.enum(['message', 'notice']), text: z.string(), files: z.array(z.string()) }),
+  kind('task_queued', {}),
+  kind('task_opened', {}),
+  kind('task_closed', { state: z.enum(['done', 'failed', 'stopped']) }),
+  /** The model replied. `text` is what it said on the way; an answer comes as a `message`. */
+  kind('step', { turn: z.number(), text: z.string(), reasoning: z.string().optional() }),
+  kind('retrying', { cause: z.string(), retryAt: z.iso.datetime() }),
+  kind('call_started', { callId: z.uuid(), tool: z.string(), subject: z.string() }),
+  kind('call_waiting', { callId: z.uuid(), until: z.iso.datetime().optional() }),
+  kind('call_finished', { callId: z.uuid(), ok: z.boolean(), output: z.string() }),
+  kind('message', { purpose: z.enum(['answer', 'question', 'failure', 'note']), ...Outgoing.shape }),
+  kind('delivery_failed', { cause: z.string() }),
+]);
+export type EventBody = z.infer<typeof EventBody>;
+
+/** A stored change, numbered from 1 within its conversation with no gaps. */
+export const Event = z.intersection(
+  z.object({ number: z.number(), taskId: z.uuid().nullable(), at: z.iso.datetime() }),
+  EventBody,
+);
+export type Event = z.infer<typeof Event>;
+
+/** Work in progress. Deltas are not stored, and a watcher may miss some. */
+export const Delta = z.discriminatedUnion('type', [
+  /** Replaces the text from `offset` on, so a reply that is tried again starts over at 0. */
+  kind('reply_delta', {
+    taskId: z.uuid(),
+    turn: z.number(),
+    part: z.enum(['text', 'reasoning']),
+    offset: z.number(),
+    text: z.string(),
+  }),
+  kind('output_delta', { taskId: z.uuid(), callId: z.uuid(), latest: z.string() }),
+]);
+export type Delta = z.infer<typeof Delta>;
+
+export const Update = z.union([Event, Delta]);
+export type Update = Event | Delta;

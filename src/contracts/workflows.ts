@@ -1,0 +1,24 @@
+// What crosses Temporal. Histories keep all of it, so it holds ids, tool names and verdicts, and never content.
+
+export const TASK_QUEUE = 'holdfast';
+
+/** Says only that Postgres has something new for the workflow. */
+export const WAKE_SIGNAL = 'wake';
+
+export interface PendingCall {
+  callId: string;
+  tool: string;
+}
+
+/** What a task's workflow does after a step. */
+export type Next =
+  | { kind: 'step' }
+  /** The batches run in order, and the calls of one batch side by side. */
+  | { kind: 'calls'; batches: PendingCall[][] }
+  | { kind: 'fetch' }
+  | { kind: 'wait' }
+  | { kind: 'closed' };
+
+export type CallVerdict = { kind: 'settled' } | { kind: 'wait'; untilMs?: number };
+
+export type DeliveryVerdict = { kind: 'drained' } | { kind: 'wait'; untilMs: number };

@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
+import pg from 'pg';
+import { z } from 'zod';
+import { Delta } from '../contracts/events.ts';
+import type { Logger } from '../contracts/logger.ts';
+import type { Connection, Db } from './database.ts';
+
+const CHANNEL = 'holdfast';
+const RECONNECT_MS = 500;
+
+const Announcement = z.discriminatedUnion('topic', [
+  z.object({ topic: z.literal('events'), conversationId: z.string(), opened: z.boolean() }),
+  z.object({ topic: z.literal('delta'), conversationId: z.string(), delta: Delta }),
+]);
+export type Announcement = z.infer<typeof Announcement>;
+
+/** `connected` means that announcements may have been missed: look again. */
+export type Heard = Announcement | { topic: 'connected' };
+
+/** As an SQL expression. Inside a transaction it is sent at the commit. At most 8,000 bytes. */
+export function announcement(content: Announcement) {
+  return sql`pg_notify(${CHANNEL}, ${JSON.stringify(content)})`;
+}
+
+export async function announce(db: Db, content: Announcement): Promise<void> {
+  await sql`select ${announcement(content)}`.execute(db);
+}
+
+export interface Announcements {
+  /** Calls `listener` until `signal` aborts. */
+  subscribe(listener: (heard: Heard) => void, signal: AbortSignal): void;
+  close(): Promise<void>;
+}
+
+/** Listens on a connection of its own, and reconnects when Postgres restarts. */
+export function listenForAnnouncements(connection: Connection, log: Logger): Announcements {
+  const listeners = new Set<(heard: Heard) => void>();
+  const closing = new AbortController();
+
+  function tell(heard: Heard): void {
+    for (const listener of listeners) listener(heard);
+  }
+
+  function hear({ payload = '' }: pg.Notification): void {
+    try {
+      tell(Announcement.parse(JSON.parse(payload)));
+    } catch (error) {
+      log.warn({ err: error }, 'Ignored an announcement');
+    }
+  }
+
+  async function listenUntilLost(): Promise<void> {
+    const client = new pg.Client({ ...connection, keepAlive: true });
+    client.on('notification', hear).on('error', (error) => log.debug({ err: error }, 'Lost the listening connection'));
+    try {
+      await client.connect();
+      await client.query(`listen ${CHANNEL}`);
+      tell({ topic: 'connected' });
+      await once(client, 'end', { signal: closing.signal });
+    } finally {
+      await client.end();
+    }
+  }
+
+  async function keepListening(): Promise<void> {
+    while (!closing.signal.aborted) {
+      await listenUntilLost().catch(async (error: unknown) => {
+        if (closing.signal.aborted) return;
+        log.debug({ err: error }, 'Cannot listen to Postgres');
+        await sleep(RECONNECT_MS);
+      });
+    }
+  }
+
+  const listening = keepListening();
+  return {
+    subscribe(listener, signal) {
+      if (signal.aborted) return;
+      listeners.add(listener);
+      signal.addEventListener('abort', () => listeners.delete(listener), { once: true });
+    },
+    close() {
+      closing.abort();
+      return listening;
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import type { StoredFile } from '../contracts/tasks.ts';
+import type { Db } from './database.ts';
+import { withoutNul } from './tables.ts';
+
+const CHUNK_BYTES = 512 * 1024;
+
+export class FileTooLargeError extends Error {
+  override readonly name = 'FileTooLargeError';
+}
+
+async function* inChunks(content: AsyncIterable<Uint8Array>): AsyncIterable<Buffer> {
+  let pieces: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const piece of content) {
+    pieces.push(piece);
+    bytes += piece.length;
+    if (bytes < CHUNK_BYTES) continue;
+    yield Buffer.concat(pieces);
+    pieces = [];
+    bytes = 0;
+  }
+  if (bytes > 0) yield Buffer.concat(pieces);
+}
+
+/** Keeps a copy that later changes to the source do not reach. It holds no transaction open while it reads. */
+export async function storeFile(
+  db: Db,
+  file: { chatId: string; name: string; content: AsyncIterable<Uint8Array>; maxBytes: number },
+): Promise<StoredFile> {
+  const id = crypto.randomUUID();
+  const name = withoutNul(file.name);
+  await db.insertInto('files').values({ id, chatId: file.chatId, name }).execute();
+  try {
+    let sizeBytes = 0;
+    let number = 0;
+    for await (const bytes of inChunks(file.content)) {
+      sizeBytes += bytes.length;
+      if (sizeBytes > file.maxBytes) {
+        throw new FileTooLargeError(`${name} is larger than the limit of ${file.maxBytes / 2 ** 20} MB.`);
+      }
+      await db.insertInto('fileChunks').values({ fileId: id, number: number++, bytes }).execute();
+    }
+    await db.updateTable('files').set({ sizeBytes }).where('id', '=', id).execute();
+    return { id, name, sizeBytes };
+  } catch (error) {
+    await db.deleteFrom('files').where('id', '=', id).execute();
+    throw error;
+  }
+}
+
+export async function* readStoredFile(db: Db, id: string): AsyncIterable<Uint8Array> {
+  for (let number = 0; ; number++) {
+    const chunk = await db
+      .selectFrom('fileChunks')
+      .select('bytes')
+      .where('fileId', '=', id)
+      .where('number', '=', number)
+      .executeTakeFirst();
+    if (!chunk) return;
+    yield chunk.bytes;
+  }
+}

@@ -1,0 +1,118 @@
+import type { ColumnType, Generated } from 'kysely';
+import type { Profile, Role } from '../contracts/access.ts';
+import type { Attachment } from '../contracts/channel.ts';
+import type { EventBody } from '../contracts/events.ts';
+import type { Outgoing, TaskState, Trouble } from '../contracts/tasks.ts';
+import type { AssistantText, CallRequest, CallResult, Prompt, UserTurn } from '../contracts/transcript.ts';
+
+declare const encodes: unique symbol;
+type Encoded<Value> = string & { [encodes]: Value };
+
+/** The only way to write a JSON column, so what is read back has the column's type. */
+export function json<Value>(value: Value): Encoded<Value> {
+  return JSON.stringify(value) as Encoded<Value>;
+}
+
+/** Postgres refuses NUL in a text column. */
+export function withoutNul(text: string): string {
+  return text.replaceAll('\0', '\uFFFD');
+}
+
+type Json<Value> = ColumnType<Value, Encoded<Value>, Encoded<Value>>;
+type OptionalJson<Value> = ColumnType<Value | null, Encoded<Value> | null | undefined, Encoded<Value> | null>;
+
+export interface Tables {
+  people: { id: string; name: string; role: Role; isOwner: Generated<boolean>; createdAt: Generated<Date> };
+  identities: { channel: string; externalId: string; personId: string; admitted: boolean };
+  profiles: { name: string; definition: Json<Profile> };
+  chats: {
+    id: string;
+    channel: string;
+    /** Null where people read the events and nothing is sent: a terminal, a web chat. */
+    address: string | null;
+    personId: string;
+    profile: Generated<string>;
+    /** The current one. */
+    conversationId: string;
+    createdAt: Generated<Date>;
+  };
+  conversations: {
+    id: string;
+    chatId: string;
+    prompt: OptionalJson<Prompt>;
+    eventCount: Generated<number>;
+    createdAt: Generated<Date>;
+  };
+  tasks: {
+    id: string;
+    chatId: string;
+    conversationId: string;
+    personId: string;
+    state: TaskState;
+    trouble: OptionalJson<Trouble>;
+    /** The workflow run that recorded the latest failure. It is kept after a reopening. */
+    failedRunId: string | null;
+    createdAt: Generated<Date>;
+    closedAt: Date | null;
+  };
+  inputs: {
+    id: Generated<number>;
+    sourceId: string;
+    taskId: string;
+    personId: string;
+    kind: 'message' | 'notice';
+    text: string;
+    attachments: OptionalJson<Attachment[]>;
+    /** For the model, a line on what became of each attachment. Null until they are fetched. */
+    fileNotes: OptionalJson<string[]>;
+    taken: Generated<boolean>;
+    createdAt: Generated<Date>;
+  };
+  turns: { conversationId: string; number: number; taskId: string; body: Json<UserTurn | AssistantText> };
+  calls: {
+    id: string;
+    taskId: string;
+    conversationId: string;
+    turn: number;
+    position: number;
+    request: Json<CallRequest>;
+    /** The tool that really runs: the inner one of `use_tool`. */
+    tool: string;
+    subject: string;
+    alone: boolean;
+    claimedAt: Date | null;
+    waiting: Generated<boolean>;
+    result: OptionalJson<CallResult>;
+  };
+  backgroundJobs: {
+    id: string;
+    chatId: string;
+    taskId: string;
+    personId: string;
+    command: string;
+    state: 'running' | 'ended' | 'stopped';
+    startedAt: Generated<Date>;
+  };
+  /** Stops that are recorded but not yet carried out: a workflow to cancel and jobs to kill. */
+  halts: { id: string; chatId: string; taskId: string | null; jobIds: string[] };
+  files: { id: string; chatId: string; name: string; sizeBytes: Generated<number> };
+  fileChunks: { fileId: string; number: number; bytes: Uint8Array };
+  outbox: {
+    id: Generated<number>;
+    chatId: string;
+    conversationId: string;
+    taskId: string | null;
+    message: Json<Outgoing>;
+    state: Generated<'pending' | 'sent' | 'failed'>;
+    partsSent: Generated<number>;
+    attempts: Generated<number>;
+    notBefore: Date | null;
+    cause: string | null;
+    createdAt: Generated<Date>;
+  };
+  /** Status messages that still await their last edit. */
+  statusMessages: { taskId: string; ref: string };
+  events: { conversationId: string; number: number; taskId: string | null; body: Json<EventBody>; at: Generated<Date> };
+  /** Things that must happen once and have no row of their own, such as a chat command. */
+  receipts: { key: string; createdAt: Generated<Date> };
+}

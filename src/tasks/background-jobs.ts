@@ -1,0 +1,69 @@
+import type { Selectable } from 'kysely';
+import type { Db } from '../store/database.ts';
+import { type Tables, withoutNul } from '../store/tables.ts';
+import { type CallScope, lockUnfinishedCall } from './calls.ts';
+import type { Change } from './change.ts';
+import { lockChat, placeOfChat } from './chats.ts';
+import { halt } from './halts.ts';
+import { submit } from './submit.ts';
+
+export type BackgroundJob = Selectable<Tables['backgroundJobs']>;
+
+/** Hands a call's running job over to its chat. If a stop got in first, that stop has the job killed. */
+export async function adoptJob(change: Change, call: CallScope, command: string): Promise<void> {
+  if (!(await lockUnfinishedCall(change, call.id))) return;
+  const { id, chatId, taskId, personId } = call;
+  await change.db
+    .insertInto('backgroundJobs')
+    .values({ id, chatId, taskId, personId, command: withoutNul(command), state: 'running' })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  change.nudge('watch-job', id);
+}
+
+export function findBackgroundJob(db: Db, jobId: string): Promise<BackgroundJob | undefined> {
+  return db.selectFrom('backgroundJobs').selectAll().where('id', '=', jobId).executeTakeFirst();
+}
+
+export function runningJobsOf(db: Db, chatId: string): Promise<BackgroundJob[]> {
+  return db
+    .selectFrom('backgroundJobs')
+    .selectAll()
+    .where('chatId', '=', chatId)
+    .where('state', '=', 'running')
+    .orderBy('startedAt')
+    .execute();
+}
+
+/** Tells the chat's current conversation, once, unless the job was stopped. */
+export async function reportJobEnd(change: Change, job: BackgroundJob, report: string): Promise<void> {
+  const chat = await lockChat(change, job.chatId);
+  const ended = await change.db
+    .updateTable('backgroundJobs')
+    .set({ state: 'ended' })
+    .where('id', '=', job.id)
+    .where('state', '!=', 'stopped')
+    .returning('id')
+    .executeTakeFirst();
+  if (!ended) return;
+
+  const notice = { sourceId: `job/${job.id}`, personId: job.personId, kind: 'notice', text: report } as const;
+  const { taskId } = await submit(change, placeOfChat(chat), notice);
+  change.nudge('wake', taskId);
+}
+
+/** Has a chat's running jobs killed with no report, and returns their commands. The caller holds the chat's lock. */
+export async function stopBackgroundJobs(
+  change: Change,
+  chatId: string,
+  only: { id?: string; taskId?: string } = {},
+): Promise<string[]> {
+  const jobs = await change.db
+    .updateTable('backgroundJobs')
+    .set({ state: 'stopped' })
+    .where((eb) => eb.and({ ...only, chatId, state: 'running' }))
+    .returning(['id', 'command'])
+    .execute();
+  await halt(change, { chatId, jobIds: jobs.map(({ id }) => id) });
+  return jobs.map(({ command }) => command);
+}

@@ -1,0 +1,102 @@
+import type { Selectable } from 'kysely';
+import type { CallResult } from '../contracts/transcript.ts';
+import type { PendingCall } from '../contracts/workflows.ts';
+import type { Db } from '../store/database.ts';
+import { json, type Tables } from '../store/tables.ts';
+import type { Change, Place } from './change.ts';
+
+const EVENT_OUTPUT_CHARS = 4000;
+
+export type Call = Selectable<Tables['calls']>;
+
+/** A claimed call, as its tool knows it. */
+export interface CallScope extends Place {
+  id: string;
+  taskId: string;
+  /** Whom the task acts for. */
+  personId: string;
+  /** When it first ran. */
+  claimedAt: Date;
+}
+
+export function unfinishedCalls(db: Db, taskId: string): Promise<Call[]> {
+  return db
+    .selectFrom('calls')
+    .selectAll()
+    .where('taskId', '=', taskId)
+    .where('result', 'is', null)
+    .orderBy('position')
+    .execute();
+}
+
+export function inBatches(calls: Pick<Call, 'id' | 'tool' | 'alone'>[]): PendingCall[][] {
+  const batches: PendingCall[][] = [];
+  for (const [index, { id, tool, alone }] of calls.entries()) {
+    if (index === 0 || alone || calls[index - 1]?.alone) batches.push([]);
+    batches.at(-1)?.push({ callId: id, tool });
+  }
+  return batches;
+}
+
+/**
+ * Locks the call's chat and reads the call, unless it has its result. Whatever closes a task gives each call one,
+ * so a call that is found belongs to an open task.
+ */
+export async function lockUnfinishedCall(
+  { db }: Change,
+  callId: string,
+): Promise<(Call & Omit<CallScope, 'claimedAt'>) | undefined> {
+  const call = db.selectFrom('calls').where('calls.id', '=', callId);
+  const owner = await db
+    .selectFrom('tasks')
+    .innerJoin('chats', 'chats.id', 'tasks.chatId')
+    .select(['tasks.chatId', 'tasks.personId'])
+    .where('tasks.id', '=', call.select('calls.taskId'))
+    .forNoKeyUpdate('chats')
+    .executeTakeFirst();
+  const found = await call.selectAll().where('result', 'is', null).executeTakeFirst();
+  return owner && found && { ...found, ...owner };
+}
+
+/** Records that the call's effect may happen from now on. */
+export async function claimCall(change: Change, place: Place, call: Call): Promise<Date> {
+  if (call.claimedAt) return call.claimedAt;
+  const claimedAt = new Date();
+  await change.db.updateTable('calls').set({ claimedAt }).where('id', '=', call.id).execute();
+  change.emit(place, { type: 'call_started', callId: call.id, tool: call.tool, subject: call.subject });
+  return claimedAt;
+}
+
+export async function markWaiting(change: Change, callId: string, until: Date | undefined): Promise<void> {
+  const call = await lockUnfinishedCall(change, callId);
+  if (!call || call.waiting) return;
+  await change.db.updateTable('calls').set({ waiting: true }).where('id', '=', callId).execute();
+  change.emit(call, { type: 'call_waiting', callId, until: until?.toISOString() });
+}
+
+/** The first result stands. Returns whether this was it. */
+export async function finishCall(change: Change, place: Place, callId: string, result: CallResult): Promise<boolean> {
+  const call = await change.db
+    .updateTable('calls')
+    .set({ result: json(result) })
+    .where('id', '=', callId)
+    .where('result', 'is', null)
+    .returning(['claimedAt', 'tool', 'subject'])
+    .executeTakeFirst();
+  if (!call) return false;
+
+  if (!call.claimedAt) change.emit(place, { type: 'call_started', callId, tool: call.tool, subject: call.subject });
+  const output = result.text.slice(-EVENT_OUTPUT_CHARS).toWellFormed();
+  change.emit(place, { type: 'call_finished', callId, ok: result.ok, output });
+  return true;
+}
+
+/** Gives every unfinished call of a closing task its result. Returns those that had started. */
+export async function cutOffCalls(change: Change, place: Place & { taskId: string }, why: string): Promise<Call[]> {
+  const calls = await unfinishedCalls(change.db, place.taskId);
+  for (const { id, claimedAt } of calls) {
+    const text = claimedAt ? `Cut off because ${why}. It may have had some of its effect.` : `Not run, because ${why}.`;
+    await finishCall(change, place, id, { ok: false, text });
+  }
+  return calls.filter((call) => call.claimedAt);
+}

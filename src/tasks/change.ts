@@ -1,0 +1,55 @@
+import { sql } from 'kysely';
+import type { EventBody } from '../contracts/events.ts';
+import { announcement } from '../store/announcements.ts';
+import type { Db } from '../store/database.ts';
+
+/** Where something happens: a conversation, and the task if there is one. */
+export interface Place {
+  chatId: string;
+  conversationId: string;
+  taskId?: string | null;
+}
+
+/** Something to tell Temporal or the sandbox. Each follows from a row, so the sweeper can repeat a lost one. */
+export interface Nudge {
+  kind: 'wake' | 'rerun' | 'deliver' | 'watch-job' | 'halt';
+  id: string;
+}
+
+/** One transaction, with the events that describe it and the nudges that follow its commit. */
+export class Change {
+  readonly db: Db;
+  readonly nudges: Nudge[] = [];
+  readonly #events: { place: Place; body: EventBody }[] = [];
+
+  constructor(db: Db) {
+    this.db = db;
+  }
+
+  emit(place: Place, body: EventBody): void {
+    this.#events.push({ place, body });
+  }
+
+  nudge(kind: Nudge['kind'], id: string): void {
+    if (!this.nudges.some((nudge) => nudge.kind === kind && nudge.id === id)) this.nudges.push({ kind, id });
+  }
+
+  /** Numbers, stores and announces the events. Raising the count locks the row, so they commit in that order. */
+  async writeEvents(): Promise<void> {
+    for (const [conversationId, events] of Map.groupBy(this.#events, ({ place }) => place.conversationId)) {
+      const taskIds = events.map(({ place }) => place.taskId ?? null);
+      const bodies = events.map(({ body }) => JSON.stringify(body));
+      const opened = events.some(({ body }) => body.type === 'task_opened');
+      await sql`
+        with counted as (
+          update conversations set event_count = event_count + ${events.length} where id = ${conversationId}
+          returning id, event_count - ${events.length} as before
+        ), stored as (
+          insert into events (conversation_id, number, task_id, body)
+          select id, before + position, task_id, body
+          from counted, unnest(${taskIds}::uuid[], ${bodies}::json[]) with ordinality as new (task_id, body, position)
+        )
+        select ${announcement({ topic: 'events', conversationId, opened })}`.execute(this.db);
+    }
+  }
+}

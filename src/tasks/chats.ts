@@ -1,0 +1,59 @@
+// A chat's row is the one lock for everything in it. Every change takes it first, so changes cannot deadlock.
+import type { Selectable } from 'kysely';
+import type { Tables } from '../store/tables.ts';
+import type { Change, Place } from './change.ts';
+
+export type Chat = Selectable<Tables['chats']>;
+export type Task = Selectable<Tables['tasks']>;
+
+function lockedChats({ db }: Change) {
+  return db.selectFrom('chats').selectAll().forNoKeyUpdate();
+}
+
+export function lockChat(change: Change, chatId: string): Promise<Chat> {
+  return lockedChats(change).where('id', '=', chatId).executeTakeFirstOrThrow();
+}
+
+/** Locks the task's chat, then reads the task: in one statement, a wait for the lock would return a stale task. */
+export async function lockTask(change: Change, taskId: string): Promise<Task | undefined> {
+  const task = change.db.selectFrom('tasks').where('id', '=', taskId);
+  await lockedChats(change).where('id', '=', task.select('chatId')).execute();
+  return task.selectAll().executeTakeFirst();
+}
+
+/** Locks the chat at a channel's address, creating it on first contact. With no address, each call makes a chat. */
+export async function lockChatAt(
+  change: Change,
+  { channel, address, personId }: Pick<Chat, 'channel' | 'address' | 'personId'>,
+): Promise<Chat> {
+  const existing = lockedChats(change).where('channel', '=', channel).where('address', '=', address);
+  const found = await existing.executeTakeFirst();
+  if (found) return found;
+
+  const created = await change.db
+    .insertInto('chats')
+    .values({ id: crypto.randomUUID(), channel, address, personId, conversationId: crypto.randomUUID() })
+    .onConflict((conflict) => conflict.columns(['channel', 'address']).doNothing())
+    .returningAll()
+    .executeTakeFirst();
+  if (!created) return existing.executeTakeFirstOrThrow();
+
+  await change.db.insertInto('conversations').values({ id: created.conversationId, chatId: created.id }).execute();
+  return created;
+}
+
+/** Makes an empty conversation the chat's current one. A task that is open in the old one goes on. */
+export async function startConversation({ db }: Change, chat: Chat): Promise<Chat> {
+  const conversationId = crypto.randomUUID();
+  await db.insertInto('conversations').values({ id: conversationId, chatId: chat.id }).execute();
+  await db.updateTable('chats').set({ conversationId }).where('id', '=', chat.id).execute();
+  return { ...chat, conversationId };
+}
+
+export function placeOfChat(chat: Chat): Place {
+  return { chatId: chat.id, conversationId: chat.conversationId };
+}
+
+export function placeOfTask(task: Task): Place {
+  return { chatId: task.chatId, conversationId: task.conversationId, taskId: task.id };
+}

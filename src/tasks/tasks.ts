@@ -1,0 +1,84 @@
+import type { Logger } from '../contracts/logger.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Db } from '../store/database.ts';
+import type { Workflows } from '../temporal/workflows.ts';
+import { Change, type Nudge } from './change.ts';
+import { lockTask } from './chats.ts';
+import { carryOutHalt } from './halts.ts';
+import { stopTask } from './stop.ts';
+import { owedNudges, startSweeper } from './sweeper.ts';
+
+/** The one door for acting on tasks. The rest of this folder is what can be done inside `transact`. */
+export interface Tasks {
+  /** For reading. */
+  db: Db;
+  /** Runs `work` in one transaction. It resolves at the commit: Temporal is told afterwards, or by the sweeper. */
+  transact<Result>(work: (change: Change) => Promise<Result>): Promise<Result>;
+  close(): Promise<void>;
+}
+
+export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbox; log: Logger }): Tasks {
+  const { db, workflows, sandbox, log } = parts;
+  const underWay = new Set<Promise<void>>();
+
+  async function transact<Result>(work: (change: Change) => Promise<Result>): Promise<Result> {
+    const { result, nudges } = await db.transaction().execute(async (tx) => {
+      const change = new Change(tx);
+      const result = await work(change);
+      await change.writeEvents();
+      return { result, nudges: change.nudges };
+    });
+    const sending = sendInOrder(nudges).finally(() => underWay.delete(sending));
+    underWay.add(sending);
+    return result;
+  }
+
+  async function sendInOrder(nudges: Nudge[]): Promise<void> {
+    for (const nudge of nudges) {
+      await send(nudge).catch((error: unknown) => {
+        log.warn({ err: error, nudge }, 'A nudge failed; the sweeper will repeat it');
+        sweeper.hurry();
+      });
+    }
+  }
+
+  function send({ kind, id }: Nudge): Promise<void> {
+    switch (kind) {
+      case 'wake':
+        return wake(id);
+      case 'rerun':
+        return workflows.rerunTask(id, { replace: true });
+      case 'deliver':
+        return workflows.wakeDelivery(id);
+      case 'watch-job':
+        return workflows.watchJob(id);
+      case 'halt':
+        return carryOutHalt(db, workflows, sandbox, id);
+    }
+  }
+
+  /** An ended workflow is right if its task has closed. Otherwise an operator ended it, or the task was reopened. */
+  async function wake(taskId: string): Promise<void> {
+    const outcome = await workflows.wakeTask(taskId);
+    if (outcome === 'woken') return;
+
+    const needsRun = await transact(async (change) => {
+      const task = await lockTask(change, taskId);
+      if (task?.state !== 'open') return false;
+      if (outcome === 'terminated') await stopTask(change, task, 'Stopped by an operator.');
+      return outcome === 'ended';
+    });
+    if (needsRun) await workflows.rerunTask(taskId, { replace: false });
+  }
+
+  const sweeper = startSweeper(async () => sendInOrder(await owedNudges(db)), log);
+
+  return {
+    db,
+    transact,
+    async close() {
+      await sweeper.stop();
+      await Promise.all(underWay);
+    },
+  };
+}

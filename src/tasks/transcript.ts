@@ -1,0 +1,108 @@
+import type { Selectable } from 'kysely';
+import type { AssistantText, SettledCall, Turn, UserTurn } from '../contracts/transcript.ts';
+import type { Db } from '../store/database.ts';
+import { json, type Tables } from '../store/tables.ts';
+import type { Task } from './chats.ts';
+
+export type Input = Selectable<Tables['inputs']>;
+
+export interface Transcript {
+  turns: Turn[];
+  /** The number of the last turn. A reply to this transcript must become the very next one. */
+  lastNumber: number;
+}
+
+/** Undefined while a call has no result: some other attempt has moved the task on. */
+export async function readTranscript(db: Db, conversationId: string): Promise<Transcript | undefined> {
+  const rows = await db
+    .selectFrom('turns')
+    .leftJoin('calls', (join) =>
+      join.onRef('calls.conversationId', '=', 'turns.conversationId').onRef('calls.turn', '=', 'turns.number'),
+    )
+    .select(['number', 'body', 'calls.id', 'request', 'result'])
+    .where('turns.conversationId', '=', conversationId)
+    .orderBy('number')
+    .orderBy('position')
+    .execute();
+
+  const turns: Turn[] = [];
+  let calls: SettledCall[] = [];
+  let lastNumber = 0;
+  for (const { number, body, id, request, result } of rows) {
+    if (number !== lastNumber) {
+      calls = [];
+      turns.push(body.role === 'user' ? body : { ...body, calls });
+      lastNumber = number;
+    }
+    if (!id || !request) continue;
+    if (!result) return undefined;
+    calls.push({ ...request, id, result });
+  }
+  return { turns, lastNumber };
+}
+
+function lastTurn(db: Db, conversationId: string) {
+  return db.selectFrom('turns').where('conversationId', '=', conversationId).orderBy('number', 'desc').limit(1);
+}
+
+export async function appendTurn(db: Db, task: Task, body: UserTurn): Promise<void> {
+  const last = lastTurn(db, task.conversationId).select('number');
+  await db
+    .insertInto('turns')
+    .values((eb) => ({
+      conversationId: task.conversationId,
+      number: eb(eb.fn.coalesce(last, eb.lit(0)), '+', eb.lit(1)),
+      taskId: task.id,
+      body: json(body),
+    }))
+    .execute();
+}
+
+/** False if that number is taken, which means that the transcript is no longer the one the model saw. */
+export async function insertReply(db: Db, task: Task, number: number, body: AssistantText): Promise<boolean> {
+  const inserted = await db
+    .insertInto('turns')
+    .values({ conversationId: task.conversationId, number, taskId: task.id, body: json(body) })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('number')
+    .executeTakeFirst();
+  return inserted !== undefined;
+}
+
+/** Tells the model something in Holdfast's own voice. */
+export function appendNotice(db: Db, task: Task, text: string): Promise<void> {
+  return appendTurn(db, task, { role: 'user', text: `[Holdfast] ${text}` });
+}
+
+function inputsOf(db: Db, taskId: string) {
+  return db.selectFrom('inputs').selectAll().where('taskId', '=', taskId).orderBy('id');
+}
+
+export function unreadInputs(db: Db, taskId: string): Promise<Input[]> {
+  return inputsOf(db, taskId).where('taken', '=', false).execute();
+}
+
+function renderInput({ kind, text, attachments, fileNotes, createdAt }: Input): string {
+  const time = `${createdAt.toDateString()} ${createdAt.toTimeString().split(' (')[0]}`;
+  const notes = fileNotes ?? attachments?.map(({ name }) => `The attached file ${name} was not downloaded.`) ?? [];
+  const stamp = kind === 'notice' ? `[Holdfast, ${time}]` : `[${time}]`;
+  return [`${stamp} ${text}`, ...notes.map((note) => `[${note}]`)].join('\n');
+}
+
+/** Gives inputs their place at the end of the transcript. */
+export async function takeInputs(db: Db, task: Task, inputs: Input[]): Promise<void> {
+  if (inputs.length === 0) return;
+  for (const input of inputs) await appendTurn(db, task, { role: 'user', text: renderInput(input) });
+  const ids = inputs.map(({ id }) => id);
+  await db.updateTable('inputs').set({ taken: true }).where('id', 'in', ids).execute();
+}
+
+/** Without this, a task that is reopened after later ones would answer their request instead of its own. */
+export async function restateIfMovedOn(db: Db, task: Task): Promise<void> {
+  const last = await lastTurn(db, task.conversationId).select('taskId').executeTakeFirst();
+  const request = await inputsOf(db, task.id).where('taken', '=', true).execute();
+  if (last?.taskId === task.id || request.length === 0) return;
+
+  const lead = 'An earlier request was cut short by a failure. Finish it now, without redoing what is done:';
+  await appendNotice(db, task, [lead, ...request.map(renderInput)].join('\n'));
+}

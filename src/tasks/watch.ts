@@ -1,0 +1,82 @@
+import type { Delta, Event, Update } from '../contracts/events.ts';
+import type { Announcements, Heard } from '../store/announcements.ts';
+import type { Db } from '../store/database.ts';
+
+const PAGE = 200;
+const MAX_HELD_DELTAS = 100;
+
+/** A whole conversation, or one of its tasks. */
+interface Scope {
+  conversationId: string;
+  taskId?: string;
+}
+
+/** One page of events after the number `after`. */
+export async function readEvents(db: Db, of: Scope, after: number): Promise<Event[]> {
+  const rows = await db
+    .selectFrom('events')
+    .select(['number', 'taskId', 'at', 'body'])
+    .where((eb) => eb.and(of))
+    .where('number', '>', after)
+    .orderBy('number')
+    .limit(PAGE)
+    .execute();
+  return rows.map(({ number, taskId, at, body }) => ({ number, taskId, at: at.toISOString(), ...body }));
+}
+
+/**
+ * Gives every event after a number once and in order, with deltas between them. Events are read only when taken
+ * and few deltas are held, so a slow reader costs no memory.
+ */
+export class Watch implements Disposable {
+  readonly #db: Db;
+  readonly #of: Scope;
+  readonly #leaving = new AbortController();
+  #last: number;
+  #deltas: Delta[] = [];
+  #behind = true;
+  #news = Promise.withResolvers<void>();
+
+  constructor(db: Db, announcements: Announcements, of: Scope, after: number) {
+    this.#db = db;
+    this.#of = of;
+    this.#last = after;
+    announcements.subscribe((heard) => this.#hear(heard), this.#leaving.signal);
+  }
+
+  #hear(heard: Heard): void {
+    if (heard.topic !== 'connected' && heard.conversationId !== this.#of.conversationId) return;
+    if (heard.topic !== 'delta') this.#behind = true;
+    else if (this.#of.taskId && heard.delta.taskId !== this.#of.taskId) return;
+    else if (this.#deltas.push(heard.delta) > MAX_HELD_DELTAS) this.#deltas.shift();
+    this.#news.resolve();
+  }
+
+  /** Whether stored events may be waiting. */
+  get behind(): boolean {
+    return this.#behind;
+  }
+
+  /** What is ready now, with at most a page of events. It may be nothing. */
+  async take(): Promise<Update[]> {
+    this.#news = Promise.withResolvers();
+    const deltas = this.#deltas.splice(0);
+    if (!this.#behind) return deltas;
+
+    this.#behind = false;
+    const events = await readEvents(this.#db, this.#of, this.#last);
+    this.#behind ||= events.length === PAGE;
+    this.#last = events.at(-1)?.number ?? this.#last;
+    return [...events, ...deltas];
+  }
+
+  /** Resolves when there may be more to take, or the watch has ended. */
+  async news(): Promise<void> {
+    if (!this.#behind && !this.#leaving.signal.aborted) await this.#news.promise;
+  }
+
+  [Symbol.dispose](): void {
+    this.#leaving.abort();
+    this.#news.resolve();
+  }
+}

@@ -1,0 +1,16 @@
+import { catalogTools } from './catalog.ts';
+import { fileTools } from './files/index.ts';
+import { jobTools } from './jobs.ts';
+import { askUser, sendMessage, wait } from './people.ts';
+import { sendFileToUser } from './send-file.ts';
+import { executeCommand } from './shell.ts';
+import type { Family } from './tool.ts';
+
+/** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
+export const builtInFamilies: Family[] = [
+  { name: 'Shell', core: [executeCommand] },
+  { name: 'Jobs', rest: jobTools },
+  { name: 'Files', core: [...fileTools, sendFileToUser] },
+  { name: 'People', core: [askUser], rest: [sendMessage, wait] },
+  { name: 'Catalog', core: catalogTools },
+];

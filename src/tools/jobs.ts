@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import type { Job } from '../sandbox/sandbox.ts';
+import { findBackgroundJob, runningJobsOf, stopBackgroundJobs } from '../tasks/background-jobs.ts';
+import { lockChat } from '../tasks/chats.ts';
+import { reportJob } from './long-output.ts';
+import { Command, runInForeground } from './shell.ts';
+import { defineTool, failure, type ToolContext, type ToolOutcome } from './tool.ts';
+
+const job_id = z.uuid();
+
+/** Gives `use` the job only if it is one of this chat's. */
+async function withJob(
+  id: string,
+  context: ToolContext,
+  use: (job: Job) => Promise<ToolOutcome>,
+): Promise<ToolOutcome> {
+  const { call, tasks, workspace } = context;
+  const record = await findBackgroundJob(tasks.db, id);
+  if (record?.chatId === call.chatId) return use(workspace.job(id));
+
+  const running = await runningJobsOf(tasks.db, call.chatId);
+  return failure(`This chat has no job ${id}. Running now: ${running.map((job) => job.id).join(', ') || 'none'}.`);
+}
+
+function stopJobs({ call, tasks }: ToolContext, only?: { id: string }): Promise<string[]> {
+  return tasks.transact(async (change) => {
+    await lockChat(change, call.chatId);
+    return stopBackgroundJobs(change, call.chatId, only);
+  });
+}
+
+const jobOutput = defineTool({
+  name: 'job_output',
+  description: "Read a background job's output so far, and whether it still runs.",
+  effect: 'read',
+  input: z.object({ job_id }),
+  run: ({ job_id }, context) =>
+    withJob(job_id, context, async (job) => reportJob(context.workspace, job_id, await job.end())),
+});
+
+const jobInput = defineTool({
+  name: 'job_input',
+  description: "Write to a background job's standard input. End a line with a newline.",
+  effect: 'once',
+  alone: true,
+  input: z.object({ job_id, text: z.string() }),
+  subject: ({ text }) => text,
+  run: ({ job_id, text }, context) =>
+    withJob(job_id, context, async (job) => {
+      await job.input(text);
+      return 'Written.';
+    }),
+});
+
+const jobKill = defineTool({
+  name: 'job_kill',
+  description: 'End a background job and all its processes.',
+  effect: 'idempotent',
+  input: z.object({ job_id }),
+  run: ({ job_id }, context) =>
+    withJob(job_id, context, async (job) => {
+      await stopJobs(context, { id: job_id });
+      await job.kill();
+      return 'The job has ended.';
+    }),
+});
+
+const recreateSandbox = defineTool({
+  name: 'recreate_sandbox',
+  description: "Kill this chat's jobs and delete everything in /workspace, for a clean start.",
+  effect: 'once',
+  alone: true,
+  input: z.object({}),
+  async run(_, context) {
+    await stopJobs(context);
+    await context.workspace.recreate();
+    return 'The workspace is empty and no job runs.';
+  },
+});
+
+const Language = z.enum(['python', 'javascript', 'typescript', 'shell', 'rust']);
+
+const TRIALS: Record<z.infer<typeof Language>, { file: string; run: string }> = {
+  python: { file: 'main.py', run: 'python3 main.py' },
+  javascript: { file: 'main.js', run: 'node main.js' },
+  typescript: { file: 'main.ts', run: 'node main.ts' },
+  shell: { file: 'main.sh', run: 'sh main.sh' },
+  rust: { file: 'main.rs', run: 'rustc main.rs && ./main' },
+};
+
+const tryNewTech = defineTool({
+  name: 'try_new_tech',
+  description: 'Run a snippet of code in a scratch folder that is thrown away afterwards.',
+  effect: 'job',
+  input: z.object({ language: Language, code: Command }),
+  subject: ({ language }) => language,
+  run({ language, code }, context) {
+    const { file, run } = TRIALS[language];
+    const quoted = `'${code.replaceAll("'", `'\\''`)}'`;
+    return runInForeground(`cd "$(mktemp -d)" && printf %s ${quoted} > ${file} && ${run}`, context);
+  },
+});
+
+export const jobTools = [jobOutput, jobInput, jobKill, recreateSandbox, tryNewTech];

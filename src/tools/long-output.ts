@@ -1,0 +1,58 @@
+// Long output reaches the model as its head and tail, with the whole in a workspace file.
+
+import type { CallResult } from '../contracts/transcript.ts';
+import type { JobEnd, JobOutput, Workspace } from '../sandbox/sandbox.ts';
+import { SandboxError } from '../sandbox/sandbox.ts';
+
+const HEAD_SIZE = 8000;
+const TAIL_SIZE = 16_000;
+const MAX_RESULT_CHARS = 30_000;
+
+async function abridge(id: string, output: JobOutput, save: (path: string) => Promise<void>): Promise<string> {
+  if (!output.tail) return output.head;
+  const path = `.holdfast/output/${id}.txt`;
+  const where = await save(path).then(
+    () => `The whole is in /workspace/${path}`,
+    (error: unknown) => {
+      if (error instanceof SandboxError) return `The whole could not be saved: ${error.message}`;
+      throw error;
+    },
+  );
+  return `${output.head}\n[… the middle of ${output.totalBytes} bytes is left out. ${where} …]\n${output.tail}`;
+}
+
+export function abridgeText(workspace: Workspace, callId: string, text: string): Promise<string> {
+  const isLong = text.length > MAX_RESULT_CHARS;
+  const output = {
+    head: (isLong ? text.slice(0, HEAD_SIZE) : text).toWellFormed(),
+    tail: isLong ? text.slice(-TAIL_SIZE).toWellFormed() : '',
+    totalBytes: Buffer.byteLength(text),
+  };
+  return abridge(callId, output, (path) => workspace.write(path, text));
+}
+
+function describeEnd(end: JobEnd | undefined): string {
+  switch (end?.kind) {
+    case undefined:
+      return 'Still running.';
+    case 'exited':
+      return `Exit code ${end.exitCode}.`;
+    case 'capped':
+      return end.cause;
+    case 'killed':
+      return 'Killed.';
+    case 'lost':
+      return 'Interrupted, outcome unknown: the command died with the machine or was killed from outside, and was not run again. Above is its output so far. Check what it did before repeating it.';
+  }
+}
+
+/** A job's output, then how it ended. `end` is undefined for one that still runs. */
+export async function reportJob(workspace: Workspace, jobId: string, end: JobEnd | undefined): Promise<CallResult> {
+  const job = workspace.job(jobId);
+  const output = await job.output({ headBytes: HEAD_SIZE, tailBytes: TAIL_SIZE });
+  const text = await abridge(jobId, output, (path) => job.saveOutput(path));
+  return {
+    ok: end === undefined || (end.kind === 'exited' && end.exitCode === 0),
+    text: `${text.trimEnd() || '(no output)'}\n[${describeEnd(end)}]`,
+  };
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import type { CallResult } from '../contracts/transcript.ts';
+import { adoptJob, runningJobsOf } from '../tasks/background-jobs.ts';
+import { reportJob } from './long-output.ts';
+import { defineTool, failure, type ToolContext } from './tool.ts';
+
+const DEFAULT_TIMEOUT_SECS = 600;
+const MAX_TIMEOUT_SECS = 7 * 24 * 3600;
+const MAX_BACKGROUND_JOBS = 10;
+// Linux passes no single argument above 128 KiB.
+export const Command = z.string().min(1).max(100_000);
+
+/** Runs the call's job, or re-attaches to it, and reports how it went. */
+export async function runInForeground(
+  command: string,
+  { call, workspace, signal, showOutput }: ToolContext,
+  timeoutSecs = DEFAULT_TIMEOUT_SECS,
+): Promise<CallResult> {
+  const job = workspace.job(call.id);
+  await job.start({ command, timeoutMs: timeoutSecs * 1000, interactive: false });
+  return reportJob(workspace, call.id, await job.wait({ signal, onOutput: showOutput }));
+}
+
+async function runInBackground(
+  command: string,
+  { call, workspace, tasks }: ToolContext,
+  timeoutSecs = MAX_TIMEOUT_SECS,
+) {
+  const others = (await runningJobsOf(tasks.db, call.chatId)).filter(({ id }) => id !== call.id);
+  if (others.length >= MAX_BACKGROUND_JOBS) {
+    return failure(
+      `This chat already has ${MAX_BACKGROUND_JOBS} background jobs: ${others.map(({ id }) => id).join(', ')}.`,
+    );
+  }
+  await workspace.job(call.id).start({ command, timeoutMs: timeoutSecs * 1000, interactive: true });
+  await tasks.transact((change) => adoptJob(change, call, command));
+  return `Started job ${call.id}. You will be told when it ends, also after you have answered.`;
+}
+
+export const executeCommand = defineTool({
+  name: 'execute_command',
+  description:
+    'Run a shell command in /workspace. Processes that it leaves behind end with it, so start servers and other lasting work with background.',
+  effect: 'job',
+  input: z.object({
+    command: Command,
+    timeout_secs: z.number().positive().max(MAX_TIMEOUT_SECS).optional().describe(`Default ${DEFAULT_TIMEOUT_SECS}.`),
+    background: z.boolean().optional().describe('Return a job id at once.'),
+  }),
+  subject: ({ command }) => command,
+  run: ({ command, timeout_secs, background }, context) =>
+    background ? runInBackground(command, context, timeout_secs) : runInForeground(command, context, timeout_secs),
+});

@@ -1,0 +1,3 @@
+export { delivery } from './delivery.ts';
+export { job } from './job.ts';
+export { task } from './task.ts';

@@ -1,0 +1,55 @@
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  continueAsNew,
+  isCancellation,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { PendingCall } from '../contracts/workflows.ts';
+import { activities } from './activities.ts';
+import { listenForWakes, type Mark } from './wakes.ts';
+
+/** Holds no cursor: each step asks Postgres what is next. So any run, from any point, continues the task. */
+export async function task({ taskId }: { taskId: string }): Promise<void> {
+  const mark = listenForWakes();
+
+  while (!workflowInfo().continueAsNewSuggested) {
+    try {
+      const beforeStep = mark();
+      const next = await activities.takeStep({ taskId });
+      if (next.kind === 'closed') return;
+      if (next.kind === 'fetch') await activities.fetchFiles({ taskId });
+      if (next.kind === 'wait') await beforeStep.woken();
+      if (next.kind === 'calls') {
+        for (const batch of next.batches) await Promise.all(batch.map((call) => settle(call, mark)));
+      }
+    } catch (error) {
+      await giveUp(taskId, error);
+    }
+  }
+  await continueAsNew<typeof task>({ taskId });
+}
+
+async function settle({ callId, tool }: PendingCall, mark: () => Mark): Promise<void> {
+  // Leaving a call unsettled is safe, as the next run finds it again.
+  while (!workflowInfo().continueAsNewSuggested) {
+    const beforeCall = mark();
+    const verdict = await activities.runCall.executeWithOptions({ summary: tool }, [{ callId }]);
+    if (verdict.kind === 'settled') return;
+    await beforeCall.woken(verdict.untilMs);
+  }
+}
+
+/** Returns only in a run that was reset from the one that failed: that run is there to try again. */
+async function giveUp(taskId: string, error: unknown): Promise<void> {
+  if (isCancellation(error)) {
+    await CancellationScope.nonCancellable(() => activities.stopTask({ taskId }));
+    throw error;
+  }
+  if (!(error instanceof ActivityFailure)) throw error;
+
+  const failure = error.cause instanceof ApplicationFailure ? error.cause : error;
+  const { failedRunId } = await activities.failTask({ taskId, cause: failure.message });
+  if (failedRunId === workflowInfo().runId) throw failure;
+}
