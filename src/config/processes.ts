@@ -5,13 +5,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const GRACE_MS = 10_000;
 const POLL_MS = 10;
 
+export function listProcesses(): { pid: number; command: string }[] {
+  return process.platform === 'linux' ? listFromProc() : listFromPs();
+}
+
 /**
  * The live processes whose command line starts with `prefix`. Unlike a stored process id, which the system hands out
  * again, a prefix that names a file of ours is proof of whose they are. Zombies have no command line and never match.
  */
 export function findProcesses(prefix: string): number[] {
-  const processes = process.platform === 'linux' ? listFromProc() : listFromPs();
-  return processes.filter(({ command }) => command.startsWith(prefix)).map(({ pid }) => pid);
+  return listProcesses().flatMap(({ pid, command }) => (command.startsWith(prefix) ? [pid] : []));
 }
 
 /** Signals the processes that `findProcesses` finds and waits for their end. Those that take too long are killed. */
@@ -51,6 +54,6 @@ function listFromProc() {
 }
 
 function listFromPs() {
-  const table = execFileSync('ps', ['-xww', '-o', 'pid=', '-o', 'args='], { encoding: 'utf8', maxBuffer: Infinity });
+  const table = execFileSync('ps', ['-axww', '-o', 'pid=', '-o', 'args='], { encoding: 'utf8', maxBuffer: Infinity });
   return Array.from(table.matchAll(/^ *(\d+) +(.*)$/gm), ([, pid, command = '']) => ({ pid: Number(pid), command }));
 }

@@ -1,0 +1,58 @@
+// Builds dist/: main.js with its chunks, workflows.js, and the scripts that the source finds beside itself.
+import { createHash } from 'node:crypto';
+import { existsSync, globSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { listProcesses } from '../src/config/processes.ts';
+import { bundleProgram } from './bundle-program.ts';
+
+const checkout = join(import.meta.dirname, '..');
+const dist = join(checkout, 'dist');
+const isChunk = (name: string) => name.endsWith('.chunk.js');
+
+process.chdir(checkout);
+mkdirSync(dist, { recursive: true });
+
+const [program] = await Promise.all([bundleProgram(checkout), buildWorkflows()]);
+for (const script of globSync('src/**/*.{py,sh}')) publish(basename(script), readFileSync(script));
+// Chunks first, so that nothing imports a file that is not there yet.
+for (const [name, contents] of program) if (isChunk(name)) publish(name, contents);
+for (const [name, contents] of program) if (!isChunk(name)) publish(name, contents);
+removeOldChunks();
+
+/** A reader sees the old file or the new one, never a part. */
+function publish(name: string, contents: string | Uint8Array): void {
+  const draft = join(dist, '.draft');
+  writeFileSync(draft, contents);
+  renameSync(draft, join(dist, name));
+}
+
+/** Chunks are named by their content, and a running service may yet import those of the build that it started from. */
+function removeOldChunks(): void {
+  if (listProcesses().some(({ command }) => command.includes(join(dist, 'main.js')))) return;
+  for (const name of readdirSync(dist)) {
+    if (isChunk(name) && !program.has(name)) rmSync(join(dist, name));
+  }
+}
+
+/** Temporal's bundler takes seconds, so it runs only when what workflows may import has changed. */
+async function buildWorkflows(): Promise<void> {
+  const inputs = globSync(['src/{workflows,contracts}/**/*.ts', 'package-lock.json', 'scripts/build.ts'], {
+    exclude: ['**/*.test.ts'],
+  });
+  const hash = createHash('sha256');
+  for (const input of inputs.sort()) hash.update(`${input}\0`).update(readFileSync(input));
+  const stamp = `// Built from ${hash.digest('hex')}`;
+  const output = join(dist, 'workflows.js');
+  if (existsSync(output) && readFileSync(output, 'utf8').includes(stamp)) return;
+
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: join(checkout, 'src/workflows/index.ts'),
+    logger: new DefaultLogger('WARN'),
+  });
+  // The worker insists on a source map, and holds a real one in memory several times over.
+  const emptyMap = btoa(JSON.stringify({ version: 3, file: 'workflows.js', sources: [], names: [], mappings: '' }));
+  const mapComment = '//# sourceMappingURL=data:';
+  const bare = code.slice(0, code.lastIndexOf(mapComment));
+  publish('workflows.js', `${bare}\n${stamp}\n${mapComment}application/json;base64,${emptyMap}\n`);
+}

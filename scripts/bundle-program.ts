@@ -1,0 +1,93 @@
+import { readFile } from 'node:fs/promises';
+import { basename, dirname, relative } from 'node:path';
+import { build, type Plugin } from 'esbuild';
+
+/** Temporal's worker runs workflows in a thread, which loads its own copy of the SDK. */
+const WORKFLOW_THREAD = 'node_modules/@temporalio/worker/lib/workflow/workflow-worker-thread.js';
+
+/**
+ * What bundled CommonJS code needs in an ES module that sits in dist/. Node keeps quiet about packages' use of
+ * deprecated features only while they are in node_modules.
+ */
+const BANNER = `process.noDeprecation = true;
+const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
+const __inCheckout = (path) => require('node:path').join(import.meta.dirname, '..', path);`;
+
+/**
+ * Bundles the command with its dependencies, which Node then loads faster and in less memory than from node_modules.
+ * What the source imports dynamically stays a chunk of its own. Returns the contents of each file by its name.
+ */
+export async function bundleProgram(checkout: string): Promise<Map<string, Uint8Array>> {
+  const { outputFiles } = await build({
+    absWorkingDir: checkout,
+    entryPoints: { main: 'src/cli/main.ts', 'workflow-thread': WORKFLOW_THREAD },
+    outdir: 'dist',
+    chunkNames: '[name]-[hash].chunk',
+    write: false,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node24',
+    // Errors are told apart by their class's name, and grammY's fetch knows an AbortSignal by it.
+    keepNames: true,
+    // V8 keeps each file's text in memory. Short lines keep the report of an uncaught error readable.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    legalComments: 'none',
+    banner: { js: BANNER },
+    plugins: [leaveOutWebpack, keepPackageFiles(checkout), keepNamedExports(checkout)],
+  });
+  return new Map(outputFiles.map((file) => [basename(file.path), file.contents]));
+}
+
+/** Temporal's worker imports its bundler only when it is given no workflow bundle, and ours always is. */
+const leaveOutWebpack: Plugin = {
+  name: 'leave-out-webpack',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/bundler\.js$/ }, ({ importer }) =>
+      importer.includes('/@temporalio/worker/') ? { external: true } : undefined,
+    );
+  },
+};
+
+const USE_OF_RESOLVE = /(?<![\w.])require\.resolve\(/g;
+const USE_OF_DIRNAME = /(?<![\w.'"]|(?:const|let|var) )__dirname\b/g;
+
+/** Packages find their native code and data relative to their own files, and both stay in node_modules. */
+function keepPackageFiles(checkout: string): Plugin {
+  return {
+    name: 'keep-package-files',
+    setup(bundler) {
+      bundler.onResolve({ filter: /\.node$/ }, ({ path, resolveDir }) => ({
+        path: relative(`${checkout}/dist`, `${resolveDir}/${path}`),
+        external: true,
+      }));
+      bundler.onLoad({ filter: /\/node_modules\/.*\.c?js$/ }, async ({ path }) => {
+        const original = (file: string) => `__inCheckout(${JSON.stringify(relative(checkout, file))})`;
+        const contents = (await readFile(path, 'utf8'))
+          .replace("require.resolve('./workflow-worker-thread')", "__inCheckout('dist/workflow-thread.js')")
+          .replaceAll(USE_OF_RESOLVE, () => `require('node:module').createRequire(${original(path)}).resolve(`)
+          .replaceAll(USE_OF_DIRNAME, () => original(dirname(path)));
+        return { contents };
+      });
+    },
+  };
+}
+
+/** esbuild gives a dynamically imported CommonJS package only a default export. This gives it those that Node does. */
+function keepNamedExports(checkout: string): Plugin {
+  return {
+    name: 'keep-named-exports',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^[@a-z][^:]*$/ }, ({ path, kind, importer }) =>
+        kind === 'dynamic-import' && !importer.includes('/node_modules/') ? { path, namespace: 'exports' } : undefined,
+      );
+      bundler.onLoad({ filter: /./, namespace: 'exports' }, async ({ path }) => {
+        const names = Object.keys(await import(path)).filter((name) => /^[\w$]+$/.test(name));
+        return { contents: `export { ${names.join(', ')} } from '${path}';`, resolveDir: checkout };
+      });
+    },
+  };
+}
