@@ -32,6 +32,8 @@ export interface Subject {
   id?: string;
 }
 
+export const SIGN_IN_AGAIN = 'Run `holdfast login chatgpt`, or renew the file at CHATGPT_AUTH_PATH if you use one.';
+
 const OUT_OF_MONEY = anyOf(
   /insufficient[_ ](quota|balance|credits?|funds)|credit[_ ]balance|billing_error|billing_hard_limit|payment required/,
   /spend(ing)?[_ ]limit|usage_limit_(exceeded|reached)|out of credits|arrearage|exceeded_current_quota/,
@@ -80,7 +82,7 @@ function classifyRefusal({ status, headers, message: said }: Refused, { provider
     return error('OutOfMoney', `The ${label} account is out of money. Top up the account that ${keySetting} is for.`);
   }
   if (status === 401 || BAD_KEY.test(said)) {
-    if (plan) return error('BadKey', 'ChatGPT refused the sign-in. Run `holdfast login chatgpt`.');
+    if (plan) return error('BadKey', `ChatGPT refused the sign-in. ${SIGN_IN_AGAIN}`);
     return error('BadKey', `${label} refused the key. Check ${keySetting}.`);
   }
   // A 413 that speaks of rate limits is one request larger than a minute's allowance, which no wait mends.

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import type { AssistantTurn, Image, SettledCall, Turn, UserTurn } from '../contracts/transcript.ts';
+import type { AssistantText, AssistantTurn, Image, SettledCall, Turn, UserTurn } from '../contracts/transcript.ts';
+import { Fields } from './layout.ts';
 import type { Route } from './routes.ts';
 
 /** The call ids that a server takes. */
@@ -16,11 +17,12 @@ const UNSEEN_IMAGE = '[An image was attached here, which this model cannot see.]
 
 /**
  * Makes a history that servers accept, whoever wrote it: no empty turns, unique call ids, valid tool
- * names, arguments that are a JSON object, and no other route's opaque data. Each turn's repair
- * depends only on the turns before it, so a longer history keeps a shorter one as its prefix.
+ * names, arguments that are a JSON object, and no other route's opaque data. Short of a fresh
+ * start, a turn's repair depends on no later turn, so a longer history keeps a shorter one as its prefix.
  */
 export function repairHistory(turns: Turn[], route: Route, ids: IdRule = USUAL_IDS): Turn[] {
   const taken = new Set<string>();
+  const freshStart = turns.findLastIndex((turn) => turn.role === 'assistant' && isFreshStart(turn, route));
 
   function repairCall(call: SettledCall, ownRoute: boolean): SettledCall {
     // A server takes back the ids that it issued, and some models read meaning in them.
@@ -37,15 +39,26 @@ export function repairHistory(turns: Turn[], route: Route, ids: IdRule = USUAL_I
     };
   }
 
-  function repairAssistant(turn: AssistantTurn): AssistantTurn | [] {
+  function repairAssistant(turn: AssistantTurn, position: number): AssistantTurn | [] {
     const ownRoute = turn.route === route.name;
     const text = tidy(turn.text);
     if (!text && turn.calls.length === 0) return [];
     const calls = turn.calls.map((call) => repairCall(call, ownRoute));
-    return { role: 'assistant', text, calls, opaque: ownRoute ? turn.opaque : undefined };
+    return { role: 'assistant', text, calls, opaque: ownRoute && position >= freshStart ? turn.opaque : undefined };
   }
 
-  return turns.flatMap<Turn>((turn) => (turn.role === 'user' ? repairUser(turn, route) : repairAssistant(turn)));
+  return turns.flatMap<Turn>((turn, position) =>
+    turn.role === 'user' ? repairUser(turn, route) : repairAssistant(turn, position),
+  );
+}
+
+/** Marks a reply that was written with all earlier opaque data withheld, so that later requests withhold it too. */
+export function asFreshStart(message: AssistantText): AssistantText {
+  return { ...message, opaque: { ...Fields.safeParse(message.opaque).data, freshStart: true } };
+}
+
+function isFreshStart({ route: writer, opaque }: AssistantText, route: Route): boolean {
+  return writer === route.name && typeof opaque === 'object' && opaque !== null && 'freshStart' in opaque;
 }
 
 export function dataUrl({ mediaType, base64 }: Image): string {

@@ -1,5 +1,7 @@
 import { Agent, fetch, type RequestInit as UndiciInit } from 'undici';
+import type { z } from 'zod';
 import { Broken, Refused } from './faults.ts';
+import { decode } from './streams.ts';
 
 /** The SDKs add headers from the process's environment, which may be meant for another provider. Only these pass. */
 const SENT_HEADERS =
@@ -10,6 +12,7 @@ export interface Http {
   sdkFetch: typeof globalThis.fetch;
   /** Resolves for a 2xx status. Otherwise throws `Refused` or `Broken`. */
   request(url: string, init: RequestInit): Promise<Response>;
+  json<T>(schema: z.ZodType<T>, url: string, init: RequestInit): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -24,15 +27,21 @@ export function openHttp(): Http {
       redirect: 'manual',
     } as UndiciInit) as Promise<unknown> as Promise<Response>;
 
+  async function request(url: string, init: RequestInit): Promise<Response> {
+    const response = await send(url, init).catch(unreachable);
+    if (response.ok) return response;
+    throw new Refused(await response.text().catch(unreachable), response);
+  }
+
   return {
     sdkFetch(url, init = {}) {
       const headers = [...new Headers(init.headers)].filter(([name]) => SENT_HEADERS.test(name));
       return send(url, { ...init, headers });
     },
-    async request(url, init) {
-      const response = await send(url, init).catch(unreachable);
-      if (response.ok) return response;
-      throw new Refused(await response.text().catch(unreachable), response);
+    request,
+    async json(schema, url, init) {
+      const response = await request(url, init);
+      return decode(schema, await response.text().catch(unreachable));
     },
     close: () => dispatcher.destroy(),
   };

@@ -1,56 +1,77 @@
-import type { ModelSettings } from '../config/model-settings.ts';
-import { classify } from './faults.ts';
-import type { Model } from './model.ts';
-import type { Protocol } from './protocol.ts';
+import type { ChatGptOptions } from './chatgpt/access.ts';
+import { openDiscovery } from './discovery.ts';
+import { embed } from './embeddings.ts';
+import { type Model, ModelError } from './model.ts';
+import { allProviders, requireProvider } from './providers.ts';
+import { openReplies } from './replies.ts';
 import { fallbackNames, type Role, resolveRoute, routeNameFor, routeNames } from './routes.ts';
-import { watched } from './watchdog.ts';
+import { openTransport } from './transport.ts';
 
+export { type LoginOptions, loginChatGpt } from './chatgpt/login.ts';
+
+/** `settings` is read at each use, so that a mended key takes effect at once. */
+export type ModelsOptions = ChatGptOptions;
+
+/** Routes are named `<provider>/<model id>`. Failures are `ModelError`s. */
 export interface Models {
   /** The named route, or the role's default. Throws `NotConfigured`, naming the settings to set. */
   get(route?: string, role?: Role): Model;
-  /** A catalogue's route names, its default first. */
+  /** A role's catalogue, its default first. */
   routes(role: Role): string[];
   /** The routes to try, in order, when a model keeps failing. Empty unless the operator set some. */
   fallbacks(): string[];
   /** The route that the operator set for a side job, if any. */
   routeFor(job: 'compaction' | 'scout'): string | undefined;
+  /** The providers that the operator has set up or named in a route. */
+  providers(): string[];
+  /** Asks a provider which routes it offers. */
+  discover(provider: string): Promise<string[]>;
+  /** One vector for each text, from Ollama or a server compatible with OpenAI. */
+  embed(route: string, texts: string[], signal: AbortSignal): Promise<number[][]>;
   /** Loads the default route's SDK, if there is such a route. It makes no request. */
   warm(): Promise<void>;
+  /** Closes every connection. */
+  close(): Promise<void>;
 }
 
-export function openModels({ settings }: { settings: () => ModelSettings }): Models {
-  let loading: Promise<Protocol> | undefined;
-  const load = async () => {
-    const [{ openProtocol }, { openHttp }] = await Promise.all([
-      import('./chat-completions/index.ts'),
-      import('./http.ts'),
-    ]);
-    return openProtocol(openHttp());
-  };
+export function openModels(options: ModelsOptions): Models {
+  const { settings } = options;
+  const transport = openTransport(options);
+  const ask = openReplies(transport);
+  const listModels = openDiscovery(transport);
+
   return {
-    get(name, role = 'main') {
-      const chosen = resolveRoute(settings(), name, role);
+    get(route, role = 'main') {
+      const { name, contextWindowTokens, takesImages } = resolveRoute(settings(), route, role);
       return {
-        route: chosen.name,
-        contextWindowTokens: chosen.contextWindowTokens,
-        async reply(request, options) {
-          const route = resolveRoute(settings(), chosen.name, role);
-          loading ??= load();
-          const protocol = await loading;
-          const reply = await watched(route, options.signal, (signal, onLife) =>
-            protocol.reply({ route, access: route.provider, request, signal, onLife, onDelta: options.onDelta }),
-          ).catch((fault) => Promise.reject(classify(fault, route)));
-          return { ...reply, message: { ...reply.message, route: route.name } };
-        },
+        route: name,
+        contextWindowTokens,
+        takesImages,
+        reply: async (request, replyOptions) => ask(resolveRoute(settings(), name, role), request, replyOptions),
       };
     },
     routes: (role) => routeNames(settings(), role),
     fallbacks: () => fallbackNames(settings()),
     routeFor: (job) => routeNameFor(settings(), job),
-    async warm() {
-      if (routeNames(settings(), 'main').length === 0) return;
-      loading ??= load();
-      await loading;
+    providers() {
+      const routes = [...routeNames(settings(), 'main'), ...routeNames(settings(), 'sub-agent')];
+      return allProviders(settings())
+        .filter(({ name, configured }) => configured || routes.some((route) => route.startsWith(`${name}/`)))
+        .map(({ name }) => name);
     },
+    async discover(name) {
+      const provider = requireProvider(settings(), name);
+      return (await listModels(provider)).map((id) => `${provider.name}/${id}`);
+    },
+    embed: async (route, texts, signal) => embed(transport, resolveRoute(settings(), route, 'main'), texts, signal),
+    async warm() {
+      try {
+        await transport.protocol(resolveRoute(settings(), undefined, 'main').protocol);
+      } catch (error) {
+        // The first task says what is missing, to someone who can mend it.
+        if (!(error instanceof ModelError)) throw error;
+      }
+    },
+    close: transport.close,
   };
 }

@@ -41,6 +41,8 @@ export interface Model {
   /** `<provider>/<model id>`. */
   readonly route: string;
   readonly contextWindowTokens: number;
+  /** False when images are known to reach it as a note only. */
+  readonly takesImages?: boolean;
   /** Rejects with a `ModelError`, or with the signal's reason once that aborts. */
   reply(request: ModelRequest, options: ReplyOptions): Promise<Reply>;
 }

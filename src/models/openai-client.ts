@@ -1,6 +1,6 @@
 import { OpenAI } from 'openai/client';
 import type { Http } from './http.ts';
-import type { Access } from './protocol.ts';
+import { type Access, jsonHeaders } from './protocol.ts';
 import { perAddress, sdkOptions } from './sdk.ts';
 
 export function openAiClients(http: Http): (baseUrl: string) => OpenAI {
@@ -9,11 +9,6 @@ export function openAiClients(http: Http): (baseUrl: string) => OpenAI {
 }
 
 /** A null takes the header away. */
-export function openAiHeaders({ key, accountId }: Access) {
-  return {
-    authorization: key ? `Bearer ${key}` : null,
-    'x-api-key': null,
-    'chatgpt-account-id': accountId ?? null,
-    originator: accountId ? 'holdfast' : null,
-  };
+export function openAiHeaders(access: Access) {
+  return { authorization: null, 'x-api-key': null, ...jsonHeaders(access) };
 }

@@ -5,7 +5,7 @@ import type { Route } from './routes.ts';
 export interface Access {
   baseUrl: string;
   key?: string;
-  /** The ChatGPT account that `key` is for. */
+  /** The ChatGPT account that `key` is for. Only a Codex sign-in names one. */
   accountId?: string;
 }
 
@@ -32,4 +32,13 @@ export function outputCap({ route, request }: Pick<Attempt, 'route' | 'request'>
 export function systemText({ system, schema }: ModelRequest): string {
   const asked = schema && `Reply with nothing but JSON that matches this JSON Schema:\n${JSON.stringify(schema)}`;
   return (asked ? `${system}\n\n${asked}` : system).trim().toWellFormed();
+}
+
+/** The headers of a request that is made without an SDK. */
+export function jsonHeaders({ key, accountId }: Access): Record<string, string> {
+  return {
+    'content-type': 'application/json',
+    ...(key && { authorization: `Bearer ${key}` }),
+    ...(accountId && { 'chatgpt-account-id': accountId, originator: 'holdfast' }),
+  };
 }

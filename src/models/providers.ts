@@ -73,18 +73,18 @@ function fromVendor(name: string, vendor: Vendor, settings: ModelSettings): Prov
   };
 }
 
-/** Its key is a token that the sign-in supplies for each request. */
+/** The sign-in supplies its key for each request, and another address if it is Codex's. */
 function chatGpt(settings: ModelSettings): Provider {
   return {
     name: CHATGPT,
     label: 'ChatGPT',
-    baseUrl: withoutEndpoint(settings.CHATGPT_API_BASE ?? 'https://chatgpt.com/backend-api/codex'),
+    baseUrl: withoutEndpoint(settings.CHATGPT_API_BASE ?? 'https://api.openai.com/v1'),
     protocol: 'responses',
     dialect: 'chatgpt',
     needsKey: false,
     keySetting: 'CHATGPT_AUTH_PATH',
     urlSetting: 'CHATGPT_API_BASE',
-    configured: false,
+    configured: settings.CHATGPT_AUTH_PATH !== undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { Fields } from '../layout.ts';
 import type { Usage } from '../model.ts';
-import { Fields } from './opaque.ts';
 
 const count = z.number().nullish();
 const text = z.string().nullish();

@@ -1,10 +1,11 @@
 import type { CallRequest } from '../../contracts/transcript.ts';
 import { Broken, Declined, Refused } from '../faults.ts';
+import type { Fields } from '../layout.ts';
 import type { Reply, Usage } from '../model.ts';
 import type { Attempt } from '../protocol.ts';
 import { decode } from '../streams.ts';
 import { type CallDelta, Chunk, type Delta, usageOf } from './chunk.ts';
-import type { Fields, Opaque } from './opaque.ts';
+import type { Opaque } from './opaque.ts';
 
 interface GrowingCall extends CallRequest {
   index?: number | null;

@@ -1,0 +1,97 @@
+import { Refused } from './faults.ts';
+import { asFreshStart } from './history.ts';
+import type { Reply } from './model.ts';
+import type { Attempt } from './protocol.ts';
+
+/**
+ * Something that a request can do without. Sending it again unchanged would be refused for ever, so
+ * this is no retry for Temporal to time: the request goes again at once, without that thing.
+ */
+interface Mend {
+  /** The words with which servers refuse it. */
+  refusal: RegExp;
+  /** Undefined when the request does not have it. */
+  without(attempt: Attempt): Attempt | undefined;
+  /** The model will refuse it every time, so it is left out from then on. */
+  lasting?: true;
+  mark?(reply: Reply): Reply;
+}
+
+const mends: Mend[] = [
+  {
+    refusal: /signature|bound to a different|thinking.{0,3} blocks?|encrypted.content/i,
+    without({ request, ...attempt }) {
+      const sent = request.turns.some(
+        (turn) => turn.role === 'assistant' && turn.route === attempt.route.name && turn.opaque,
+      );
+      const turns = request.turns.map((turn) => (turn.role === 'assistant' ? { ...turn, opaque: undefined } : turn));
+      return sent ? { ...attempt, request: { ...request, turns } } : undefined;
+    },
+    mark: (reply) => ({ ...reply, message: asFreshStart(reply.message) }),
+  },
+  {
+    refusal: /image|\bvision|multimodal/i,
+    without({ route, ...attempt }) {
+      const sent =
+        route.takesImages && attempt.request.turns.some((turn) => turn.role === 'user' && turn.images?.length);
+      return sent ? { ...attempt, route: { ...route, takesImages: false } } : undefined;
+    },
+  },
+  {
+    refusal: /temperature/i,
+    without: ({ route, ...attempt }) =>
+      route.temperature === undefined ? undefined : { ...attempt, route: { ...route, temperature: undefined } },
+    lasting: true,
+  },
+  {
+    refusal:
+      /effort|reasoning\.summary|enable_thinking|support (thinking|reasoning)|(thinking|reasoning).{0,40}not supported/i,
+    without: ({ route, ...attempt }) => route.effort && { ...attempt, route: { ...route, effort: undefined } },
+    lasting: true,
+  },
+];
+
+export type Send = (attempt: Attempt) => Promise<Reply>;
+
+/** Wraps `send` so that each mend is made at most once in an attempt. */
+export function mending(send: Send): Send {
+  const learnt = new Map<string, Mend[]>();
+
+  return async (first) => {
+    const { route, onDelta } = first;
+    const subject = [route.name, route.provider.baseUrl, route.effort, route.temperature].join(' ');
+    const made = [...(learnt.get(subject) ?? [])];
+    let spoke = false;
+    let attempt: Attempt = {
+      ...first,
+      onDelta(kind, text) {
+        spoke = true;
+        onDelta(kind, text);
+      },
+    };
+    for (const mend of made) attempt = mend.without(attempt) ?? attempt;
+
+    for (;;) {
+      try {
+        const reply = await send(attempt);
+        learnt.set(
+          subject,
+          made.filter((mend) => mend.lasting),
+        );
+        return made.reduce((marked, mend) => mend.mark?.(marked) ?? marked, reply);
+      } catch (fault) {
+        const mend = spoke ? undefined : mends.find((it) => refuses(fault, it) && it.without(attempt));
+        if (!mend) throw fault;
+        made.push(mend);
+        attempt = mend.without(attempt) ?? attempt;
+      }
+    }
+  };
+}
+
+/** llama.cpp and Ollama answer 500 to an image that they cannot take, and OpenRouter 404. */
+function refuses(fault: unknown, mend: Mend): boolean {
+  return (
+    fault instanceof Refused && [400, 404, 422, 500].includes(fault.status ?? 0) && mend.refusal.test(fault.message)
+  );
+}

@@ -1,0 +1,124 @@
+import { z } from 'zod';
+import type { CallRequest } from '../../contracts/transcript.ts';
+import { Broken, Declined, Refused } from '../faults.ts';
+import { Fields, type Layout } from '../layout.ts';
+import type { Reply, Usage } from '../model.ts';
+import type { Attempt } from '../protocol.ts';
+import { decode } from '../streams.ts';
+
+const count = z.number().nullish();
+const text = z.string().nullish();
+
+const Item = z.object({
+  type: z.string(),
+  content: z.array(z.object({ text, refusal: text })).nullish(),
+  phase: text,
+  call_id: text,
+  name: text,
+  namespace: text,
+  arguments: text,
+  summary: z.array(Fields).nullish(),
+  encrypted_content: text,
+});
+type Item = z.infer<typeof Item>;
+
+const Outcome = z.object({
+  output: z.array(Item).nullish(),
+  error: z.unknown().optional(),
+  incomplete_details: z.object({ reason: text }).nullish(),
+  usage: z
+    .object({
+      input_tokens: z.number(),
+      output_tokens: z.number(),
+      input_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+    })
+    .nullish(),
+});
+type Outcome = z.infer<typeof Outcome>;
+
+const Event = z.object({
+  type: text,
+  delta: text.catch(undefined),
+  item: Item.nullish(),
+  response: Outcome.nullish(),
+  error: z.unknown().optional(),
+});
+
+export async function readReply(events: AsyncIterable<string>, { onDelta }: Attempt): Promise<Reply> {
+  // Items are taken when done: before that their encrypted content is partial, and the last event may list none.
+  const items: Item[] = [];
+  let reasoning = '';
+  const addReasoning = (piece: string) => {
+    reasoning += piece;
+    onDelta('reasoning', piece);
+  };
+
+  for await (const data of events) {
+    if (data === '[DONE]') break;
+    const { type, delta, item, response, error } = decode(Event, data);
+    if (error || type === 'error') throw new Refused(error ?? data);
+    switch (type) {
+      case 'response.output_text.delta':
+      case 'response.refusal.delta':
+        if (delta) onDelta('text', delta);
+        break;
+      case 'response.reasoning_summary_part.added':
+        if (reasoning) addReasoning('\n\n');
+        break;
+      case 'response.reasoning_summary_text.delta':
+      case 'response.reasoning_text.delta':
+        if (delta) addReasoning(delta);
+        break;
+      case 'response.output_item.done':
+        if (item) items.push(item);
+        break;
+      case 'response.failed':
+        throw new Refused(response?.error ?? type);
+      case 'response.completed':
+      case 'response.incomplete': {
+        const listed = response?.output ?? [];
+        const reply = replyOf(listed.length > items.length ? listed : items, reasoning);
+        return { ...reply, ending: endingOf(type, response), usage: usageOf(response) };
+      }
+    }
+  }
+  throw new Broken('cut off');
+}
+
+function replyOf(items: Item[], reasoning: string): Pick<Reply, 'message' | 'calls'> {
+  const layout: Layout = [];
+  const calls: CallRequest[] = [];
+  let whole = '';
+  for (const { type, phase, namespace, encrypted_content, ...item } of items) {
+    if (type === 'reasoning' && encrypted_content) {
+      layout.push({ kind: 'reasoning', fields: { summary: item.summary ?? [], encrypted_content } });
+    } else if (type === 'function_call') {
+      calls.push({ providerId: item.call_id ?? '', name: item.name ?? '', arguments: item.arguments ?? '' });
+      layout.push({ kind: 'call', ...(namespace && { fields: { namespace } }) });
+    } else if (type === 'message') {
+      const said = (item.content ?? []).map((part) => part.text ?? part.refusal ?? '').join('');
+      const piece = whole && said ? `\n\n${said}` : said;
+      whole += piece;
+      layout.push({ kind: 'text', length: piece.length, ...(phase && { fields: { phase } }) });
+    }
+  }
+  const opaque = layout.some((slot) => slot.fields) ? { layout } : undefined;
+  return { message: { role: 'assistant', text: whole, reasoning: reasoning || undefined, opaque }, calls };
+}
+
+function endingOf(type: string, outcome: Outcome | null | undefined): Reply['ending'] {
+  const reason = outcome?.incomplete_details?.reason;
+  if (reason === 'content_filter') throw new Declined(reason);
+  return type === 'response.completed' && !reason ? 'complete' : 'cut';
+}
+
+function usageOf(outcome: Outcome | null | undefined): Usage | undefined {
+  if (!outcome?.usage) return undefined;
+  const { input_tokens, output_tokens, input_tokens_details: details } = outcome.usage;
+  return {
+    inputTokens: input_tokens,
+    cachedTokens: details?.cached_tokens ?? 0,
+    cacheWriteTokens: details?.cache_write_tokens ?? 0,
+    outputTokens: output_tokens,
+  };
+}

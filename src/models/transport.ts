@@ -1,0 +1,45 @@
+import type { ChatGptOptions } from './chatgpt/access.ts';
+import type { Http } from './http.ts';
+import type { Access, Protocol } from './protocol.ts';
+import { CHATGPT, type Provider } from './providers.ts';
+import type { ProtocolName } from './vendors.ts';
+
+/** The ways out to providers. Each is loaded on first use, as the SDKs weigh on an idle process. */
+export interface Transport {
+  http(): Promise<Http>;
+  protocol(name: ProtocolName): Promise<Protocol>;
+  /** Runs a request with the provider's key, or with its current sign-in. */
+  withAccess<T>(provider: Provider, request: (access: Access) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+const protocolModules = {
+  'chat-completions': () => import('./chat-completions/index.ts'),
+  responses: () => import('./responses/index.ts'),
+  'anthropic-messages': () => import('./anthropic-messages/index.ts'),
+  ollama: () => import('./ollama/index.ts'),
+};
+
+export function openTransport(options: ChatGptOptions): Transport {
+  const protocols: Partial<Record<ProtocolName, Promise<Protocol>>> = {};
+  let connections: Promise<Http> | undefined;
+
+  function http(): Promise<Http> {
+    connections ??= import('./http.ts').then(({ openHttp }) => openHttp());
+    return connections;
+  }
+
+  return {
+    http,
+    protocol(name) {
+      protocols[name] ??= protocolModules[name]().then(async ({ openProtocol }) => openProtocol(await http()));
+      return protocols[name];
+    },
+    async withAccess(provider, request) {
+      if (provider.name !== CHATGPT) return request(provider);
+      const { withChatGpt } = await import('./chatgpt/access.ts');
+      return withChatGpt(provider, await http(), options, request);
+    },
+    close: async () => (await connections)?.close(),
+  };
+}
