@@ -51,16 +51,14 @@ const BAD_HISTORY = anyOf(
   /tool_call_id|tool_use_id|tool_result|tool call id|no tool (output|call) found|roles must alternate/,
   /reasoning_content|thought_signature|thinking.{0,3} block|encrypted.content|\(2013\)/,
 );
+const MODERATED = /moderation|content[_ ](filter|policy)|data_inspection_failed/i;
 const NO_SUCH_MODEL = /model_not_found|(unknown|invalid) model|model\b.{0,80}(not found|not exist|not a valid)/i;
 
 /** The one place where a fault gets its class and its sentence. Anything else is a bug, and is returned as it is. */
 export function classify(fault: unknown, subject: Subject): unknown {
   const { label, urlSetting } = subject.provider;
   if (fault instanceof Refused) return classifyRefusal(fault, subject);
-  if (fault instanceof Declined) {
-    const advice = 'Put the request another way, or choose another model.';
-    return new ModelError('BadRequest', `${label} declined to answer. ${advice}`, { detail: fault.message });
-  }
+  if (fault instanceof Declined) return new ModelError('BadRequest', declined(label), { detail: fault.message });
   if (!(fault instanceof Broken)) return fault;
   const sentence = {
     unreachable: `Could not reach ${label}. If this lasts, check ${urlSetting}.`,
@@ -95,6 +93,7 @@ function classifyRefusal({ status, headers, message: said }: Refused, { provider
   if (status === undefined || status >= 500 || status === 408 || status === 409) {
     return error('Unavailable', `${label} is having trouble${status ? ` (HTTP ${status})` : ''}.`);
   }
+  if (MODERATED.test(said)) return error('BadRequest', declined(label));
   if (status === 403) {
     return error('BadKey', `${label} does not allow this request. Check ${keySetting} and what its account may use.`);
   }
@@ -105,6 +104,10 @@ function classifyRefusal({ status, headers, message: said }: Refused, { provider
   if (status < 400 || status === 404) return error('BadRequest', `${label} has no API there. Check ${urlSetting}.`);
   if (BAD_HISTORY.test(said)) return error('BadHistory', `${label} refused the conversation's history.`);
   return error('BadRequest', `${label} refused the request (HTTP ${status}). The log has its reason.`);
+}
+
+function declined(label: string): string {
+  return `${label} declined to answer. Put the request another way, or choose another model.`;
 }
 
 function retryAfterMs(headers: Headers | undefined): number | undefined {

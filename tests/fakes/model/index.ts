@@ -2,15 +2,19 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { anthropicMessages } from './anthropic-messages.ts';
 import { chatCompletions } from './chat-completions.ts';
+import { ollama } from './ollama.ts';
 import { fails, type Held, type ModelRequest, type Play, type Reply } from './replies.ts';
+import { responses } from './responses.ts';
 import type { Wire } from './wire.ts';
 
 export * from './replies.ts';
 
-const wires = { 'chat-completions': chatCompletions };
+const wires = { 'chat-completions': chatCompletions, responses, 'anthropic-messages': anthropicMessages, ollama };
 
 export type Protocol = keyof typeof wires;
+export const PROTOCOLS = Object.keys(wires) as Protocol[];
 export type ScriptedModel = Awaited<ReturnType<typeof startModel>>;
 
 /** The fake's measure of a prompt. */
@@ -106,8 +110,9 @@ export async function startModel({ protocol = 'chat-completions' }: { protocol?:
 
   async function stream(response: ServerResponse, request: ModelRequest, play: Play) {
     const writer = wire.writer(request, play);
+    const counts = { input: tokensOf(request), cached: 0, output: 20, ...play.usage };
     response.writeHead(200, { 'content-type': wire.contentType }).flushHeaders();
-    response.write(writer.start());
+    response.write(writer.start(counts));
     for (const piece of play.pieces ?? []) {
       if (piece instanceof Promise) await piece;
       else if (typeof piece === 'object' && 'wire' in piece) response.write(piece.wire);
@@ -121,11 +126,16 @@ export async function startModel({ protocol = 'chat-completions' }: { protocol?:
     }
     if (play.end === 'cut') response.socket?.end();
     else if (play.end === 'close') response.end();
-    else if (!play.end) response.end(writer.finish({ input: tokensOf(request), cached: 0, output: 20, ...play.usage }));
+    else if (!play.end) response.end(writer.finish(counts));
   }
 
-  function sideAnswer(url: string, _body) {
+  function sideAnswer(url: string, body) {
     if (/^\/v1\/models(\?|$)/.test(url)) return { object: 'list', data: model.listed };
+    if (url === '/api/tags') return { models: model.listed.map(({ id }) => ({ name: id, model: id })) };
+    // A text's vector is its length, then its position.
+    const vectors = body.input?.map?.((input, position) => [input.length, position]);
+    if (url === '/api/embed' && body.truncate === false) return { embeddings: vectors };
+    if (url === '/v1/embeddings') return { data: vectors.map((embedding, index) => ({ index, embedding })).reverse() };
     return undefined;
   }
 

@@ -14,7 +14,7 @@ export interface Counts {
 
 /** Turns one reply into the bytes of a stream. */
 export interface Writer {
-  start(): string;
+  start(counts: Counts): string;
   piece(piece: Exclude<Piece, Promise<unknown> | { wire: string }>): string;
   call(call: IssuedCall, position: number): string;
   finish(counts: Counts): string;

@@ -1,0 +1,175 @@
+import { describe, expect, test } from 'vitest';
+import { connect, settingsFrom, user, vendor } from '../../tests/fakes/model/harness.ts';
+import { fails, held, says } from '../../tests/fakes/model/index.ts';
+import { openModels } from './index.ts';
+import { resolveRoute } from './routes.ts';
+import { vendors } from './vendors.ts';
+import { silenceLimitSecs } from './watchdog.ts';
+
+/** For tests that make no request. */
+const modelsOf = (env) => openModels({ settings: () => settingsFrom(env) });
+
+describe('routes', () => {
+  const env = {
+    OPENCODE_API_KEY: 'key',
+    OPENAI_BASE_PROVIDERS__1__NAME: 'ZAI',
+    OPENAI_BASE_PROVIDERS__1__API_BASE: 'https://models.invalid/v4',
+    AGENT_MODEL_PROVIDER: 'opencode_go',
+    AGENT_MODEL_ID: 'mimo-v2.5',
+    AGENT_MODEL_CONTEXT_WINDOW_TOKENS: 320_000,
+  };
+
+  test('the catalogue leads with its first route, and limits stay with their own model', () => {
+    const models = modelsOf({
+      ...env,
+      AGENT_MODEL_ROUTES__0__ID: 'glm-4.7',
+      AGENT_MODEL_ROUTES__0__PROVIDER: 'openai-base:zai',
+    });
+    expect(models.routes('main')).toEqual(['openai-base:zai/glm-4.7', 'opencode-go/mimo-v2.5']);
+    expect(models.get()).toMatchObject({ route: 'openai-base:zai/glm-4.7', contextWindowTokens: 200_000 });
+    expect(models.get('opencode-go/mimo-v2.5').contextWindowTokens).toBe(320_000);
+    expect(models.get('ollama/hf.co/a/b:8b')).toMatchObject({
+      route: 'ollama/hf.co/a/b:8b',
+      contextWindowTokens: 32_768,
+    });
+    expect(models.providers()).toEqual(['opencode-go', 'opencode-zen', 'openai-base:zai']);
+  });
+
+  test('sub-agents use the main model unless they have their own', () => {
+    expect(modelsOf(env).get(undefined, 'sub-agent')).toMatchObject({
+      route: 'opencode-go/mimo-v2.5',
+      contextWindowTokens: 320_000,
+    });
+    const models = modelsOf({ ...env, SUB_AGENT_MODEL_ID: 'small', SUB_AGENT_CONTEXT_WINDOW_TOKENS: 64_000 });
+    expect(models.routes('sub-agent')).toEqual(['opencode-go/small']);
+    expect(models.get('opencode-go/small').contextWindowTokens).toBe(64_000);
+  });
+
+  test('fallbacks and side routes exist only when set', () => {
+    const chosen = (more) => {
+      const models = modelsOf({ ...env, ...more });
+      return [models.fallbacks(), models.routeFor('compaction'), models.routeFor('scout')];
+    };
+    expect(chosen({})).toEqual([[], undefined, undefined]);
+    expect(
+      chosen({ AGENT_MODEL_FALLBACKS: 'Groq/a, ollama/b', COMPACTION_MODEL_ID: 'c', LOOP_SCOUT_MODEL: 'ollama/d' }),
+    ).toEqual([['groq/a', 'ollama/b'], 'opencode-go/c', 'ollama/d']);
+    expect(chosen({ LOOP_SCOUT_MODEL: 'openai/gpt-5' })[2]).toBe('opencode-go/openai/gpt-5');
+  });
+
+  test.each([
+    [{}, 'No model is set. Set AGENT_MODEL_PROVIDER and AGENT_MODEL_ID.'],
+    [{ AGENT_MODEL_PROVIDER: 'anthropic' }, 'Anthropic has no key. Set ANTHROPIC_API_KEY.'],
+    [{ AGENT_MODEL_PROVIDER: 'openai-base:x' }, 'No server is named x. Set OPENAI_BASE_PROVIDERS__1__NAME and'],
+    [
+      { AGENT_MODEL_PROVIDER: 'openai-base:x', OPENAI_BASE_PROVIDERS__4__NAME: 'x' },
+      'Set OPENAI_BASE_PROVIDERS__4__API_BASE.',
+    ],
+    [{ AGENT_MODEL_PROVIDER: 'constructor' }, 'No provider is named constructor.'],
+  ])('%o says what to set, and does not stop the start', async (given, message) => {
+    const models = modelsOf({ AGENT_MODEL_ID: 'model', ...given });
+    expect(() => models.get()).toThrow(
+      expect.objectContaining({ kind: 'NotConfigured', message: expect.stringContaining(message) }),
+    );
+    await models.warm();
+  });
+
+  test.each([
+    ['https://models.invalid/v1', 300],
+    ['https://10.example.invalid/v1', 300],
+    ['http://192.168.1.20:8080/v1', 3600],
+    ['http://gpu-box:8000/v1', 3600],
+    ['http://[::1]:8000/v1', 3600],
+  ])('%s may be silent for %i s', (address, secs) => {
+    const settings = settingsFrom({ ...env, OPENAI_BASE_PROVIDERS__1__API_BASE: address });
+    expect(silenceLimitSecs(resolveRoute(settings, 'openai-base:zai/x', 'main'))).toBe(secs);
+  });
+});
+
+test.each(Object.entries(vendors))('%s answers at the address in its setting', async (name, { protocol }) => {
+  const { server, ask } = await connect(protocol, vendor(name, 'model'));
+  server.plays(says('Hi'));
+  expect((await ask()).message).toMatchObject({ text: 'Hi', route: `${name}/model` });
+});
+
+describe('OpenCode', () => {
+  test.each([
+    ['mimo-v2.5', 'chat-completions'],
+    ['minimax-m2.7', 'anthropic-messages'],
+    ['qwen3.6-plus', 'anthropic-messages'],
+    ['gpt-5.4', 'responses'],
+  ])('speaks to %s in %s, given the address of an endpoint', async (id, protocol) => {
+    const { server, env, ask } = await connect(protocol, vendor('opencode-go', id));
+    env.OPENCODE_GO_API_BASE = `${server.url}/chat/completions`;
+    server.plays(says('Hi'));
+    await ask();
+    expect(server.requests[0].headers.authorization).toBe(`Bearer ${server.key}`);
+  });
+
+  test('Zen lists only free models', async () => {
+    const { server, models } = await connect('chat-completions', vendor('opencode-zen', 'a-free'));
+    server.listed = [{ id: 'a-free' }, { id: 'b', name: 'B (Free)' }, { id: 'freedom' }, { id: 'paid' }];
+    expect(await models.discover('opencode-zen')).toEqual(['opencode-zen/a-free', 'opencode-zen/b']);
+  });
+
+  test('is sent only so many requests at once, and is eased off after three refusals', async () => {
+    const { server, ask } = await connect(
+      'chat-completions',
+      vendor('opencode-go', 'glm', { OPENCODE_GO_MAX_CONCURRENT: 1 }),
+    );
+    const first = held(fails(429));
+    server.plays(first, fails(429), fails(503));
+    const failures = ['a', 'b', 'c', 'd'].map((text) => ask([user(text)]).catch((error) => error));
+    await first.reached;
+    first.release();
+
+    expect((await Promise.all(failures)).at(-1)).toMatchObject({
+      kind: 'RateLimited',
+      message: expect.stringContaining('Easing off'),
+    });
+    expect(server.requests).toHaveLength(3);
+  });
+});
+
+test('a list of models is kept for a while, and for as long as asking again fails', async () => {
+  const { server, env, models } = await connect();
+  const discover = () => models.discover('openai-base:fake');
+  const { key } = server;
+  server.key = 'other';
+  await expect(discover()).rejects.toMatchObject({ kind: 'BadKey' });
+
+  server.key = key;
+  await discover();
+  server.listed = [{ id: 'new' }];
+  expect(await discover()).toEqual(['openai-base:fake/scripted']);
+  env.OPENAI_BASE_PROVIDERS__1__MODEL_CACHE_TTL_SECS = 0;
+  expect(await discover()).toEqual(['openai-base:fake/new']);
+  await server.close();
+  expect(await discover()).toEqual(['openai-base:fake/new']);
+});
+
+test.each(['chat-completions', 'ollama'])('%s embeds texts, in their order', async (protocol) => {
+  const { models } = await connect(protocol);
+  expect(await models.embed(models.get().route, ['a', 'bcd'], AbortSignal.any([]))).toEqual([
+    [1, 0],
+    [3, 1],
+  ]);
+});
+
+test('Ollama is told the window, and is let off thinking if the model cannot', async () => {
+  const { server, ask } = await connect('ollama', {
+    AGENT_MODEL_CONTEXT_WINDOW_TOKENS: 16_384,
+    REASONING_EFFORT: 'high',
+  });
+  server.plays(fails(400, { message: '"scripted" does not support thinking' }), says('Hi'));
+  await ask();
+  expect(server.requests.map(({ body }) => [body.options.num_ctx, body.think])).toEqual([
+    [16_384, true],
+    [16_384, undefined],
+  ]);
+});
+
+test('a key pasted with a stray character is named, and never sent', async () => {
+  const { ask } = await connect('chat-completions', { OPENAI_BASE_PROVIDERS__1__API_KEY: '“sk-1”' });
+  await expect(ask()).rejects.toMatchObject({ kind: 'BadKey', message: expect.stringContaining('__1__API_KEY') });
+});
