@@ -9,6 +9,7 @@ export type Command = [program: string, ...args: string[]];
 export interface Server {
   name: string;
   logFile: string;
+  cwd: string;
   /** All that it gets of an environment, beside PATH. */
   env: Record<string, string>;
   stopSignal: NodeJS.Signals;
@@ -108,7 +109,7 @@ interface Run {
 function launch(server: Server, [program, ...args]: Command, log: ServerLogger, stopping: AbortSignal): Run {
   // Detached, so that Ctrl-C reaches only the service, which stops its servers last.
   const child = spawn(program, args, {
-    cwd: '/',
+    cwd: server.cwd,
     env: { PATH: process.env.PATH, ...server.env },
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe'],

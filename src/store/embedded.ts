@@ -84,6 +84,7 @@ function postgresOn(data: string): Server {
   return {
     name: 'Postgres',
     logFile: join(dirname(data), 'logs', 'postgres.log'),
+    cwd: data,
     env: ENV,
     stopSignal: 'SIGINT',
     async clear() {

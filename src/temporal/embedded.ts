@@ -15,6 +15,7 @@ export interface EmbeddedTemporal {
 }
 
 const HOST = '127.0.0.1';
+const DATABASE_FILE = 'temporal.db';
 const UI_PATH = '/temporal';
 const NAMESPACE_PATH = '/api/v1/namespaces/default';
 const RETENTION_DAYS = 30;
@@ -33,16 +34,17 @@ const DYNAMIC_CONFIG = {
 
 /**
  * Runs Temporal and its UI on `<home>/temporal/temporal.db`, and resolves once it serves the namespace `default`.
- * The caller must hold the home's lock: any server found on that file is taken for a leftover, and ended.
+ * The caller must hold the home's lock: any server found on that folder is taken for a leftover, and ended.
  */
 export async function startTemporal({ home, log }: { home: string; log: ServerLogger }): Promise<EmbeddedTemporal> {
   mkdirSync(home, { recursive: true, mode: 0o700 });
   const realHome = realpathSync(home);
   const folder = join(realHome, 'temporal');
-  const database = join(folder, 'temporal.db');
+  const database = join(folder, DATABASE_FILE);
   // The server sets up only a file that does not exist, and never recovers from one whose set-up was cut off.
   const unfinished = join(folder, 'unfinished');
-  const command: Command = ['temporal', 'server', 'start-dev', '--db-filename', database];
+  // This file of CLI settings need not exist; its path marks the process as this home's.
+  const command: Command = ['temporal', 'server', 'start-dev', '--env-file', join(folder, 'cli.yaml')];
 
   let ports = await freePorts();
   let portsArePromised = false;
@@ -52,6 +54,7 @@ export async function startTemporal({ home, log }: { home: string; log: ServerLo
     {
       name: 'Temporal',
       logFile: join(realHome, 'logs', 'temporal.log'),
+      cwd: folder,
       // HOME keeps the CLI from the user's own configuration. GOGC trades a little time for memory.
       env: { HOME: folder, GOGC: '50' },
       // All that it has confirmed is on disk, so an orderly end would only add a second or more of waiting.
@@ -85,6 +88,8 @@ type Ports = Record<'grpc' | 'http' | 'ui', number>;
 
 function flags(ports: Ports): string[] {
   return [
+    // Relative, because the server puts it into a URL unescaped, where a # or ? in the home's path would cut it short.
+    `--db-filename=${DATABASE_FILE}`,
     `--ip=${HOST}`,
     `--port=${ports.grpc}`,
     `--http-port=${ports.http}`,

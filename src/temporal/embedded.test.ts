@@ -1,0 +1,136 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
+import { expect, onTestFinished, test } from 'vitest';
+import {
+  isAlive,
+  isRoot,
+  newHome,
+  pidsUnder,
+  recordingLog,
+  startAsOrdinaryUser,
+  startElsewhere,
+} from '../../tests/servers.ts';
+import { startTemporal } from './embedded.ts';
+
+const MODULE = new URL('./embedded.ts', import.meta.url).href;
+
+async function start(home, log = recordingLog()) {
+  const server = await startTemporal({ home, log });
+  onTestFinished(() => server.stop());
+  return server;
+}
+
+async function withClient({ address }, use) {
+  const connection = await Connection.connect({ address });
+  try {
+    return await use(new Client({ connection }));
+  } finally {
+    await connection.close();
+  }
+}
+
+const open = (server, workflowId) =>
+  withClient(server, (client) => client.workflow.start('task', { workflowId, taskQueue: 'tasks' }));
+
+const status = (server, workflowId) =>
+  withClient(server, (client) => client.workflow.getHandle(workflowId).describe()).then(
+    (workflow) => workflow.status.name,
+    (error) => error.name,
+  );
+
+const retentionDays = (server) =>
+  withClient(server, async (client) => {
+    const { config } = await client.workflowService.describeNamespace({ namespace: 'default' });
+    return Number(config.workflowExecutionRetentionTtl.seconds) / 86_400;
+  });
+
+async function killAndAwaitReturn(home, log) {
+  for (const pid of pidsUnder(home)) process.kill(pid, 'SIGKILL');
+  await expect.poll(() => log.lines).toContain('info: Temporal is running again.');
+}
+
+test('it keeps histories for 30 days and serves its UI; a stop leaves only the data', async () => {
+  const home = newHome();
+  const server = await start(home);
+  await open(server, 'kept');
+  expect(await retentionDays(server)).toBe(30);
+  expect(server.uiUrl).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/temporal$/);
+  expect(await (await fetch(`${server.uiUrl}/`)).text()).toContain('/temporal/_app/');
+  expect(pidsUnder(home)).toHaveLength(1);
+
+  await server.stop();
+  expect(pidsUnder(home)).toEqual([]);
+  expect(await status(await start(home), 'kept')).toBe('RUNNING');
+});
+
+test('after kill -9 it comes back at the same addresses, with its workflows', async () => {
+  const home = newHome();
+  const log = recordingLog();
+  const server = await start(home, log);
+  await open(server, 'kept');
+  await killAndAwaitReturn(home, log);
+  expect(await status(server, 'kept')).toBe('RUNNING');
+  expect((await fetch(`${server.uiUrl}/`)).status).toBe(200);
+});
+
+test('when its file was deleted it comes back with a new one', async () => {
+  const home = newHome();
+  const log = recordingLog();
+  const server = await start(home, log);
+  await open(server, 'lost');
+  rmSync(join(home, 'temporal/temporal.db'));
+  await killAndAwaitReturn(home, log);
+  expect(await status(server, 'lost')).toBe('WorkflowNotFoundError');
+  await open(server, 'new');
+  expect(await status(server, 'new')).toBe('RUNNING');
+  expect(await retentionDays(server)).toBe(30);
+});
+
+test("a killed run's server is replaced", async () => {
+  const home = newHome();
+  const service = startElsewhere(MODULE, 'startTemporal', home);
+  await open(await service.started(), 'kept');
+  const leftovers = pidsUnder(home);
+  await service.crash();
+
+  expect(await status(await start(home), 'kept')).toBe('RUNNING');
+  expect(leftovers.map(isAlive)).toEqual([false]);
+});
+
+test('a first start that was killed leaves nothing half-made', async () => {
+  const home = newHome();
+  const service = startElsewhere(MODULE, 'startTemporal', home);
+  await expect.poll(() => existsSync(join(home, 'temporal/temporal.db')), { interval: 1 }).toBe(true);
+  const servers = pidsUnder(home);
+  await service.crash();
+  for (const pid of servers.filter(isAlive)) process.kill(pid, 'SIGKILL');
+
+  expect(await retentionDays(await start(home))).toBe(30);
+});
+
+test('homes run side by side, also one with an odd path', async () => {
+  const oddHome = join(newHome(), `it's, "Ünï" 100%25 #1?`);
+  const [plain, odd] = await Promise.all([start(newHome()), start(oddHome)]);
+  await open(odd, 'odd');
+  expect(await status(plain, 'odd')).toBe('WorkflowNotFoundError');
+  await plain.stop();
+  expect(await status(odd, 'odd')).toBe('RUNNING');
+  expect(existsSync(join(oddHome, 'temporal/temporal.db'))).toBe(true);
+});
+
+test("a damaged file is kept, and the start fails with Temporal's own reason", async () => {
+  const home = newHome();
+  mkdirSync(join(home, 'temporal'));
+  writeFileSync(join(home, 'temporal/temporal.db'), 'Not SQLite. '.repeat(100));
+  await expect(start(home)).rejects.toThrow(/^Temporal did not start.*file is not a database/s);
+  expect(existsSync(join(home, 'temporal/temporal.db'))).toBe(true);
+});
+
+test.runIf(isRoot)('it runs for an ordinary user too', async () => {
+  const home = newHome();
+  const service = startAsOrdinaryUser('src/temporal/embedded.ts', 'startTemporal', home);
+  expect(await retentionDays(await service.started())).toBe(30);
+  expect(await service.stop()).toBe(0);
+  expect(pidsUnder(home)).toEqual([]);
+});
