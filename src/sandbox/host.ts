@@ -2,6 +2,13 @@ import type { Backend } from './backend.ts';
 import { commandEnvironment } from './environment.ts';
 import { SandboxError } from './sandbox.ts';
 
+// A group of its own keeps a command's `kill 0` from the job's wrapper. The coprocess ends that group when this shell ends.
+const IN_OWN_GROUP = `set -m
+"$@" & job=$!
+exec >/dev/null 2>&1
+coproc { read -r; kill -KILL -- -$job; }
+wait $job`;
+
 /** No confinement: commands have all the rights of this process, though not its environment. */
 export function hostBackend(): Backend {
   return {
@@ -13,7 +20,8 @@ export function hostBackend(): Backend {
         entrance: [],
         lease: undefined,
         environment: (purpose) => commandEnvironment({ workspace: files, tmp, path, purpose }),
-        confine: (argv) => argv,
+        confine: (argv, purpose) =>
+          purpose === 'job' ? ['bash', '--norc', '-c', IN_OWN_GROUP, 'bash', ...argv] : argv,
         leave() {},
       };
     },

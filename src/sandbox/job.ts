@@ -83,9 +83,8 @@ export class RecordedJob implements Job {
   }
 
   async input(typed: string): Promise<void> {
-    const fifo = unless(['ENOENT', 'ENXIO'], () =>
-      openSync(this.#record.input, constants.O_WRONLY | constants.O_NONBLOCK),
-    );
+    const flags = constants.O_WRONLY | constants.O_NONBLOCK;
+    const fifo = this.#watch() ? unless(['ENOENT', 'ENXIO'], () => openSync(this.#record.input, flags)) : undefined;
     if (fifo === undefined) throw new SandboxError('The job takes no input: it has ended, or is not a background job.');
 
     try {

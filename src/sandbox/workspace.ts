@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { chownSync, mkdirSync, readdirSync } from 'node:fs';
+import { chmodSync, chownSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Backend, Folders } from './backend.ts';
@@ -39,6 +39,9 @@ export function createFolders(folders: Folders, owner: Backend['owner']): void {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     if (owner) chownSync(folder, owner.uid, owner.gid);
   }
+  // A command may have locked itself out.
+  chmodSync(folders.files, 0o700);
+  chmodSync(folders.tmp, 0o700);
 }
 
 /** The folders themselves stay, because they are mounted. `find` follows no link, even one swapped in meanwhile. */

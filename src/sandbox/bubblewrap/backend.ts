@@ -54,7 +54,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
       return {
         ...(owner ?? { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 }),
         folders: [folders.files, folders.jobs, folders.state, etc, ...tools],
-        network: pasta ? planNetwork(pasta, settings.SANDBOX_ALLOWED_ADDRESSES) : null,
+        ...(pasta && planNetwork(pasta, settings.SANDBOX_ALLOWED_ADDRESSES)),
       };
     };
     const leasePath = join(folders.state, leaseName);
@@ -99,10 +99,10 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   };
 }
 
-function entranceOptions({ namespaces }: Holder, owner: Backend['owner']): string[] {
-  const net = `--net=${namespaces.net}`;
-  if (owner) return [net, `--mount=${namespaces.mount}`, `--setuid=${owner.uid}`, `--setgid=${owner.gid}`];
-  return [net, `--user=${namespaces.user}`, '--preserve-credentials'];
+function entranceOptions({ resident }: Holder, owner: Backend['owner']): string[] {
+  const network = [`--target=${resident}`, '--net'];
+  if (owner) return [...network, '--mount', `--setuid=${owner.uid}`, `--setgid=${owner.gid}`];
+  return [...network, '--user', '--preserve-credentials'];
 }
 
 /** Without this, a machine where bwrap cannot work would look like a command that fails. */

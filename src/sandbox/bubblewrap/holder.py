@@ -1,17 +1,17 @@
 """Holds the namespaces that one workspace's jobs share, for as long as anyone has its lease open.
 
 It is Python because Node can neither make a namespace nor speak netlink. It starts for every cold workspace, so it
-imports only what loads in no time. holders.ts is the other side of this protocol:
+imports only what loads in no time: `socket` or `json` would double its start. holder.ts is the other side:
 
-    argv[1]   the path of the lease, a FIFO. The same path plus `.lock` is locked by the holder and names it.
-    stdin     the plan, as one line of JSON. Its end means that the service has taken the lease.
-    stdout    closed when the namespaces are ready, after a line with the cause if they have no internet.
+    argv     the path of the lease, a FIFO, and then the plan as KEY=VALUE words, where a list repeats its key
+    stdout   closed once the namespaces are ready, after a line with the cause if they have no internet
+    stdin    closed by the service once it has taken the lease
+    LEASE.lock   locked by the holder. It has the holder's pid, and that of a process in the namespaces.
 """
 
 import _socket as socket
 import ctypes
 import fcntl
-import json
 import os
 import select
 import struct
@@ -31,6 +31,7 @@ UNICAST, LOCAL = 1, 2
 SCOPE_UNIVERSE, SCOPE_HOST = 0, 254
 LOOPBACK_INDEX = 1
 DEVICE = "eth0"
+SIGKILL = 9
 ANOTHER_HOLDS_IT = 75
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -118,7 +119,7 @@ def add_route(cidr, index, gateway):
     netlink(RTM_NEWROUTE, route, attributes)
 
 
-def make_tap(network):
+def make_tap(plan):
     """The device lasts only as long as its descriptor, so a failure here leaves no way out."""
     tap = os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
     fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", DEVICE.encode(), IFF_TAP | IFF_NO_PI))
@@ -129,47 +130,50 @@ def make_tap(network):
         netlink(RTM_SETLINK, struct.pack("BxHiII", 0, 0, index, 0, 0), {IFLA_AF_SPEC: no_ipv6_address})
     bring_up(index, 65520)
     address = struct.pack("4BI", socket.AF_INET, 30, 0, SCOPE_UNIVERSE, index)
-    netlink(RTM_NEWADDR, address, {IFA_LOCAL: socket.inet_aton(network["address"])})
-    for cidr in network["closed"]:
+    netlink(RTM_NEWADDR, address, {IFA_LOCAL: socket.inet_aton(plan.address)})
+    for cidr in plan.closed:
         add_route(cidr, index, None)
-    for cidr in network["open"]:
-        add_route(cidr, index, network["gateway"])
+    for cidr in plan.open:
+        add_route(cidr, index, plan.gateway)
     return tap
 
 
-def make_namespaces(plan):
-    """Returns descriptors of a new user namespace, its network and, if it has one, the far end of its tap device.
+def make_namespaces(plan, path):
+    """Returns the pid of a child that lives in them, a socket that ties its life to ours, and the tap's far end.
 
-    A child makes them and hands them over, since pasta has to be started from the host's network.
+    This process stays in the host's network, because pasta has to start from there.
     """
     ours, theirs = socket.socketpair()
-    child = os.fork()
-    if child == 0:
-        enter_new_namespaces(plan["uid"], plan["gid"])
+    resident = os.fork()
+    if resident == 0:
+        enter_new_namespaces(plan.uid, plan.gid)
         bring_up(LOOPBACK_INDEX, 65536)
-        handles = [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in ("user", "net")]
+        handed = []
         try:
-            handles += [make_tap(plan["network"])] if plan["network"] else []
+            if plan.pasta:
+                handed = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", make_tap(plan)))]
         except OSError as error:
             print(error, flush=True)
-        theirs.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack(f"{len(handles)}i", *handles))])
-        os._exit(0)
+        os.setresuid(plan.uid, plan.uid, plan.uid)
+        # A change of user hides a process's namespaces from that user, who has to enter them.
+        call("prctl", PR_SET_DUMPABLE, 1, 0, 0, 0)
+        theirs.sendmsg([b"."], handed)
+        os.dup2(theirs.fileno(), 0)
+        close_output()
+        os.execv("/bin/sh", ["sh", "-c", "read _", f"holdfast-network:{path}"])
 
     theirs.close()
-    _, control, _, _ = ours.recvmsg(1, 64, socket.MSG_CMSG_CLOEXEC)
-    ours.close()
-    os.waitpid(child, 0)
-    if not control:
+    ready, handed, _, _ = ours.recvmsg(1, 64)
+    if not ready:
         sys.exit(1)
-    return memoryview(control[0][2]).cast("i").tolist()
+    return resident, ours, struct.unpack("i", handed[0][2])[0] if handed else None
 
 
-def start_pasta(plan, user, net, tap, log):
-    argv = plan["network"]["pasta"] + ["--fd", str(tap)]
-    argv += ["--userns", f"/proc/{os.getpid()}/fd/{user}", "--netns", f"/proc/{os.getpid()}/fd/{net}"]
-    argv += ["--log-file", log]
-    os.set_inheritable(tap, True)
-    return os.posix_spawn(argv[0], argv, {})
+def close_output():
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    os.dup2(nowhere, 1)
+    os.close(nowhere)
 
 
 def is_leased(lease):
@@ -189,54 +193,64 @@ def may_end(lease, path):
     return True
 
 
-def hold(plan, path, lease, user, net, tap=None):
+def hold(plan, path, lease, resident, tie, tap):
     """Most commands never use the network, so pasta starts at the first packet, which waits for it in the device."""
     pasta = None
-    # A port of the host's loopback is reached through a socket that pasta listens on, and not through the device.
-    wanted = tap is not None and plan["network"]["eager"]
-    while is_leased(lease) or not may_end(lease, path):
-        if wanted and not pasta:
-            pasta = start_pasta(plan, user, net, tap, path + ".log")
-        watched = [lease] if pasta or tap is None else [lease, tap]
+    ready = []
+    while tie not in ready and (is_leased(lease) or not may_end(lease, path)):
+        if tap and not pasta and (tap in ready or plan.eager):
+            argv = [*plan.pasta, "--fd", str(tap), "--log-file", f"{path}.log", str(resident)]
+            pasta = os.posix_spawn(argv[0], argv, {})
+        watched = [lease, tie, tap] if tap and not pasta else [lease, tie]
         ready, _, _ = select.select(watched, [], [], 1 if pasta else None)
-        wanted = wanted or tap in ready
         if pasta and os.waitpid(pasta, os.WNOHANG)[0]:
             pasta = None
-    if pasta:
-        os.kill(pasta, 9)
-        os.waitpid(pasta, 0)
+
+    for child in filter(None, [pasta, resident]):
+        os.kill(child, SIGKILL)
+        os.waitpid(child, 0)
 
 
-def main(path):
+class Plan:
+    def __init__(self, words):
+        pairs = [word.split("=", 1) for word in words]
+
+        def values(wanted):
+            return [value for key, value in pairs if key == wanted]
+
+        single = dict(pairs)
+        self.uid, self.gid = int(single["uid"]), int(single["gid"])
+        self.address, self.gateway = single.get("address"), single.get("gateway")
+        self.eager = single.get("eager") == "true"
+        self.folders, self.open, self.closed, self.pasta = map(values, ["folders", "open", "closed", "pasta"])
+
+
+def main(path, plan):
     os.umask(0o022)
     os.closerange(3, 1024)
-    plan = json.loads(sys.stdin.readline())
-    lock = os.open(path + ".lock", os.O_RDWR | os.O_CREAT, 0o600)
+    lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         sys.exit(ANOTHER_HOLDS_IT)
 
     if os.getuid() == 0:
-        reveal(plan["folders"])
-    handles = make_namespaces(plan)
-    become(plan["uid"], plan["gid"])
-    call("prctl", PR_SET_DUMPABLE, 1, 0, 0, 0)
+        reveal(plan.folders)
+    resident, tie, tap = make_namespaces(plan, path)
+    become(plan.uid, plan.gid)
 
     os.ftruncate(lock, 0)
-    os.write(lock, f"{os.getpid()} {handles[0]} {handles[1]}".encode())
+    os.write(lock, f"{os.getpid()} {resident}".encode())
     if not os.path.exists(path):
         os.mkfifo(path, 0o600)
     lease = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
 
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    os.dup2(nowhere, 1)
+    close_output()
     sys.stdin.read()
-    hold(plan, path, lease, *handles)
+    hold(plan, path, lease, resident, tie, tap)
 
 
 try:
-    main(sys.argv[1])
+    main(sys.argv[1], Plan(sys.argv[2:]))
 except OSError as error:
     sys.exit(str(error))

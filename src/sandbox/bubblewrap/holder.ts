@@ -13,18 +13,17 @@ const SCRIPT = join(import.meta.dirname, 'holder.py');
 const ANOTHER_HOLDS_IT = 75;
 const PATIENCE_MS = 20_000;
 
-export interface HolderPlan {
+export interface HolderPlan extends Partial<NetworkPlan> {
   uid: number;
   gid: number;
   /** What that user must be able to reach, where the service is root. */
   folders: string[];
-  network: NetworkPlan | null;
 }
 
 export interface Holder {
   lease: number;
-  /** Paths for nsenter. */
-  namespaces: { mount: string; user: string; net: string };
+  /** The pid of a process in the namespaces. */
+  resident: number;
   isAlive(): boolean;
 }
 
@@ -41,11 +40,10 @@ export async function leaseHolder(options: {
     const running = takeLease(path);
     if (running) return running;
 
-    const child = spawn(python, ['-IS', SCRIPT, path], { cwd: '/', env: {}, detached: true });
+    const child = spawn(python, ['-IS', SCRIPT, path, ...toWords(plan())], { cwd: '/', env: {}, detached: true });
     await once(child, 'spawn');
     const closed = once(child, 'close');
     child.stdin.on('error', () => child.stdin.destroy());
-    child.stdin.write(`${JSON.stringify(plan())}\n`);
     const [offline, complaint] = await Promise.all([text(child.stdout), text(child.stderr)]);
     const started = takeLease(path);
     child.stdin.end();
@@ -67,12 +65,15 @@ function takeLease(path: string): Holder | undefined {
   const lease = unless(['ENOENT', 'ENXIO'], () => openSync(path, constants.O_WRONLY | constants.O_NONBLOCK));
   if (lease === undefined) return undefined;
 
-  const [pid, user, net] = readFileSync(`${path}.lock`, 'utf8').split(' ');
+  const [pid, resident] = readFileSync(`${path}.lock`, 'utf8').split(' ');
   const isAlive = () => runsWithArgument(Number(pid), path);
   if (!isAlive()) {
     closeSync(lease);
     return undefined;
   }
-  const namespaces = { mount: `/proc/${pid}/ns/mnt`, user: `/proc/${pid}/fd/${user}`, net: `/proc/${pid}/fd/${net}` };
-  return { lease, namespaces, isAlive };
+  return { lease, resident: Number(resident), isAlive };
+}
+
+function toWords(plan: HolderPlan): string[] {
+  return Object.entries(plan).flatMap(([key, values]) => [values].flat().map((value) => `${key}=${value}`));
 }

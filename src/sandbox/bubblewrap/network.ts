@@ -26,7 +26,7 @@ export interface NetworkPlan {
   /** The more specific range wins, as in any routing table. */
   closed: string[];
   pasta: string[];
-  /** Starts pasta at once, and not at the first packet. */
+  /** Starts pasta at once and not at the first packet, since a forwarded port needs it to be listening. */
   eager: boolean;
 }
 

@@ -1,0 +1,53 @@
+/**
+ * Runs in a network namespace of its own, with no way to the real network. As `host` it is a machine with a
+ * public address, a resolver and a service. It starts the `world`, which answers at every other address.
+ */
+import { execFileSync, spawn } from 'node:child_process';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+
+const role = process.argv[2];
+
+function ip(commands, enter = []) {
+  const [program, ...args] = [...enter, 'ip', '-batch', '-'];
+  execFileSync(program, args, { input: commands.join('\n') });
+}
+
+/** Answers every query for an IPv4 address: lan.test is private, and all else is public. */
+function answer(query) {
+  const question = query.subarray(12, query.indexOf(0, 12) + 5);
+  const wantsIpv4 = question.readUInt16BE(question.length - 4) === 1;
+  const address = question.includes('\x03lan') ? [192, 168, 1, 20] : [198, 51, 100, 7];
+  const header = [query[0], query[1], 0x81, 0x80, 0, 1, 0, Number(wantsIpv4), 0, 0, 0, 0];
+  const record = wantsIpv4 ? [0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4, ...address] : [];
+  return Buffer.from([...header, ...question, ...record]);
+}
+
+ip(['link set lo up']);
+for (const port of [8080, 8081]) {
+  await once(createServer((_, response) => response.end(role)).listen(port, '0.0.0.0'), 'listening');
+}
+
+if (role === 'host') {
+  const world = spawn('unshare', ['--net', process.execPath, import.meta.filename, 'world'], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  await once(world.stdout, 'data');
+  ip([
+    `link add uplink type veth peer name downlink netns ${world.pid}`,
+    'address add 203.0.113.2/24 dev uplink',
+    'link set uplink up',
+    'route add default via 203.0.113.1',
+  ]);
+  ip(
+    ['address add 203.0.113.1/24 dev downlink', 'link set downlink up', 'route add local 0.0.0.0/0 dev lo table main'],
+    ['nsenter', '--net', '--target', String(world.pid)],
+  );
+
+  const resolver = createSocket('udp4', (query, from) => resolver.send(answer(query), from.port, from.address));
+  await once(resolver.bind(53, '127.0.0.53'), 'listening');
+}
+
+console.log('ready');
+process.stdin.on('end', () => process.exit()).resume();

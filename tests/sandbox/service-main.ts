@@ -1,0 +1,29 @@
+/** Stands for the service: a process with a sandbox, which a test directs by messages and can kill. */
+import { open } from './open.ts';
+
+const { home, settings, workspaceId, uid } = JSON.parse(process.argv[2]);
+if (uid !== undefined) {
+  process.setgroups([]);
+  process.setgid(uid);
+  process.setuid(uid);
+}
+
+const { sandbox, workspace, warnings, start, run, read } = open(home, settings, workspaceId);
+const actions = {
+  run,
+  read,
+  start: async (command, options) => void (await start(command, options)),
+  write: workspace.write,
+  recreate: workspace.recreate,
+  killJob: (id) => workspace.job(id).kill(),
+  warnings: () => warnings,
+  close: sandbox.close,
+};
+
+process.on('message', async ({ id, action, args }) => {
+  try {
+    process.send({ id, result: await actions[action](...args) });
+  } catch (error) {
+    process.send({ id, error: `${error.name}: ${error.message}` });
+  }
+});
