@@ -11,9 +11,10 @@ export function openProtocol(http: Http): Protocol {
   return {
     async reply(attempt) {
       const { access, signal, onLife } = attempt;
-      const options = { signal, headers: openAiHeaders(access), body: renderRequest(attempt) };
+      const body = renderRequest(attempt);
+      const options = { signal, headers: openAiHeaders(access), body };
       const response = await responseOf(clientFor(access.baseUrl).post('/responses', options));
-      return readReply(serverEvents(response, onLife), attempt);
+      return readReply(serverEvents(response, onLife), attempt, body.max_output_tokens ?? Infinity);
     },
   };
 }

@@ -44,7 +44,8 @@ const Event = z.object({
   error: z.unknown().optional(),
 });
 
-export async function readReply(events: AsyncIterable<string>, { onDelta }: Attempt): Promise<Reply> {
+/** `cap` is the output limit that the request carried. */
+export async function readReply(events: AsyncIterable<string>, { onDelta }: Attempt, cap: number): Promise<Reply> {
   // Items are taken when done: before that their encrypted content is partial, and the last event may list none.
   const items: Item[] = [];
   let reasoning = '';
@@ -78,7 +79,7 @@ export async function readReply(events: AsyncIterable<string>, { onDelta }: Atte
       case 'response.incomplete': {
         const listed = response?.output ?? [];
         const reply = replyOf(listed.length > items.length ? listed : items, reasoning);
-        return { ...reply, ending: endingOf(type, response), usage: usageOf(response) };
+        return { ...reply, ending: endingOf(type, response, cap), usage: usageOf(response) };
       }
     }
   }
@@ -106,10 +107,12 @@ function replyOf(items: Item[], reasoning: string): Pick<Reply, 'message' | 'cal
   return { message: { role: 'assistant', text: whole, reasoning: reasoning || undefined, opaque }, calls };
 }
 
-function endingOf(type: string, outcome: Outcome | null | undefined): Reply['ending'] {
+function endingOf(type: string, outcome: Outcome | null | undefined, cap: number): Reply['ending'] {
   const reason = outcome?.incomplete_details?.reason;
   if (reason === 'content_filter') throw new Declined(reason);
-  return type === 'response.completed' && !reason ? 'complete' : 'cut';
+  // llama.cpp calls a reply completed even when the limit ended it.
+  const atLimit = outcome?.usage?.output_tokens === cap;
+  return type === 'response.completed' && !reason && !atLimit ? 'complete' : 'cut';
 }
 
 function usageOf(outcome: Outcome | null | undefined): Usage | undefined {

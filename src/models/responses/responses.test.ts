@@ -46,3 +46,9 @@ test.each([
   server.plays(streams({ error: { code, message: 'No.' } }));
   await expect(ask()).rejects.toMatchObject({ kind });
 });
+
+test('a reply that used its whole limit is cut, whatever the server calls it', async () => {
+  const { server, ask } = await connect('responses');
+  server.plays(says('Once upon a', { usage: { output: 16 } }));
+  expect((await ask(undefined, { maxOutputTokens: 16 })).ending).toBe('cut');
+});
