@@ -103,7 +103,7 @@ function classifyRefusal({ status, headers, message: said }: Refused, { provider
   }
   if (status < 400 || status === 404) return error('BadRequest', `${label} has no API there. Check ${urlSetting}.`);
   if (BAD_HISTORY.test(said)) return error('BadHistory', `${label} refused the conversation's history.`);
-  return error('BadRequest', `${label} refused the request (HTTP ${status}). The log has its reason.`);
+  return error('BadRequest', `${label} refused the request (HTTP ${status}).`);
 }
 
 function declined(label: string): string {
