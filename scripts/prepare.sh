@@ -42,7 +42,7 @@ install_toolchain() {
     micromamba=$scratch/micromamba
     sh "$checkout/scripts/fetch-micromamba.sh" "$micromamba"
   }
-  CONDA_PKGS_DIRS=$scratch/packages MAMBA_REGISTER_ENVS=false "$micromamba" create --yes --override-channels \
+  CONDA_PKGS_DIRS=$scratch/packages "$micromamba" create --yes --override-channels \
     --channel conda-forge --root-prefix "$scratch/root" --prefix "$toolchain" --file "$checkout/environment.yml" ||
     fail 'Could not install the programs in environment.yml; the cause is above. Run this again to retry.'
   rm -rf "$scratch"
