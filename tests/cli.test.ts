@@ -1,0 +1,143 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { afterEach, beforeEach, expect, test } from 'vitest';
+import { calls, fails, held, type ScriptedModel, says, startModel } from './fakes/model/index.ts';
+import { startTelegram } from './fakes/telegram/index.ts';
+import { prepareService, type Service } from './harness/service.ts';
+
+let model: ScriptedModel;
+let service: Service;
+
+beforeEach(async () => {
+  model = await startModel();
+  service = prepareService(model.settings);
+});
+
+afterEach(async () => {
+  await service.dispose();
+  await model.close();
+});
+
+test('run starts a service of its own, prints the answer, and leaves nothing behind', async () => {
+  model.plays(
+    calls('execute_command', { command: 'echo $((6*7)) > answer.txt' }),
+    calls('send_file_to_user', { path: 'answer.txt' }),
+    says('It is 42.'),
+  );
+
+  const { code, stdout, stderr } = await service.command('run', 'Work', 'it out');
+
+  expect([code, stdout]).toEqual([0, 'It is 42.\n']);
+  expect(stderr).toMatch(/^> echo \$\(\(6\*7\)\) > answer.txt\n> send_file_to_user answer.txt\nSaved \S+\n$/);
+  expect(readFileSync(/Saved (\S+)/.exec(stderr)[1], 'utf8')).toBe('42\n');
+  await expect.poll(service.processes).toEqual([]);
+});
+
+test('run goes through the running service, and its exit code says how the task ended', async () => {
+  await service.start();
+  const never = held(says('Never.'));
+  model.plays(calls('ask_user', { question: 'Which?' }), says('Mine.'), fails(401), never);
+
+  expect(await service.command('run', 'Hi')).toMatchObject({ code: 0, stdout: 'Mine.\n' });
+  expect(model.requests.at(-1).messages.at(-1).text).toContain('Nobody is here to answer.');
+  expect(await service.command('run', 'Hi')).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('Check OPENAI_BASE_PROVIDERS__1__API_KEY.'),
+  });
+
+  const interrupted = service.command('run', 'Hi');
+  await never.reached;
+  interrupted.process.kill('SIGINT');
+  expect(await interrupted).toMatchObject({ code: 130, stdout: '' });
+  expect(await service.sql('select state from tasks order by created_at')).toEqual(
+    ['done', 'failed', 'stopped'].map((state) => ({ state })),
+  );
+  expect((await service.command('run')).code).toBe(2);
+});
+
+test('a second serve on the same home says who holds it', async () => {
+  await service.start();
+  const { code, stderr } = await service.command('serve');
+
+  expect(code).toBe(1);
+  expect(stderr).toContain(`is in use by \`holdfast serve\` (process ${service.pid}, at ${service.api.url})`);
+  expect((await service.health()).ok).toBe(true);
+});
+
+test('with migrations at start switched off, serve asks for holdfast migrate', async () => {
+  service.configure({ OXIDE_DATABASE_MIGRATE_ON_STARTUP: false });
+
+  expect(await service.command('serve')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Run `holdfast migrate`.'),
+  });
+  expect(await service.command('migrate')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^Applied 0001-core/),
+  });
+  expect(await service.command('migrate')).toMatchObject({ code: 0, stdout: 'The database is up to date.\n' });
+  await service.start();
+
+  await service.sql(`insert into migrations (name) values ('9999-future')`);
+  await service.stop();
+  expect(await service.command('serve')).toMatchObject({ code: 1, stderr: expect.stringContaining('newer Holdfast') });
+});
+
+test("serve uses the operator's own Postgres and Temporal, and several migrate at once", async ({ onTestFinished }) => {
+  await service.start();
+  await service.sql('create database other');
+  const DATABASE_URL = `postgres://holdfast@localhost/other?host=${service.home}/postgres`;
+  const other = prepareService({
+    ...model.settings,
+    DATABASE_URL,
+    TEMPORAL_ADDRESS: service.temporalAddress(),
+    TEMPORAL_NAMESPACE: 'missing',
+  });
+  onTestFinished(other.dispose);
+
+  const migrations = await Promise.all([1, 2, 3].map(() => other.command('migrate')));
+  expect(migrations.map(({ stdout }) => stdout.split(' ')[0]).sort()).toEqual(['Applied', 'The', 'The']);
+  expect(await other.command('serve')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.'),
+  });
+
+  // With the first service gone, its servers are anybody's.
+  await service.kill();
+  other.configure({ TEMPORAL_NAMESPACE: 'default' });
+  model.plays(says('Elsewhere.'));
+  expect(await other.command('run', 'Hi')).toMatchObject({ code: 0, stdout: 'Elsewhere.\n' });
+});
+
+test('a wrong setting or a taken port ends serve with the fix, and leaves nothing behind', async ({
+  onTestFinished,
+}) => {
+  service.configure({ TELEGRAM_ALLOWED_USERS: '@someone' });
+  expect(await service.command('serve')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('TELEGRAM_ALLOWED_USERS'),
+  });
+
+  const taken = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void taken.close());
+  await once(taken, 'listening');
+  service.configure({ TELEGRAM_ALLOWED_USERS: '' });
+  const { code, stderr } = await service.command('serve', '--port', `${taken.address().port}`);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('Check HOLDFAST_HOST and HOLDFAST_PORT.')]);
+  expect(service.processes()).toEqual([]);
+});
+
+test('a bot with an empty allow-list admits nobody, and says so', async ({ onTestFinished }) => {
+  const telegram = await startTelegram();
+  onTestFinished(telegram.close);
+  service.configure({ TELEGRAM_TOKEN: telegram.token, TELEGRAM_API_ROOT: telegram.url });
+  await service.start();
+
+  const user = telegram.user(1001);
+  user.says('Hi');
+  await user.sees('Your id is 1001');
+  expect(service.log).toContain('TELEGRAM_ALLOWED_USERS is empty, so the bot admits nobody.');
+  expect(model.requests).toEqual([]);
+});

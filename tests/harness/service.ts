@@ -1,0 +1,114 @@
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import pg from 'pg';
+import { inject } from 'vitest';
+import { createClient } from '../../src/client/client.ts';
+import { processesOf, signal } from './processes.ts';
+import { until } from './wait.ts';
+
+export type Service = ReturnType<typeof prepareService>;
+
+/** The built program with a home folder of its own, run as real processes. `settings` go into that folder's .env. */
+export function prepareService(settings: Record<string, unknown>, environment = {}) {
+  const home = mkdtempSync(join(tmpdir(), 'holdfast-home-'));
+  const env = { PATH: process.env.PATH, HOLDFAST_HOME: home, HOLDFAST_PORT: '0', ...environment };
+  const main = [join(inject('program'), 'main.js')];
+  const current = {};
+  let child: ChildProcess | undefined;
+
+  const holder = () => JSON.parse(readFileSync(join(home, 'holder.json'), 'utf8'));
+  const isRunning = () => child && child.exitCode === null && child.signalCode === null;
+  const processes = () => processesOf(home, isRunning() ? child.pid : undefined);
+  const server = (name: string) => processes().find(({ command }) => command.startsWith(`${name} `));
+
+  const service = {
+    home,
+    /** All that the service has printed, over all its starts. */
+    log: '',
+    processes,
+    get pid() {
+      return child.pid;
+    },
+    get api() {
+      return holder().api;
+    },
+    client: createClient(() => holder().api),
+    pidOf: (name: 'postgres' | 'temporal') => server(name)?.pid,
+    temporalAddress: () => `127.0.0.1:${/--port=(\d+)/.exec(server('temporal').command)[1]}`,
+
+    configure(changes: Record<string, unknown>) {
+      const lines = Object.entries(Object.assign(current, changes)).map(([name, value]) => `${name}=${value ?? ''}\n`);
+      writeFileSync(join(home, '.env'), lines.join(''));
+    },
+
+    async start() {
+      child = spawn(process.execPath, [...main, 'serve'], { env, detached: true, stdio: ['ignore', 'ignore', 'pipe'] });
+      child.stderr.setEncoding('utf8').on('data', (text) => {
+        service.log += text;
+      });
+      await until('the service listens', () => !isRunning() || (holder().pid === child.pid && holder().api));
+      if (!isRunning()) throw new Error(`The service did not start:\n${service.log}`);
+    },
+
+    /** A clean stop. Returns the exit code. */
+    async stop() {
+      child.kill('SIGTERM');
+      return (await once(child, 'exit'))[0];
+    },
+
+    /** SIGKILL for the service alone. Its servers and commands live on. */
+    async kill() {
+      signal(-child.pid, 'SIGKILL');
+      await once(child, 'exit');
+    },
+
+    /** SIGKILL for everything at once. */
+    async cutPower() {
+      const exited = isRunning() && once(child, 'exit');
+      // Stopped first, so that none sees another die and reports it.
+      for (const { pid } of processes()) signal(pid, 'SIGSTOP');
+      await until('its processes are gone', () => processes().map(({ pid }) => signal(pid, 'SIGKILL')).length === 0);
+      await exited;
+    },
+
+    /** Runs another command of the program on the same home. */
+    command(...args: string[]) {
+      const { promise, resolve } = Promise.withResolvers<{ code: number; stdout: string; stderr: string }>();
+      const running = execFile(process.execPath, [...main, ...args], { env }, (_, stdout, stderr) =>
+        resolve({ code: running.exitCode, stdout, stderr }),
+      );
+      return Object.assign(promise, { process: running });
+    },
+
+    async sql(text: string, ...values: unknown[]) {
+      const client = new pg.Client({
+        host: join(home, 'postgres'),
+        user: 'holdfast',
+        database: 'postgres',
+        options: '-c search_path=holdfast',
+      });
+      await client.on('error', () => {}).connect();
+      return (await client.query(text, values).finally(() => client.end())).rows;
+    },
+
+    async health() {
+      return (await fetch(`${service.api.url}/health`)).json();
+    },
+
+    /** A workspace file's text, or undefined. */
+    readFile(chatId: string, path: string) {
+      const file = join(home, 'workspaces', chatId, path);
+      return existsSync(file) ? readFileSync(file, 'utf8') : undefined;
+    },
+
+    async dispose() {
+      await service.cutPower();
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+  service.configure(settings);
+  return service;
+}
