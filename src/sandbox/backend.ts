@@ -25,9 +25,7 @@ export interface Visit {
   entrance: string[];
   /** A descriptor that keeps the workspace ready, without this process, for as long as anyone has it open. */
   lease: number | undefined;
-  /** All the environment that a program gets. */
-  environment(purpose: Purpose): Record<string, string>;
-  /** The command line that runs `argv` confined and capped. It is valid behind `entrance`. */
+  /** The command line that runs `argv` confined and capped, with its environment. It is valid behind `entrance`. */
   confine(argv: string[], purpose: Purpose): string[];
   leave(): void;
 }

@@ -58,12 +58,14 @@ describe.each(USERS)('as %s', (user) => {
     const { run, write } = startService({ user, settings: { SANDBOX_DISK_MB: 8 } });
     const cap = cappedBy('8 MB (SANDBOX_DISK_MB)');
 
-    expect(await run('head -c 9M /dev/zero >one')).toMatchObject(cap);
+    expect(await run('truncate -s 9M one')).toMatchObject(cap);
     expect(await run('rm one; for i in $(seq 300); do head -c 1M /dev/zero >/tmp/$i; sleep 0.1; done')).toMatchObject(
       cap,
     );
+    await expect(write('note', 'x')).rejects.toThrow('SANDBOX_DISK_MB');
     expect(await run('sleep 1.2; rm /tmp/[0-9]*')).toEqual(succeeded(''));
     await expect(write('big', 'x'.repeat(9 << 20))).rejects.toThrow('SANDBOX_DISK_MB');
-    expect(await run('ls -A')).toEqual(succeeded(''));
+    await write('note', 'x');
+    expect(await run('ls -A')).toEqual(succeeded('note\n'));
   });
 });

@@ -36,8 +36,7 @@ const REFUSALS = [
   {
     cap: 'processes',
     setting: 'SANDBOX_MAX_PROCESSES',
-    words:
-      /Cannot fork|fork: Resource temporarily|can't start new thread|spawn \S+ EAGAIN|fork.*\n(.*\n){0,2}BlockingIOError/,
+    words: /Cannot fork|fork: Resource temporarily|can't start new thread|spawn \S+ EAGAIN|fork.*\nBlockingIOError/s,
   },
   { cap: 'disk', setting: 'SANDBOX_DISK_MB', words: /File size limit exceeded|\[Errno 27\]|EFBIG/ },
 ] as const;

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { localSandbox, processesOf, temporaryHome } from '../../tests/sandbox/local.ts';
 import { succeeded } from '../../tests/sandbox/open.ts';
 import { isRoot, startService, USERS } from '../../tests/sandbox/service.ts';
-import { findProgram } from './programs.ts';
+import { SYSTEM_PATH } from './programs.ts';
 
 describe.each(USERS)('as %s', (user) => {
   test("the service's secrets are in no environment that a command can read", async () => {
@@ -141,7 +141,8 @@ test.runIf(isRoot)(
 
 describe('where bubblewrap cannot work', () => {
   test('a missing program is named, with the fix', async () => {
-    const { run } = startService({ mounts: ['--ro-bind', '/dev/null', findProgram('bwrap'), '--tmpfs', '/usr/bin'] });
+    const copies = [...process.env.PATH.split(':'), ...SYSTEM_PATH].map((bin) => join(bin, 'bwrap')).filter(existsSync);
+    const { run } = startService({ mounts: copies.flatMap((copy) => ['--ro-bind', '/dev/null', realpathSync(copy)]) });
     await expect(run('true')).rejects.toThrow(/^SandboxError: .*bwrap is not installed.*install bubblewrap/);
   });
 

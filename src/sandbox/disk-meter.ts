@@ -4,6 +4,7 @@ import { statfsSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import type { Folders } from './backend.ts';
 import { MB } from './caps.ts';
+import { OUTER_ENVIRONMENT } from './environment.ts';
 
 /** What a full workspace may still grow by, so that commands can run to clear it. */
 const SLACK_BYTES = MB;
@@ -16,18 +17,21 @@ export class DiskMeter {
   readonly #folders: Folders;
   readonly #capBytes: number;
   #freeBytes: number;
-  #usedBytes: number | undefined;
+  #usedBytes = 0;
+  /** The size past which running jobs are ended. It is raised for a full workspace, which they may be clearing. */
+  #ceilingBytes: number | undefined;
   #roomBytes: number;
   #walk: Promise<boolean> | undefined;
 
   constructor(folders: Folders, capMb: number) {
     this.#folders = folders;
     this.#capBytes = capMb * MB;
+    this.#ceilingBytes = this.#capBytes;
     this.#freeBytes = this.#free();
     this.#roomBytes = this.#capBytes / 16;
   }
 
-  /** Whether the workspace is past its cap and has grown since it was last measured. */
+  /** Whether the workspace is past its cap and growing. */
   async overflows(): Promise<boolean> {
     const free = this.#free();
     this.#roomBytes -= Math.max(0, this.#freeBytes - free);
@@ -40,14 +44,24 @@ export class DiskMeter {
     return this.#walk ?? false;
   }
 
+  async isFull(): Promise<boolean> {
+    // Files may have been deleted since it was found full.
+    if (this.#usedBytes > this.#capBytes) this.#roomBytes = -1;
+    await this.overflows();
+    return this.#usedBytes > this.#capBytes;
+  }
+
   async #measure(): Promise<boolean> {
     const roomBefore = this.#roomBytes;
     const used = await diskUsage([this.#folders.files, this.#folders.tmp]);
-    const grew = used > (this.#usedBytes ?? 0) + SLACK_BYTES / 2;
-    const over = used > this.#capBytes;
-    if (grew || !over || used < (this.#usedBytes ?? 0)) this.#usedBytes = used;
+    this.#usedBytes = used;
     this.#roomBytes += Math.max(this.#capBytes - used, SLACK_BYTES) - roomBefore;
-    return over && grew;
+
+    // The jobs that overflow write on until they are ended, so the next walk sets the new ceiling.
+    const ceiling = this.#ceilingBytes ?? Number.POSITIVE_INFINITY;
+    const overflowed = used > ceiling;
+    this.#ceilingBytes = overflowed ? undefined : Math.min(ceiling, Math.max(this.#capBytes, used + SLACK_BYTES));
+    return overflowed;
   }
 
   #free(): number {
@@ -58,7 +72,7 @@ export class DiskMeter {
 
 async function diskUsage(folders: string[]): Promise<number> {
   // Its status is ignored: du fails when a file vanishes under it, and its total is still good.
-  const du = spawn('du', ['-skxc', ...folders], { stdio: ['ignore', 'pipe', 'ignore'] });
+  const du = spawn('du', ['-skxc', ...folders], { env: OUTER_ENVIRONMENT, stdio: ['ignore', 'pipe', 'ignore'] });
   const [report] = await Promise.all([text(du.stdout), once(du, 'close')]);
   return Number.parseInt(report.trimEnd().split('\n').at(-1) ?? '', 10) * 1024 || 0;
 }

@@ -1,4 +1,8 @@
 import type { Purpose } from './backend.ts';
+import { SYSTEM_PATH } from './programs.ts';
+
+/** For what runs before the confinement begins. It has no secret, and no folder that a command can write to. */
+export const OUTER_ENVIRONMENT = { PATH: SYSTEM_PATH.join(':') };
 
 /** All that a command finds in its environment. Nothing of the service's own is passed on. */
 export function commandEnvironment(options: {
@@ -21,7 +25,7 @@ export function commandEnvironment(options: {
     XDG_CACHE_HOME: `${tmp}/.cache`,
     GIT_TERMINAL_PROMPT: '0',
     PYTHONUNBUFFERED: '1',
-    // With its own folders read-only, pip installs under HOME. A system's pip wants this leave to do so.
+    // With its own folders read-only, pip installs under HOME. A system's pip needs this permission to do so.
     PIP_BREAK_SYSTEM_PACKAGES: '1',
     PIP_DISABLE_PIP_VERSION_CHECK: '1',
     NPM_CONFIG_PREFIX: installs,

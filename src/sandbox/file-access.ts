@@ -7,6 +7,7 @@ import { once } from 'node:events';
 import { type Duplex, PassThrough, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { MB } from './caps.ts';
+import { OUTER_ENVIRONMENT } from './environment.ts';
 import { hasCode } from './errno.ts';
 import { toText } from './job-output.ts';
 import { kill } from './processes.ts';
@@ -62,7 +63,7 @@ export async function writeFile(site: Site, path: string, content: string | Asyn
   let failure: unknown;
   try {
     await pipeline(upTo(capMb * MB, content, full), program.stdin);
-    if (await site.disk().overflows()) throw full();
+    if (await site.disk().isFull()) throw full();
   } catch (error) {
     failure = error;
   }
@@ -102,7 +103,7 @@ async function run(site: Site, argv: string[]) {
     const [program = '', ...args] = [...visit.entrance, ...visit.confine(argv, 'inspection')];
     const child = spawn(program, args, {
       cwd: site.folders.files,
-      env: visit.environment('inspection'),
+      env: OUTER_ENVIRONMENT,
       detached: true,
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     });

@@ -19,9 +19,11 @@ export function hostBackend(): Backend {
       return {
         entrance: [],
         lease: undefined,
-        environment: (purpose) => commandEnvironment({ workspace: files, tmp, path, purpose }),
-        confine: (argv, purpose) =>
-          purpose === 'job' ? ['bash', '--norc', '-c', IN_OWN_GROUP, 'bash', ...argv] : argv,
+        confine(argv, purpose) {
+          const variables = Object.entries(commandEnvironment({ workspace: files, tmp, path, purpose }));
+          const command = ['env', ...variables.map((variable) => variable.join('=')), ...argv];
+          return purpose === 'job' ? ['bash', '--norc', '-c', IN_OWN_GROUP, 'bash', ...command] : command;
+        },
         leave() {},
       };
     },

@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process';
 import { mkdirSync, realpathSync } from 'node:fs';
 import type { SandboxSettings } from '../config/sandbox-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
@@ -23,7 +24,7 @@ export function openSandbox({ home: givenHome, settings, log }: SandboxOptions):
 
   const backend = chooseBackend({ home, settings, log });
   const warden = new Warden(settings, log);
-  const exits = new Map<string, Promise<void>>();
+  const wrappers = new Map<string, ChildProcess>();
   const meters = new Map<string, DiskMeter>();
 
   return {
@@ -38,7 +39,7 @@ export function openSandbox({ home: givenHome, settings, log }: SandboxOptions):
         createFolders(folders, backend.owner);
         disk();
       };
-      return openWorkspace({ folders, backend, settings, log, warden, exits, prepare, disk });
+      return openWorkspace({ folders, backend, settings, log, warden, wrappers, prepare, disk });
     },
 
     async close() {

@@ -1,9 +1,10 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, createReadStream, existsSync, openSync, writeSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refusalBehind } from './caps.ts';
+import { OUTER_ENVIRONMENT } from './environment.ts';
 import { unless } from './errno.ts';
 import { writeFile } from './file-access.ts';
 import { readEnds, readLatest } from './job-output.ts';
@@ -56,8 +57,8 @@ export class RecordedJob implements Job {
         if (totalBytes > shown.totalBytes) onOutput(latest);
         shown = { totalBytes, at: performance.now() };
       }
-      const exit = this.#site.exits.get(this.#record.folder);
-      await pause(exit ? OUTPUT_EVERY_MS : POLL_MS, signal, exit);
+      const wrapper = this.#site.wrappers.get(this.#record.folder);
+      await pause(wrapper ? OUTPUT_EVERY_MS : POLL_MS, signal, wrapper);
     }
   }
 
@@ -108,7 +109,7 @@ export class RecordedJob implements Job {
 
   /** Resolves once the wrapper has claimed the job or given up, with what it had to say. */
   async #spawnWrapper(spec: JobSpec): Promise<string> {
-    const { backend, folders, settings, exits } = this.#site;
+    const { backend, folders, settings, wrappers } = this.#site;
     this.#site.prepare();
     const visit = await backend.enter(folders);
     let exit: Promise<void> = Promise.resolve();
@@ -122,7 +123,7 @@ export class RecordedJob implements Job {
 
       const wrapper = spawn(program, args, {
         cwd: folders.files,
-        env: visit.environment('job'),
+        env: OUTER_ENVIRONMENT,
         detached: true,
         stdio: ['ignore', 'ignore', 'pipe', visit.lease ?? 'ignore'],
       });
@@ -132,10 +133,8 @@ export class RecordedJob implements Job {
 
       const complaint = wrapper.stderr ? await text(wrapper.stderr) : '';
       if (this.#record.claim() === wrapper.pid) {
-        exits.set(
-          this.#record.folder,
-          exit.then(() => void exits.delete(this.#record.folder)),
-        );
+        wrappers.set(this.#record.folder, wrapper);
+        void exit.then(() => wrappers.delete(this.#record.folder));
       }
       return complaint;
     } finally {
@@ -186,14 +185,15 @@ async function feed(fifo: number, bytes: Buffer): Promise<void> {
   }
 }
 
-/** Resolves after `ms`, at an abort or with `event`, whichever is first. */
-async function pause(ms: number, signal: AbortSignal, event: Promise<void> | undefined): Promise<void> {
+/** Resolves after `ms`, at an abort or when `wrapper` exits, whichever is first. */
+async function pause(ms: number, signal: AbortSignal, wrapper: ChildProcess | undefined): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>();
   const wake = () => resolve();
   const timer = setTimeout(wake, ms);
   signal.addEventListener('abort', wake);
-  void event?.then(wake);
+  wrapper?.once('exit', wake);
   await promise;
   clearTimeout(timer);
+  wrapper?.off('exit', wake);
   signal.removeEventListener('abort', wake);
 }

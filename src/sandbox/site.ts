@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process';
 import type { SandboxSettings } from '../config/sandbox-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Backend, Folders } from './backend.ts';
@@ -11,8 +12,8 @@ export interface Site {
   settings: SandboxSettings;
   log: Logger;
   warden: Warden;
-  /** For each job that this process started and that still runs, by record folder: resolves at its wrapper's exit. */
-  exits: Map<string, Promise<void>>;
+  /** The running wrappers that this process started, by record folder. */
+  wrappers: Map<string, ChildProcess>;
   /** Creates the folders if need be. */
   prepare(): void;
   disk(): DiskMeter;

@@ -3,10 +3,10 @@ import { chmodSync, chownSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Backend, Folders } from './backend.ts';
+import { OUTER_ENVIRONMENT } from './environment.ts';
 import { unless } from './errno.ts';
 import { inspect, readFile, writeFile } from './file-access.ts';
 import { RecordedJob } from './job.ts';
-import { SYSTEM_PATH } from './programs.ts';
 import { SandboxError, type Workspace } from './sandbox.ts';
 import type { Site } from './site.ts';
 
@@ -48,8 +48,7 @@ export function createFolders(folders: Folders, owner: Backend['owner']): void {
 async function empty(folders: string[]): Promise<void> {
   // Tools such as Go's leave read-only folders, which an ordinary user must unlock to delete.
   const unlock = ['-type', 'd', '!', '-perm', '-u=rwx', '-execdir', 'chmod', 'u+rwx', '{}', ';'];
-  const find = (...terms: string[]) =>
-    promisify(execFile)('find', [...folders, ...terms], { env: { PATH: SYSTEM_PATH.join(':') } });
+  const find = (...terms: string[]) => promisify(execFile)('find', [...folders, ...terms], { env: OUTER_ENVIRONMENT });
   if (process.getuid?.() !== 0) await find(...unlock);
   await find('-mindepth', '1', '-delete');
 }

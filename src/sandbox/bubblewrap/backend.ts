@@ -5,7 +5,7 @@ import type { SandboxSettings } from '../../config/sandbox-settings.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import type { Backend, Folders, Visit } from '../backend.ts';
 import { kernelLimits } from '../caps.ts';
-import { commandEnvironment } from '../environment.ts';
+import { commandEnvironment, OUTER_ENVIRONMENT } from '../environment.ts';
 import { SandboxError } from '../sandbox.ts';
 import { WORKSPACE } from '../workspace-path.ts';
 import { type Holder, type HolderPlan, leaseHolder } from './holder.ts';
@@ -65,9 +65,9 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
     return {
       entrance: [programs.nsenter, ...entranceOptions(holder, owner), '--'],
       lease: holder.lease,
-      environment: (purpose) => commandEnvironment({ workspace: WORKSPACE, tmp: '/tmp', path, purpose }),
       confine(argv, purpose) {
-        const bwrap = [programs.bwrap, ...view(folders)];
+        const variables = Object.entries(commandEnvironment({ workspace: WORKSPACE, tmp: '/tmp', path, purpose }));
+        const bwrap = [programs.bwrap, ...view(folders), ...variables.flatMap((variable) => ['--setenv', ...variable])];
         // The limits are set inside, where they count this program's processes alone.
         const limited = [programs.prlimit, ...kernelLimits(settings), '--', ...argv];
         if (purpose === 'inspection') return [...bwrap, '--unshare-net', '--', ...limited];
@@ -109,7 +109,7 @@ function entranceOptions({ resident }: Holder, owner: Backend['owner']): string[
 function tryOut(visit: Visit): Promise<void> {
   const [program = '', ...args] = [...visit.entrance, ...visit.confine(['true'], 'job')];
   return new Promise((resolve, reject) => {
-    execFile(program, args, { env: visit.environment('inspection') }, (error, _, stderr) => {
+    execFile(program, args, { env: OUTER_ENVIRONMENT }, (error, _, stderr) => {
       if (error) reject(new Error(stderr.trim() || `bwrap ended with ${error.code ?? error.signal}`));
       else resolve();
     });

@@ -16,6 +16,7 @@ import os
 import select
 import struct
 import sys
+import time
 
 NEWNS, NEWUSER, NEWNET = 0x20000, 0x10000000, 0x40000000
 MS_BIND, MS_REC, MS_SLAVE = 0x1000, 0x4000, 0x80000
@@ -193,14 +194,27 @@ def may_end(lease, path):
     return True
 
 
-def hold(plan, path, lease, resident, tie, tap):
+def start_pasta(plan, path, resident, tap):
+    argv = [*plan.pasta, "--fd", str(tap), "--log-file", f"{path}.log", str(resident)]
+    detached = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
+    return os.posix_spawn(argv[0], argv, {}, file_actions=detached)
+
+
+def await_listeners(pid, count):
+    """A forwarded port refuses connections until pasta listens on it. If pasta never does, its log says why."""
+    for _ in range(500):
+        with open(f"/proc/{pid}/net/tcp") as table:
+            if len(table.readlines()) > count:
+                return
+        time.sleep(0.01)
+
+
+def hold(plan, path, lease, resident, tie, tap, pasta):
     """Most commands never use the network, so pasta starts at the first packet, which waits for it in the device."""
-    pasta = None
     ready = []
     while tie not in ready and (is_leased(lease) or not may_end(lease, path)):
-        if tap and not pasta and (tap in ready or plan.eager):
-            argv = [*plan.pasta, "--fd", str(tap), "--log-file", f"{path}.log", str(resident)]
-            pasta = os.posix_spawn(argv[0], argv, {})
+        if tap and not pasta and (tap in ready or plan.ports):
+            pasta = start_pasta(plan, path, resident, tap)
         watched = [lease, tie, tap] if tap and not pasta else [lease, tie]
         ready, _, _ = select.select(watched, [], [], 1 if pasta else None)
         if pasta and os.waitpid(pasta, os.WNOHANG)[0]:
@@ -221,7 +235,7 @@ class Plan:
         single = dict(pairs)
         self.uid, self.gid = int(single["uid"]), int(single["gid"])
         self.address, self.gateway = single.get("address"), single.get("gateway")
-        self.eager = single.get("eager") == "true"
+        self.ports = int(single.get("ports", 0))
         self.folders, self.open, self.closed, self.pasta = map(values, ["folders", "open", "closed", "pasta"])
 
 
@@ -239,6 +253,11 @@ def main(path, plan):
     resident, tie, tap = make_namespaces(plan, path)
     become(plan.uid, plan.gid)
 
+    pasta = None
+    if tap and plan.ports:
+        pasta = start_pasta(plan, path, resident, tap)
+        await_listeners(resident, plan.ports)
+
     os.ftruncate(lock, 0)
     os.write(lock, f"{os.getpid()} {resident}".encode())
     if not os.path.exists(path):
@@ -247,7 +266,7 @@ def main(path, plan):
 
     close_output()
     sys.stdin.read()
-    hold(plan, path, lease, resident, tie, tap)
+    hold(plan, path, lease, resident, tie, tap, pasta)
 
 
 try:

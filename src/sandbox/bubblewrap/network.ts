@@ -14,6 +14,7 @@ const PRIVATE_RANGES = [
   '172.16.0.0/12',
   '192.0.0.0/24',
   '192.168.0.0/16',
+  '224.0.0.0/3',
   // Azure's platform services, which have a public address but are the host's alone.
   '168.63.129.16/32',
 ];
@@ -26,27 +27,27 @@ export interface NetworkPlan {
   /** The more specific range wins, as in any routing table. */
   closed: string[];
   pasta: string[];
-  /** Starts pasta at once and not at the first packet, since a forwarded port needs it to be listening. */
-  eager: boolean;
+  /** How many ports of the host's loopback pasta forwards. */
+  ports: number;
 }
 
 export function planNetwork(pasta: string, allowed: AllowedAddress[]): NetworkPlan {
   const named = allowed.flatMap((entry) => ('range' in entry ? entry.range : []));
-  const ports = allowed.flatMap((entry) => ('loopbackPort' in entry ? entry.loopbackPort : []));
+  const ports = new Set(allowed.flatMap((entry) => ('loopbackPort' in entry ? entry.loopbackPort : [])));
   const open = new Set(named.map(normalised));
   const closed = new Set([...PRIVATE_RANGES, ...hostAddresses().map(normalised)]);
 
   return {
     address: GUEST,
     gateway: NAMESERVER,
-    eager: ports.length > 0,
+    ports: ports.size,
     open: [...open.add('0.0.0.0/0')],
     closed: [...closed].filter((range) => range.startsWith('127.') || !named.some((outer) => contains(outer, range))),
     pasta: [
       ...[pasta, '--foreground', '--quiet', '--ipv4-only', '--no-dhcp', '--no-map-gw'],
       ...['--address', GUEST, '--netmask', '30', '--gateway', NAMESERVER, '--dns-forward', NAMESERVER],
       ...['--tcp-ports', 'none', '--udp-ports', 'none', '--udp-ns', 'none'],
-      ...['--tcp-ns', [...new Set(ports)].join(',') || 'none'],
+      ...['--tcp-ns', [...ports].join(',') || 'none'],
     ],
   };
 }

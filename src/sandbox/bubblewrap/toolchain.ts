@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { findProgram, requireProgram, SYSTEM_PATH } from '../programs.ts';
 
-export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
+export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64'];
 
 const FOR_COMMANDS = ['node', 'python3', 'git', 'curl', 'rg', 'bash'];
 

@@ -35,17 +35,18 @@ export class WarmHolders {
     const leave = () => {
       entry.visitors -= 1;
       entry.leftAt = performance.now();
-      if (this.#closed && entry.visitors === 0) this.#release(key);
+      if (this.#closed && this.#entries.get(key)?.visitors === 0) this.#release(key);
     };
     return { holder: entry.holder, leave };
   }
 
+  /** Leases that are in use are given up when their visitors leave. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.allSettled(this.#starting.values());
     clearInterval(this.#timer);
     const idle = this.#idle();
-    for (const key of this.#entries.keys()) this.#release(key);
+    for (const [key] of idle) this.#release(key);
 
     // One that outlasts this is in use by a job from before a restart.
     const deadline = performance.now() + EXIT_PATIENCE_MS;
