@@ -43,6 +43,12 @@ describe.each(USERS)('as %s', (user) => {
     ).toMatchObject([succeeded(''), cap, cap]);
   });
 
+  test('Node that outgrows the cap is reported as capped, and an ordinary failure is not', async () => {
+    const { run } = startService({ user, settings: { SANDBOX_MEMORY_MB: 1024 } });
+    expect(await run(`node -e 'Buffer.alloc(1200 << 20)'`)).toMatchObject(cappedBy('1024 MB'));
+    expect(await run(`node -e 'throw new Error("no")'`)).toMatchObject({ kind: 'exited', exitCode: 1 });
+  });
+
   test('output past the cap ends the job, even one that ignores a broken pipe', async () => {
     const cap = cappedBy('1 MB (SANDBOX_MAX_OUTPUT_MB)');
     expect(

@@ -31,7 +31,8 @@ const REFUSALS = [
   {
     cap: 'memory',
     setting: 'SANDBOX_MEMORY_MB',
-    words: /^MemoryError|cannot allocate|memory exhausted|std::bad_alloc|Array buffer allocation failed/im,
+    words:
+      /^MemoryError|cannot allocate|memory exhausted|std::bad_alloc|Array buffer allocation failed|(process|heap) out of memory/im,
   },
   {
     cap: 'processes',

@@ -8,7 +8,6 @@ import { type Duplex, PassThrough, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { MB } from './caps.ts';
 import { OUTER_ENVIRONMENT } from './environment.ts';
-import { hasCode } from './errno.ts';
 import { toText } from './job-output.ts';
 import { kill } from './processes.ts';
 import { type Inspection, SandboxError } from './sandbox.ts';
@@ -70,8 +69,8 @@ export async function writeFile(site: Site, path: string, content: string | Asyn
   program.control.end(failure ? '' : 'go\n');
 
   const { exitCode, stderr } = await program.ended;
-  const refused = hasCode(failure, 'EPIPE', 'ECONNRESET', 'ERR_STREAM_PREMATURE_CLOSE') && stderr !== '';
-  if (failure && !refused) throw failure;
+  // A program that refused has broken the pipe, and its own words are the better ones.
+  if (failure && stderr === '') throw failure;
   if (exitCode !== 0) throw new SandboxError(`Cannot write ${path}: ${reasonIn(stderr)}.`);
 }
 

@@ -137,6 +137,7 @@ test('a job whose processes were all killed is lost, keeps its output and is not
   await expect.poll(() => printed(job)).toBe('so far\n');
 
   killAll(processesOf(home).reverse());
+  await expect.poll(() => processesOf(home)).toEqual([]);
   expect(await run(command, { id })).toEqual({ kind: 'lost', output: 'so far\n' });
   expect(await read('ledger')).toBe('ran\n');
 });

@@ -21,6 +21,8 @@ const POLL_MS = 100;
 const OUTPUT_EVERY_MS = 300;
 const LATEST_BYTES = 2048;
 const LAST_WORDS_BYTES = 600;
+/** A program that dies by a signal may print a long native stack after its last words. */
+const CRASH_REPORT_BYTES = 8192;
 const INPUT_PATIENCE_MS = 5000;
 
 /** A job whose whole state is its record and its processes, so that any process can take it up. */
@@ -153,7 +155,8 @@ export class RecordedJob implements Job {
 
   #explain(exitCode: number): JobEnd | undefined {
     if (exitCode === 0) return undefined;
-    return refusalBehind(exitCode, readLatest(this.#record.output, LAST_WORDS_BYTES).latest, this.#site.settings);
+    const { latest } = readLatest(this.#record.output, exitCode > 128 ? CRASH_REPORT_BYTES : LAST_WORDS_BYTES);
+    return refusalBehind(exitCode, latest, this.#site.settings);
   }
 
   async #killProcesses(): Promise<void> {

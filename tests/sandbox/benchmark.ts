@@ -6,7 +6,7 @@ import { processesOf } from './local.ts';
 import { open, printed, signal } from './open.ts';
 
 // The cost of starting a process grows with the memory of its parent, and the service has about this much.
-const ballast = Array.from({ length: 1_500_000 }, (_, index) => ({ index, text: `item ${index}` }));
+const ballast = Array.from({ length: 800_000 }, (_, index) => ({ index, text: `item ${index}` }));
 
 const home = mkdtempSync(join(tmpdir(), 'holdfast-benchmark-'));
 const { sandbox, workspace, read, start } = open(home, {}, crypto.randomUUID());

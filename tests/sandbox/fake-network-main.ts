@@ -1,13 +1,14 @@
 /**
- * Runs in a network namespace of its own, with no way to the real network. As `host` it is a machine with a
+ * Runs in network and mount namespaces of its own, with no way to the real network. As `host` it is a machine with a
  * public address, a resolver and a service. It starts the `world`, which answers at every other address.
  */
 import { execFileSync, spawn } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 
-const role = process.argv[2];
+const [role, folder] = process.argv.slice(2);
 
 function ip(commands, enter = []) {
   const [program, ...args] = [...enter, 'ip', '-batch', '-'];
@@ -47,6 +48,8 @@ if (role === 'host') {
 
   const resolver = createSocket('udp4', (query, from) => resolver.send(answer(query), from.port, from.address));
   await once(resolver.bind(53, '127.0.0.53'), 'listening');
+  writeFileSync(`${folder}/resolv.conf`, 'nameserver 127.0.0.53\n');
+  execFileSync('mount', ['--bind', `${folder}/resolv.conf`, '/etc/resolv.conf']);
 }
 
 console.log('ready');

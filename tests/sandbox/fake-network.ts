@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { accessSync, constants, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isRoot, startService, tunDevice } from './service.ts';
@@ -20,26 +20,22 @@ export function networkObstacle() {
 
 /** A host at 203.0.113.2 and a world around it. Both serve their name over HTTP on ports 8080 and 8081. */
 export async function startFakeNetwork() {
-  const main = [process.execPath, join(import.meta.dirname, 'fake-network-main.ts'), 'host'];
-  const host = spawn('unshare', ['--net', ...(isRoot ? [] : ['--map-root-user']), ...main], {
-    env,
-    stdio: ['pipe', 'pipe', 'inherit'],
-  });
+  const folder = mkdtempSync(join(tmpdir(), 'holdfast-network-'));
+  const main = [process.execPath, join(import.meta.dirname, 'fake-network-main.ts'), 'host', folder];
+  const namespaces = ['--net', '--mount', ...(isRoot ? [] : ['--map-current-user', '--keep-caps'])];
+  const host = spawn('unshare', [...namespaces, ...main], { env, stdio: ['pipe', 'pipe', 'inherit'] });
   const exited = once(host, 'exit');
   await Promise.race([once(host.stdout, 'data'), exited]);
   if (host.exitCode !== null) throw new Error('The fake network did not start.');
 
-  const folder = mkdtempSync(join(tmpdir(), 'holdfast-network-'));
-  writeFileSync(join(folder, 'resolv.conf'), 'nameserver 127.0.0.53\n');
-  const enter = ['nsenter', '--net', `--target=${host.pid}`, ...(isRoot ? [] : ['--user', '--preserve-credentials'])];
-  const resolver = ['--ro-bind', join(folder, 'resolv.conf'), realpathSync('/etc/resolv.conf')];
+  const asSelf = isRoot ? [] : ['--user', '--preserve-credentials'];
+  const enter = ['nsenter', '--net', '--mount', `--target=${host.pid}`, ...asSelf];
 
   return {
     /** Goes before a command line to run it on the fake host. */
     enter,
     startService({ user, tunMode = user === 'root' ? '600' : '666', ...options }) {
-      const identity = isRoot ? tunDevice(tunMode) : ['--unshare-user', '--uid', '1000', '--gid', '1000'];
-      return startService({ ...options, user, before: enter, mounts: [...resolver, ...identity] });
+      return startService({ ...options, user, before: enter, mounts: isRoot ? tunDevice(tunMode) : [] });
     },
     async stop() {
       host.stdin.end();
