@@ -1,5 +1,11 @@
 // Bodies are `json`, not `jsonb`: it keeps key order and NULs, so a stored prompt is sent again byte for byte.
 export const core = `
+create table install (
+  id uuid primary key,
+  claimed boolean not null
+);
+insert into install values (gen_random_uuid(), false);
+
 create table people (
   id uuid primary key,
   name text not null,
@@ -30,6 +36,9 @@ create table chats (
   address text,
   person_id uuid not null references people,
   profile text not null default 'default' references profiles,
+  route text,
+  mode text not null default 'agent' check (mode in ('agent', 'chat')),
+  rules json not null default '[]',
   conversation_id uuid not null,
   created_at timestamptz not null default now(),
   unique (channel, address)
@@ -39,6 +48,10 @@ create table conversations (
   id uuid primary key,
   chat_id uuid not null references chats on delete cascade,
   prompt json,
+  first_turn integer not null default 1,
+  summary_turn integer,
+  measured json,
+  compaction_due text check (compaction_due in ('full', 'overflow', 'asked')),
   event_count integer not null default 0,
   created_at timestamptz not null default now()
 );
@@ -52,6 +65,13 @@ create table tasks (
   person_id uuid not null references people,
   state text not null check (state in ('queued', 'open', 'done', 'failed', 'stopped')),
   trouble json,
+  pause json,
+  marks json not null default '{}',
+  todos json,
+  fallback_route text,
+  steps integer not null default 0,
+  work_ms double precision not null default 0,
+  worked_until timestamptz,
   failed_run_id text,
   created_at timestamptz not null default clock_timestamp(),
   closed_at timestamptz
@@ -69,6 +89,7 @@ create table inputs (
   text text not null,
   attachments json,
   file_notes json,
+  images json,
   taken boolean not null default false,
   created_at timestamptz not null default clock_timestamp()
 );
@@ -78,6 +99,7 @@ create table turns (
   conversation_id uuid not null references conversations on delete cascade,
   number integer not null,
   task_id uuid not null references tasks on delete cascade,
+  is_summary boolean not null default false,
   body json not null,
   primary key (conversation_id, number)
 );
@@ -103,6 +125,7 @@ create index unfinished_calls on calls (task_id) where result is null;
 create table background_jobs (
   id uuid primary key,
   chat_id uuid not null references chats on delete cascade,
+  conversation_id uuid not null references conversations on delete cascade,
   task_id uuid not null,
   person_id uuid not null references people,
   command text not null,
@@ -161,6 +184,30 @@ create table events (
   primary key (conversation_id, number)
 );
 create index on events (task_id, number);
+
+-- No foreign keys: what was spent stays on record when a conversation is deleted.
+create table usage (
+  task_id uuid not null,
+  conversation_id uuid not null,
+  chat_id uuid not null,
+  person_id uuid not null,
+  route text not null,
+  purpose text not null,
+  input_tokens integer not null,
+  cached_tokens integer not null,
+  output_tokens integer not null,
+  cost_usd double precision,
+  duration_ms integer not null,
+  at timestamptz not null default clock_timestamp()
+);
+create index on usage (task_id);
+create index on usage (chat_id, at);
+create index on usage (at);
+
+create table credentials (
+  name text primary key,
+  value text not null
+);
 
 create table receipts (
   key text primary key,

@@ -51,7 +51,10 @@ test('run goes through the running service, and its exit code says how the task 
   await never.reached;
   interrupted.process.kill('SIGINT');
   expect(await interrupted).toMatchObject({ code: 130, stdout: '' });
-  expect(await service.sql('select state from tasks order by created_at')).toEqual(
+  model.plays(calls('execute_command', { command: 'sleep 2', background: true }), says('Started.'));
+  model.script = () => says('It ended.');
+  expect(await service.command('run', 'Hi')).toMatchObject({ code: 0, stdout: 'Started.\nIt ended.\n' });
+  expect(await service.sql('select state from tasks order by created_at limit 3')).toEqual(
     ['done', 'failed', 'stopped'].map((state) => ({ state })),
   );
   expect((await service.command('run')).code).toBe(2);
@@ -104,11 +107,17 @@ test("serve uses the operator's own Postgres and Temporal, and several migrate a
     stderr: expect.stringContaining('Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.'),
   });
 
-  // With the first service gone, its servers are anybody's.
-  await service.kill();
+  // The first service goes on in the same namespace, and takes none of this one's work.
   other.configure({ TEMPORAL_NAMESPACE: 'default' });
   model.plays(says('Elsewhere.'));
   expect(await other.command('run', 'Hi')).toMatchObject({ code: 0, stdout: 'Elsewhere.\n' });
+
+  const third = prepareService({ DATABASE_URL, TEMPORAL_ADDRESS: service.temporalAddress() });
+  onTestFinished(third.dispose);
+  expect(await third.command('serve')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('belongs to another home folder'),
+  });
 });
 
 test('a wrong setting or a taken port ends serve with the fix, and leaves nothing behind', async ({

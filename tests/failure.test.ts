@@ -81,7 +81,7 @@ test('input that a failing task never read opens a task of its own', async () =>
 describe('an operator', () => {
   test.for([
     ['first', (ids) => ids[0]],
-    ['a middle', (ids) => ids[ids.length >> 1]],
+    ['middle', (ids) => ids[ids.length >> 1]],
     ['last but one', (ids) => ids.at(-2)],
     ['last', (ids) => ids.at(-1)],
   ] as const)('finishes a failed task by a reset to its %s workflow task', async ([, pick]) => {

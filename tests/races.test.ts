@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { signal } from './harness/processes.ts';
@@ -14,6 +14,13 @@ async function freezeFor6Seconds(meanwhile: () => unknown) {
   await meanwhile();
   await sleep(6000);
   signal(stack.service.pid, 'SIGCONT');
+}
+
+function secondAttemptOf(workflowId: string) {
+  return until('a second attempt is under way', async () => {
+    const { pendingActivities } = JSON.parse(await operate(stack.service, 'describe', '--workflow-id', workflowId));
+    return pendingActivities[0].attempt > 1 && pendingActivities[0].state.endsWith('STARTED');
+  });
 }
 
 describe('a worker that is frozen and thawed', () => {
@@ -36,6 +43,8 @@ describe('a worker that is frozen and thawed', () => {
     const said = await user.settled();
     expect(said.at(-1)).toBe('Read: one, two');
     expect(new Set(said).size).toBe(said.length);
+    const { events } = await historyOf(stack.service, `task/${(await user.tasks())[0].id}`);
+    expect(events.some((event) => event.activityTaskStartedEventAttributes?.attempt > 1)).toBe(true);
     expect(await user.file('ledger')).toBe('effect\n');
   });
 
@@ -47,6 +56,7 @@ describe('a worker that is frozen and thawed', () => {
 
     await freezeFor6Seconds(() => user.says('two'));
     await user.sees('Got it');
+    await secondAttemptOf(`task/${(await user.tasks())[0].id}`);
     await user.touch('go');
 
     expect(await user.settled()).toEqual(['Finished.']);
@@ -68,11 +78,7 @@ describe('a worker that is frozen and thawed', () => {
     await sending.promise;
 
     await freezeFor6Seconds(() => {});
-    const workflowId = `delivery/${await user.chatId()}`;
-    await until('a second attempt is under way', async () => {
-      const { pendingActivities } = JSON.parse(await operate(stack.service, 'describe', '--workflow-id', workflowId));
-      return pendingActivities[0].attempt > 1 && pendingActivities[0].state.endsWith('STARTED');
-    });
+    await secondAttemptOf(`delivery/${await user.chatId()}`);
     sent.resolve();
 
     expect(await user.settled()).toEqual(['Once.']);
@@ -88,21 +94,21 @@ test('a follow-up that lands as its task ends is answered, 100 times over', asyn
     const index = Number(texts[0].split(' ')[1]);
     if (!followedUp.has(index)) {
       followedUp.add(index);
-      // From well before the reply to well after it.
+      const user = users[index];
+      // The first two surely come before and after the end. The others come from 30 ms after the reply to 46 before.
       const leadMs = (index % 20) * 4 - 30;
-      void sleep(Math.max(0, -leadMs)).then(() => users[index].says('second'));
-      await sleep(Math.max(0, leadMs));
+      const moment = index === 1 ? user.sees('Answering first') : sleep(Math.max(0, -leadMs));
+      void moment.then(() => user.says('second'));
+      await (index === 0 ? user.sees('Got it') : sleep(Math.max(0, leadMs)));
     }
     return says(`Answering ${texts.at(-1)}`);
   };
 
-  const outcomes = new Set();
   async function race(index: number) {
     const user = users[index];
     user.says(`first ${index}`);
     await user.sees('Answering second');
     expect(await user.settled()).toEqual([`Answering first ${index}`, 'Answering second']);
-    outcomes.add((await user.tasks()).length);
   }
   const indexes = users.keys();
   await Promise.all(
@@ -112,7 +118,7 @@ test('a follow-up that lands as its task ends is answered, 100 times over', asyn
   );
 
   // Both sides of the race were met: the same task went on, and the next one took over.
-  expect([...outcomes].sort()).toEqual([1, 2]);
+  expect([await users[0].states(), await users[1].states()]).toEqual([['done'], ['done', 'done']]);
 }, 240_000);
 
 test('50 MB of output, and binary output, reach neither memory nor Temporal', async () => {
@@ -120,6 +126,7 @@ test('50 MB of output, and binary output, reach neither memory nor Temporal', as
   const peakKib = () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${service.pid}/status`, 'utf8'))[1]);
   model.plays(run('echo warm'), says('Warm.'));
   await user.asks('Warm up');
+  writeFileSync(`/proc/${service.pid}/clear_refs`, '5');
   const before = peakKib();
 
   const big = run(`echo first; yes 0123456789 | head -c 50000000; echo; echo last`);

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { signal } from './harness/processes.ts';
-import { awaitFile, calls, held, says, until, useStack } from './harness/stack.ts';
+import { awaitFile, calls, held, says, USERS, until, useStack } from './harness/stack.ts';
 
 const stack = useStack();
 const run = (command: string) => calls('execute_command', { command });
@@ -186,6 +186,23 @@ test("a task outlives the loss of Temporal's database", async () => {
   await service.start();
 
   await expectItRanOnceAndWhole();
+});
+
+test('the work of someone who was taken off the allow-list is stopped at the next start', async ({
+  onTestFinished,
+}) => {
+  const { model, service, user } = stack;
+  model.plays(run(LONG));
+  user.says('Do it');
+  await user.fileReads('ledger', 'A\n');
+
+  await service.kill();
+  service.configure({ TELEGRAM_ALLOWED_USERS: USERS.filter((id) => id !== user.id).join() });
+  onTestFinished(() => service.configure({ TELEGRAM_ALLOWED_USERS: USERS.join() }));
+  await service.start();
+
+  await user.settled();
+  expect(await user.states()).toEqual(['stopped']);
 });
 
 test('a clean stop leaves no server behind, and the command running', async () => {

@@ -141,6 +141,14 @@ describe('outgoing', () => {
     expect(telegram.calls.filter(({ args }) => args.text === 'Too late.')).toHaveLength(1);
   });
 
+  test('an answer that Telegram refuses is not lost in silence', async () => {
+    stack.telegram.intercept = (_, { text }) => {
+      if (text === 'Unwelcome.') throw badRequest('MESSAGE_REJECTED');
+    };
+    stack.model.plays(says('Unwelcome.'));
+    expect(await stack.user.asks('Hi')).toEqual([expect.stringMatching(/could not be sent\..*MESSAGE_REJECTED/)]);
+  });
+
   test('a long answer arrives whole, and only the part whose send was cut off is repeated', async () => {
     const { model, telegram, user } = stack;
     const lines = Array.from({ length: 400 }, (_, index) => `print("line ${index} 👩‍👩‍👧")`);
@@ -272,6 +280,18 @@ describe('commands', () => {
 
     expect(stack.sent('user')).toEqual(['Read the note']);
     expect(stack.sent('tool')).toEqual(['kept\n[Exit code 0.]']);
+  });
+
+  test('/new does not take the reply away from a question', async () => {
+    const { model, user } = stack;
+    model.plays(calls('ask_user', { question: 'Which one?' }), says('Going left.'));
+    user.says('Pick');
+    await user.sees('Which one?');
+    user.says('/new and more');
+    await user.sees('I did not read the text after /new.');
+
+    expect((await user.asks('Left')).at(-1)).toBe('Going left.');
+    expect(stack.sent('user')).toEqual(['Pick', 'Left']);
   });
 
   test('/status lists a background job, and /stop kills it with no task open', async () => {

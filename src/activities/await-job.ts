@@ -1,10 +1,10 @@
-import type { CallParts } from '../agent/call.ts';
+import type { AgentParts } from '../agent/parts.ts';
 import { shorten } from '../client/markdown.ts';
 import { findBackgroundJob, reportJobEnd } from '../tasks/background-jobs.ts';
 import { reportJob } from '../tools/long-output.ts';
 
 export async function awaitJob(
-  { tasks, sandbox, mask }: Pick<CallParts, 'tasks' | 'sandbox' | 'mask'>,
+  { tasks, sandbox, mask }: Pick<AgentParts, 'tasks' | 'sandbox' | 'mask'>,
   jobId: string,
   signal: AbortSignal,
 ): Promise<void> {

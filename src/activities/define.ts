@@ -1,7 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { Setback } from '../agent/trouble.ts';
 import type { Logger } from '../contracts/logger.ts';
-import { isOutage } from '../store/database.ts';
+import { isOutage } from '../store/outage.ts';
 
 const HEARTBEAT_MS = 500;
 const MAX_ATTEMPTS_ON_A_BUG = 6;

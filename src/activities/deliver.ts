@@ -4,8 +4,9 @@ import type { Channel, FileMessage, SendResult, TextMessage } from '../contracts
 import type { Logger } from '../contracts/logger.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
 import type { DeliveryVerdict } from '../contracts/workflows.ts';
-import { type Db, isOutage } from '../store/database.ts';
+import type { Db } from '../store/database.ts';
 import { readStoredFile } from '../store/files.ts';
+import { isOutage } from '../store/outage.ts';
 import { lockChat } from '../tasks/chats.ts';
 import { confirmPart, type Delivery, failDelivery, nextDelivery, post, postponeDelivery } from '../tasks/outbox.ts';
 import type { Tasks } from '../tasks/tasks.ts';
@@ -13,7 +14,9 @@ import type { Tasks } from '../tasks/tasks.ts';
 const LONGEST_BACKOFF_MS = 60_000;
 const MAX_CAPTION_CHARS = 1000;
 /** Text is tried for ever. A file that will not go through must not hold up the chat. */
-const MAX_FILE_ATTEMPTS = 8;
+const FILE_PATIENCE_MS = 3_600_000;
+const FILE_ATTEMPTS = 8;
+const UNSENT = '⚠️ Part of my last message could not be sent.';
 
 interface Parts {
   tasks: Tasks;
@@ -46,7 +49,9 @@ async function confirm(db: Db, delivery: Delivery, isLast: boolean): Promise<voi
 
 async function recordUnsent({ tasks, log }: Parts, delivery: Delivery, result: Exclude<SendResult, { kind: 'sent' }>) {
   const { chatId, attempts, message } = delivery;
-  if (result.kind === 'later' && !(message.file && attempts + 1 >= MAX_FILE_ATTEMPTS)) {
+  const isHopeless =
+    message.file && attempts >= FILE_ATTEMPTS && Date.now() - delivery.createdAt.getTime() > FILE_PATIENCE_MS;
+  if (result.kind === 'later' && !isHopeless) {
     const waitMs = result.afterMs ?? Math.min(LONGEST_BACKOFF_MS, 500 * 2 ** attempts);
     log.warn({ chatId, waitMs }, `A message must wait: ${result.cause}`);
     return postponeDelivery(tasks.db, delivery, result.cause, new Date(Date.now() + waitMs));
@@ -56,8 +61,9 @@ async function recordUnsent({ tasks, log }: Parts, delivery: Delivery, result: E
   return tasks.transact(async (change) => {
     await lockChat(change, chatId);
     await failDelivery(change, delivery, result.cause);
-    if (message.file)
-      await post(change, delivery, { text: plain(`⚠️ ${message.file.name} could not be sent. ${result.cause}`) });
+    const lead = message.file ? `⚠️ ${message.file.name} could not be sent.` : UNSENT;
+    // The notice gets one try: if the chat takes nothing, there is nobody to tell.
+    if (!message.text.startsWith(UNSENT)) await post(change, delivery, { text: plain(`${lead} ${result.cause}`) });
   });
 }
 

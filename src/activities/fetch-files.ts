@@ -1,10 +1,13 @@
 // Files are fetched by the task and not on arrival, so a large one holds up no other message and outlives a crash.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, Channel } from '../contracts/channel.ts';
+import type { Image } from '../contracts/transcript.ts';
 import type { Sandbox, Workspace } from '../sandbox/sandbox.ts';
 import { json } from '../store/tables.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import { unreadInputs } from '../tasks/transcript.ts';
+import { imageIn } from './image.ts';
 
 const TRIES = 4;
 const MAX_NAME_CHARS = 60;
@@ -21,23 +24,25 @@ export function uploadPath(number: string, name: string): string {
   return `uploads/${number}-${[...safe].slice(-MAX_NAME_CHARS).join('')}`;
 }
 
-/** Returns what the model is told of the file. */
+/** Returns what the model is told of the file, and shown. */
 async function fetchFile(
   file: Attachment,
   path: string,
   channel: Channel | undefined,
   workspace: Workspace,
   signal: AbortSignal,
-) {
-  if (!channel) return `The attached file ${file.name} could not be fetched: its channel is no longer set up.`;
+): Promise<{ note: string; image?: Image }> {
+  if (!channel)
+    return { note: `The attached file ${file.name} could not be fetched: its channel is no longer set up.` };
   for (let attempt = 1; ; attempt++) {
     try {
       await workspace.write(path, channel.download(file.ref, signal));
-      return `Attached file, saved as /workspace/${path}`;
+      return { note: `Attached file, saved as /workspace/${path}`, image: await imageIn(workspace, path, file) };
     } catch (error) {
       signal.throwIfAborted();
       const cause = error instanceof Error ? error.message : String(error);
-      if (attempt === TRIES) return `The attached file ${file.name} could not be fetched: ${cause} Tell the user.`;
+      if (attempt === TRIES)
+        return { note: `The attached file ${file.name} could not be fetched: ${cause} Tell the user.` };
       await sleep(attempt * 1000, undefined, { signal });
     }
   }
@@ -57,14 +62,15 @@ export async function fetchFiles(
 
   for (const { id, attachments, fileNotes } of await unreadInputs(tasks.db, taskId)) {
     if (!attachments || fileNotes) continue;
-    const notes: string[] = [];
+    const fetched = [];
     for (const [index, file] of attachments.entries()) {
       const path = uploadPath(index === 0 ? `${id}` : `${id}.${index}`, file.name);
-      notes.push(await fetchFile(file, path, channel(chat.channel), sandbox.workspace(chat.id), signal));
+      fetched.push(await fetchFile(file, path, channel(chat.channel), sandbox.workspace(chat.id), signal));
     }
+    const images = fetched.flatMap(({ image }) => image ?? []);
     await tasks.db
       .updateTable('inputs')
-      .set({ fileNotes: json(notes) })
+      .set({ fileNotes: json(fetched.map(({ note }) => note)), images: images.length ? json(images) : null })
       .where('id', '=', id)
       .execute();
   }

@@ -1,5 +1,7 @@
-import { type CallParts, runCall } from '../agent/call.ts';
-import { type StepParts, takeStep } from '../agent/step.ts';
+import { runCall } from '../agent/call.ts';
+import { compact } from '../agent/compaction/compact.ts';
+import type { AgentParts } from '../agent/parts.ts';
+import { takeStep } from '../agent/step.ts';
 import type { Channel } from '../contracts/channel.ts';
 import { lockTask } from '../tasks/chats.ts';
 import { failTask } from '../tasks/failure.ts';
@@ -9,7 +11,7 @@ import { defineActivity } from './define.ts';
 import { createCourier } from './deliver.ts';
 import { fetchFiles } from './fetch-files.ts';
 
-export interface ActivityParts extends StepParts, CallParts {
+export interface ActivityParts extends AgentParts {
   channel(name: string): Channel | undefined;
 }
 
@@ -29,6 +31,7 @@ export function createActivities(parts: ActivityParts) {
   return {
     takeStep: activity(({ taskId }: OfTask, { runId, signal }) => takeStep(parts, taskId, runId, signal)),
     runCall: activity(({ callId }: { callId: string }, { signal }) => runCall(parts, callId, signal)),
+    compact: activity(({ taskId }: OfTask, { signal }) => compact(parts, taskId, signal)),
     fetchFiles: activity(({ taskId }: OfTask, { signal }) => fetchFiles(parts, taskId, signal)),
     failTask: persistent(async ({ taskId, cause }: OfTask & { cause: string }, { runId }) => ({
       failedRunId: await tasks.transact((change) => failTask(change, taskId, runId, cause)),

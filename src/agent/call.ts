@@ -3,28 +3,23 @@ import { rightsOf } from '../access/rights.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { CallVerdict } from '../contracts/workflows.ts';
-import { type Sandbox, SandboxError } from '../sandbox/sandbox.ts';
-import { isOutage } from '../store/database.ts';
+import { SandboxError } from '../sandbox/sandbox.ts';
+import { isOutage } from '../store/outage.ts';
 import { type CallScope, claimCall, finishCall, lockUnfinishedCall, markWaiting } from '../tasks/calls.ts';
 import type { Change } from '../tasks/change.ts';
 import { lockChat } from '../tasks/chats.ts';
 import { feedDeltas } from '../tasks/deltas.ts';
 import { halt } from '../tasks/halts.ts';
-import type { Tasks } from '../tasks/tasks.ts';
+import { countWork } from '../tasks/usage.ts';
 import { abridgeText } from '../tools/long-output.ts';
 import { failure, type ListedTool, type Tool, type ToolContext, type Waiting } from '../tools/tool.ts';
-import type { Toolbox } from './toolbox.ts';
+import { objectionTo } from './hooks/hook.ts';
+import type { AgentParts } from './parts.ts';
 
 /** For every tool but jobs, which have caps of their own. */
 const TOOL_TIMEOUT_MS = 300_000;
 
-export interface CallParts {
-  tasks: Tasks;
-  sandbox: Sandbox;
-  toolbox: Toolbox;
-  mask(text: string): string;
-  log: Logger;
-}
+type CallParts = Omit<AgentParts, 'models'>;
 
 interface Claimed {
   call: CallScope;
@@ -34,8 +29,9 @@ interface Claimed {
 }
 
 export async function runCall(parts: CallParts, callId: string, signal: AbortSignal): Promise<CallVerdict> {
-  const { tasks, sandbox, toolbox, mask, log } = parts;
-  const claimed = await tasks.transact((change) => claim(change, callId, toolbox));
+  const { tasks, sandbox, mask, log } = parts;
+  const startedAt = performance.now();
+  const claimed = await tasks.transact((change) => claim(change, callId, parts));
   if (!claimed) return { kind: 'settled' };
 
   const { call, enabled } = claimed;
@@ -51,13 +47,18 @@ export async function runCall(parts: CallParts, callId: string, signal: AbortSig
   const result = { ok: outcome.ok, text: await abridgeText(workspace, callId, mask(outcome.text)) };
   await tasks.transact(async (change) => {
     await lockChat(change, call.chatId);
-    await finishCall(change, call, callId, result);
+    if (await finishCall(change, call, callId, result))
+      await countWork(change.db, call.taskId, performance.now() - startedAt);
   });
   return { kind: 'settled' };
 }
 
 /** Claims the call if it may run now. Otherwise it has its result by the end of this change. */
-async function claim(change: Change, callId: string, toolbox: Toolbox): Promise<Claimed | undefined> {
+async function claim(
+  change: Change,
+  callId: string,
+  { toolbox, hooks, settings }: CallParts,
+): Promise<Claimed | undefined> {
   const call = await lockUnfinishedCall(change, callId);
   if (!call) return undefined;
 
@@ -76,9 +77,11 @@ async function claim(change: Change, callId: string, toolbox: Toolbox): Promise<
       failure('Interrupted, outcome unknown: Holdfast restarted during this call, and did not run it again.'),
     );
   }
-  const enabled = toolbox.enabledFor(await rightsOf(change.db, { id: call.taskId, chatId: call.chatId }));
-  if (!enabled.some((listed) => listed.tool === tool))
-    return refuse(failure(`${tool.name} is not allowed in this task.`));
+  const { db } = change;
+  const rights = await rightsOf(db, { id: call.taskId, chatId: call.chatId });
+  const enabled = toolbox.enabledFor(rights);
+  const objection = await objectionTo(hooks, rights.profile, { db, settings: settings(), call, tool, enabled });
+  if (objection) return refuse(failure(objection));
 
   return { call: { ...call, claimedAt: await claimCall(change, call, call) }, tool, args, enabled };
 }

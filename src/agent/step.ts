@@ -1,53 +1,66 @@
-import type { Logger } from '../contracts/logger.ts';
 import type { Next } from '../contracts/workflows.ts';
-import type { Models } from '../models/index.ts';
 import { ModelError } from '../models/model.ts';
-import type { Task } from '../tasks/chats.ts';
 import { feedDeltas } from '../tasks/deltas.ts';
-import { beginStep, commitStep } from '../tasks/steps.ts';
-import type { Tasks } from '../tasks/tasks.ts';
-import { readTranscript } from '../tasks/transcript.ts';
+import { intervene } from '../tasks/interventions.ts';
+import { beginStep, commitStep, restateRules } from '../tasks/steps.ts';
+import { withoutCalls } from './as-text.ts';
+import { correctionFor, interventionFor } from './hooks/hook.ts';
 import { outcomeOf } from './outcome.ts';
-import { promptFor } from './prompt.ts';
-import type { Toolbox } from './toolbox.ts';
-import { reportTrouble } from './trouble.ts';
-
-export interface StepParts {
-  tasks: Tasks;
-  models: Models;
-  toolbox: Toolbox;
-  mask(text: string): string;
-  log: Logger;
-}
+import type { AgentParts } from './parts.ts';
+import { describeRules } from './prompt.ts';
+import { requestReply } from './request.ts';
+import { type Situation, situationOf } from './situation.ts';
+import { recover } from './trouble.ts';
 
 /** Moves a task on by at most one model request. Throws a `Setback` when the model gave no reply. */
-export async function takeStep(parts: StepParts, taskId: string, runId: string, signal: AbortSignal): Promise<Next> {
+export async function takeStep(parts: AgentParts, taskId: string, runId: string, signal: AbortSignal): Promise<Next> {
   const next = await parts.tasks.transact((change) => beginStep(change, taskId, runId));
   if (next.kind !== 'ask') return next;
+
+  let situation: Situation | undefined;
   try {
-    return await ask(parts, next.task, signal);
+    situation = await situationOf(parts, next.task);
+    return situation ? await proceed(parts, situation, signal) : { kind: 'step' };
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
-    throw await parts.tasks.transact((change) => reportTrouble(change, taskId, error, parts.mask));
+    return recover(parts, taskId, error, situation?.model.route);
   }
 }
 
-async function ask({ tasks, models, toolbox, log }: StepParts, task: Task, signal: AbortSignal): Promise<Next> {
-  const { conversationId } = task;
-  const model = models.get();
-  const [{ system, tools }, transcript] = await Promise.all([
-    promptFor(tasks.db, conversationId, model.route, toolbox),
-    readTranscript(tasks.db, conversationId),
-  ]);
-  if (!transcript) return { kind: 'step' };
+async function proceed(parts: AgentParts, situation: Situation, signal: AbortSignal): Promise<Next> {
+  const { tasks, hooks } = parts;
+  const { task, conversation, prompt, nextTurn } = situation;
 
-  const turn = transcript.lastNumber + 1;
-  using deltas = feedDeltas(tasks.db, log, { conversationId, taskId: task.id });
-  const reply = await model.reply(
-    { system, tools, turns: transcript.turns, cacheKey: conversationId },
+  const { rules } = conversation;
+  if (JSON.stringify(rules) !== JSON.stringify(prompt.rules)) {
+    return tasks.transact((change) =>
+      restateRules(change, task.id, nextTurn, describeRules(rules), { ...prompt, rules }),
+    );
+  }
+
+  const intervention = await interventionFor(hooks, situation, { ...parts, db: tasks.db, signal });
+  if (intervention) return tasks.transact((change) => intervene(change, task, nextTurn, intervention));
+  if (conversation.compactionDue) return { kind: 'compact' };
+  return ask(parts, situation, signal);
+}
+
+async function ask(
+  { tasks, toolbox, hooks, log }: AgentParts,
+  situation: Situation,
+  signal: AbortSignal,
+): Promise<Next> {
+  const { task, model, prompt, entries, nextTurn: turn } = situation;
+  const turns = entries.map((entry) => (prompt.tools.length > 0 ? entry.turn : withoutCalls(entry.turn)));
+
+  using deltas = feedDeltas(tasks.db, log, { conversationId: task.conversationId, taskId: task.id });
+  const { reply, charge } = await requestReply(
+    tasks.db,
+    { task, model, purpose: 'step' },
+    { system: prompt.system, tools: prompt.tools, turns, cacheKey: task.conversationId },
     { signal, onDelta: (part, text) => deltas.reply(turn, part, text) },
   );
 
-  const outcome = outcomeOf(reply, transcript.turns, toolbox);
-  return tasks.transact((change) => commitStep(change, task.id, { turn, message: reply.message, outcome }));
+  const outcome = correctionFor(hooks, situation, reply) ?? outcomeOf(reply, turns, toolbox);
+  const step = { turn, message: reply.message, outcome, charge, windowTokens: model.contextWindowTokens };
+  return tasks.transact((change) => commitStep(change, task.id, step));
 }

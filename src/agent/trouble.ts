@@ -1,10 +1,18 @@
-import { shorten } from '../client/markdown.ts';
+import { code, plain, shorten } from '../client/markdown.ts';
+import type { Next } from '../contracts/workflows.ts';
 import type { ModelError } from '../models/model.ts';
 import type { Change } from '../tasks/change.ts';
-import { lockTask, placeOfTask } from '../tasks/chats.ts';
+import { lockTask, placeOfTask, type Task } from '../tasks/chats.ts';
+import { askForCompaction } from '../tasks/compaction.ts';
+import { say } from '../tasks/outbox.ts';
+import { setMarks } from '../tasks/pause.ts';
 import { setTrouble } from '../tasks/steps.ts';
+import type { AgentParts } from './parts.ts';
 
 const MAX_ATTEMPTS = 15;
+const ATTEMPTS_BEFORE_FALLBACK = 3;
+const LONGEST_WAIT_BEFORE_FALLBACK_MS = 60_000;
+const MAX_OVERFLOWS_IN_A_STEP = 3;
 const MAX_DETAIL_CHARS = 500;
 
 /** Work that did not succeed, to be tried again after `retryInMs`, or not at all. Its message holds no content. */
@@ -20,23 +28,19 @@ export class Setback extends Error {
   }
 }
 
+/** Counted here and not by Temporal, whose count includes attempts lost to crashes. */
+export function attemptsOf(task: Task): number {
+  return (task.trouble?.attempts ?? 0) + 1;
+}
+
 function backoffMs({ kind, retryAfterMs }: ModelError, attempts: number): number {
   const [firstMs, longestMs] = kind === 'RateLimited' ? [10_000, 120_000] : [1000, 30_000];
   return Math.max(500, retryAfterMs ?? Math.min(longestMs, firstMs * 2 ** (attempts - 1)));
 }
 
-/** Records why the model gave no reply, tells watchers of any wait, and decides on the next try. */
-export async function reportTrouble(
-  change: Change,
-  taskId: string,
-  error: ModelError,
-  mask: (text: string) => string,
-): Promise<Setback> {
-  const task = await lockTask(change, taskId);
-  if (task?.state !== 'open') return new Setback(error.kind, 'The task closed meanwhile.', 1);
-
-  // Counted here and not by Temporal, whose count includes attempts lost to crashes.
-  const attempts = (task.trouble?.attempts ?? 0) + 1;
+/** Records the cause, tells watchers of any wait, and decides on the next try. */
+async function setBack(change: Change, task: Task, error: ModelError, mask: AgentParts['mask']): Promise<Setback> {
+  const attempts = attemptsOf(task);
   const exhausted = error.passing && attempts >= MAX_ATTEMPTS;
   const cause = mask(exhausted ? `${error.message} Gave up after ${attempts} tries.` : error.message);
   const detail = error.detail && shorten(mask(error.detail), MAX_DETAIL_CHARS);
@@ -46,4 +50,59 @@ export async function reportTrouble(
   const retryInMs = backoffMs(error, attempts);
   change.emit(placeOfTask(task), { type: 'retrying', cause, retryAt: new Date(Date.now() + retryInMs).toISOString() });
   return new Setback(error.kind, cause, retryInMs);
+}
+
+async function compactForOverflow(change: Change, task: Task): Promise<boolean> {
+  const { overflowStep, overflows = 0 } = task.marks;
+  const inThisStep = overflowStep === task.steps ? overflows : 0;
+  const mayTry = inThisStep < MAX_OVERFLOWS_IN_A_STEP;
+  await setMarks(change, task, { overflowStep: task.steps, overflows: mayTry ? inThisStep + 1 : 0 });
+  if (mayTry) await askForCompaction(change.db, task.conversationId, 'overflow');
+  return mayTry;
+}
+
+/** A wrong key or setting is for the operator to mend, and must not be hidden behind another model's bill. */
+function deservesFallback(error: ModelError, task: Task): boolean {
+  if (error.kind === 'BadKey' || error.kind === 'NotConfigured') return false;
+  if (!error.passing) return true;
+  return attemptsOf(task) >= ATTEMPTS_BEFORE_FALLBACK || (error.retryAfterMs ?? 0) > LONGEST_WAIT_BEFORE_FALLBACK_MS;
+}
+
+async function fallBack(
+  change: Change,
+  task: Task,
+  error: ModelError,
+  route: string,
+  chain: string[],
+): Promise<boolean> {
+  const untried = task.fallbackRoute ? chain.slice(chain.indexOf(task.fallbackRoute) + 1) : chain;
+  const fallbackRoute = untried.find((other) => other !== route);
+  if (!fallbackRoute || !deservesFallback(error, task)) return false;
+
+  await change.db.updateTable('tasks').set({ fallbackRoute, trouble: null }).where('id', '=', task.id).execute();
+  await say(change, placeOfTask(task), 'note', {
+    text: `${plain(error.message)} ${code(fallbackRoute)} answers for the rest of this task.`,
+  });
+  return true;
+}
+
+/**
+ * Goes on after a model's error, by compacting or by falling back, or else throws a `Setback`. `route` is that of
+ * the task's own request; without it, only waiting can help.
+ */
+export async function recover(
+  { tasks, models, mask }: Pick<AgentParts, 'tasks' | 'models' | 'mask'>,
+  taskId: string,
+  error: ModelError,
+  route?: string,
+): Promise<Next> {
+  const setback = await tasks.transact(async (change) => {
+    const task = await lockTask(change, taskId);
+    if (task?.state !== 'open') return undefined;
+    if (route && error.kind === 'Overflow' && (await compactForOverflow(change, task))) return undefined;
+    if (route && (await fallBack(change, task, error, route, models.fallbacks()))) return undefined;
+    return setBack(change, task, error, mask);
+  });
+  if (setback) throw setback;
+  return { kind: 'step' };
 }

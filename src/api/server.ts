@@ -10,7 +10,7 @@ import type { Person } from '../access/people.ts';
 import { Health } from '../contracts/health.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Announcements } from '../store/announcements.ts';
-import { isOutage } from '../store/database.ts';
+import { isOutage } from '../store/outage.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import type { App } from './app.ts';
 import { conversationRoutes } from './routes/conversations.ts';

@@ -1,9 +1,10 @@
 import { code, plain } from '../client/markdown.ts';
-import { count, describeCall, duration } from '../client/wording.ts';
+import { count, describeCall, duration, tokenCount } from '../client/wording.ts';
 import type { Db } from '../store/database.ts';
 import { runningJobsOf } from '../tasks/background-jobs.ts';
 import { unfinishedCalls } from '../tasks/calls.ts';
 import type { Chat, Task } from '../tasks/chats.ts';
+import { readConversation } from '../tasks/conversations.ts';
 import { liveTasksOf } from '../tasks/stop.ts';
 
 const since = (moment: Date) => duration(Date.now() - moment.getTime());
@@ -15,8 +16,8 @@ async function describeTask(db: Db, task: Task): Promise<string> {
     .where('taskId', '=', task.id)
     .orderBy('id')
     .executeTakeFirst();
-  const subject = code(request?.text || 'a file', 60);
-  if (task.state === 'queued') return `**Queued:** ${subject}`;
+  const subject = code(request ? request.text || 'a file' : '/compact', 60);
+  if (task.state === 'queued' || task.pause) return `**${task.pause ? 'Paused' : 'Queued'}:** ${subject}`;
 
   const calls = (await unfinishedCalls(db, task.id)).filter((call) => call.claimedAt);
   const now = calls.map((call) => `- ${code(describeCall(call))}`);
@@ -43,11 +44,16 @@ async function describeUndelivered(db: Db, chat: Chat): Promise<string[]> {
     : [];
 }
 
+async function describeContext(db: Db, chat: Chat): Promise<string[]> {
+  const { measured } = await readConversation(db, chat.conversationId);
+  return measured ? [`Context: ${tokenCount(measured.tokens)} of ${tokenCount(measured.windowTokens)} tokens.`] : [];
+}
+
 /** The reply to /status. */
 export async function describeChat(db: Db, chat: Chat): Promise<string> {
   const work: string[] = [];
   for (const task of await liveTasksOf(db, chat.id)) work.push(await describeTask(db, task));
   work.push(...(await describeJobs(db, chat)));
   if (work.length === 0) work.push('Nothing is running.');
-  return [...work, ...(await describeUndelivered(db, chat))].join('\n\n');
+  return [...work, ...(await describeContext(db, chat)), ...(await describeUndelivered(db, chat))].join('\n\n');
 }

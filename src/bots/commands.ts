@@ -1,24 +1,12 @@
-import type { Person } from '../access/people.ts';
 import { plain } from '../client/markdown.ts';
-import type { Change } from '../tasks/change.ts';
-import { type Chat, startConversation } from '../tasks/chats.ts';
+import { startConversation } from '../tasks/chats.ts';
+import { compactNow } from '../tasks/compaction.ts';
 import { openTaskIn } from '../tasks/lifecycle.ts';
 import { stopChat } from '../tasks/stop.ts';
 import { describeChat } from './chat-status.ts';
-
-/** A command runs once, inside one change that holds its chat's lock. */
-export interface CommandContext {
-  change: Change;
-  chat: Chat;
-  person: Person;
-}
-
-interface Command {
-  name: string;
-  description: string;
-  /** Returns the reply as Markdown, or nothing if it has spoken itself. */
-  run(context: CommandContext, argument: string): Promise<string | undefined>;
-}
+import { mode, model, pin } from './choice-commands.ts';
+import type { Command, CommandContext } from './command.ts';
+import { usage } from './usage-command.ts';
 
 const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, with files if you like: I work in a sandbox of our own and send you the result.
 
@@ -51,6 +39,19 @@ export const commands: Command[] = [
     description: 'Show what is running',
     run: ({ change, chat }) => describeChat(change.db, chat),
   },
+  model,
+  mode,
+  usage,
+  {
+    name: 'compact',
+    description: 'Summarise old history to free the context',
+    async run({ change, chat, person }) {
+      const running = await openTaskIn(change.db, chat.conversationId);
+      await compactNow(change, chat, person.id);
+      return running && 'I will compact before my next step.';
+    },
+  },
+  pin,
   {
     name: 'help',
     description: 'List the commands',
@@ -72,5 +73,11 @@ const ALIASES = new Map([
 export async function runCommand(typed: { name: string; argument: string }, context: CommandContext) {
   const name = typed.name.toLowerCase();
   const command = commands.find((known) => known.name === (ALIASES.get(name) ?? name));
-  return command ? command.run(context, typed.argument) : `There is no command /${plain(name)}.\n\n${listCommands()}`;
+  const argument = typed.argument.trim();
+  if (!command) return `There is no command /${plain(name)}.\n\n${listCommands()}`;
+
+  const reply = await command.run(context, argument);
+  // Telegram itself adds a word to /start when someone follows a link.
+  if (!argument || command.takesArgument || name === 'start' || typeof reply === 'object') return reply;
+  return `${reply ?? ''}\n\nI did not read the text after /${command.name}. Send it as a message of its own.`.trim();
 }

@@ -1,41 +1,67 @@
-import { identify, type Person } from '../access/people.ts';
+import { identify } from '../access/people.ts';
 import { code } from '../client/markdown.ts';
+import type { AgentSettings } from '../config/agent-settings.ts';
 import type { Channel, Inbox, Incoming } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
+import type { Outgoing } from '../contracts/tasks.ts';
+import type { Models } from '../models/index.ts';
 import { forgetReceipt, isFirstTime } from '../store/receipts.ts';
-import { unfinishedCalls } from '../tasks/calls.ts';
-import type { Change } from '../tasks/change.ts';
-import { type Chat, lockChatAt, placeOfChat } from '../tasks/chats.ts';
+import { askingConversation, unfinishedCalls } from '../tasks/calls.ts';
+import { lockChatAt, placeOfChat } from '../tasks/chats.ts';
+import { openTaskIn } from '../tasks/lifecycle.ts';
 import { post } from '../tasks/outbox.ts';
 import { press } from '../tasks/press.ts';
 import { submit } from '../tasks/submit.ts';
 import type { Tasks } from '../tasks/tasks.ts';
+import type { CommandContext } from './command.ts';
 import { commands, runCommand } from './commands.ts';
 
 type Message = Extract<Incoming, { kind: 'message' }>;
 
-async function takeMessage(change: Change, chat: Chat, person: Person, { sourceId, text, attachments }: Message) {
-  const place = placeOfChat(chat);
-  const submission = { sourceId, personId: person.id, kind: 'message', text, attachments } as const;
-  const { taskId, outcome } = await submit(change, place, submission);
-  if (outcome !== 'joined') return;
+async function takeMessage({ change, chat, person }: CommandContext, { sourceId, text, attachments }: Message) {
+  const asking = await askingConversation(change.db, chat.id);
+  const place = { chatId: chat.id, conversationId: asking ?? chat.conversationId };
+  const busy = await openTaskIn(change.db, place.conversationId);
+  const { outcome } = await submit(change, place, {
+    sourceId,
+    personId: person.id,
+    kind: 'message',
+    text,
+    attachments,
+  });
+  if (asking || !busy || busy.pause || outcome !== 'joined') return;
 
-  const endsAWait = (await unfinishedCalls(change.db, taskId)).some((call) => call.waiting);
-  if (!endsAWait) await post(change, { ...place, taskId }, { text: 'Got it. I will read that at my next step.' });
+  const endsAWait = (await unfinishedCalls(change.db, busy.id)).some((call) => call.waiting);
+  if (!endsAWait)
+    await post(change, { ...place, taskId: busy.id }, { text: 'Got it. I will read that at my next step.' });
 }
 
-async function take(change: Change, chat: Chat, person: Person, incoming: Incoming): Promise<string | undefined> {
-  if (incoming.kind === 'message') return void (await takeMessage(change, chat, person, incoming));
-  if (!(await isFirstTime(change.db, incoming.sourceId))) return undefined;
-  if (incoming.kind === 'press') return press(change, chat, person.id, incoming.data);
+async function reply({ change, chat }: CommandContext, message: string | Outgoing | undefined): Promise<undefined> {
+  if (message) await post(change, placeOfChat(chat), typeof message === 'string' ? { text: message } : message);
+}
 
-  const text = incoming.kind === 'command' ? await runCommand(incoming, { change, chat, person }) : incoming.reason;
-  if (text) await post(change, placeOfChat(chat), { text });
-  return undefined;
+/** Returns the few words that answer a press. */
+async function take(context: CommandContext, incoming: Incoming): Promise<string | undefined> {
+  if (incoming.kind === 'message') return void (await takeMessage(context, incoming));
+  if (!(await isFirstTime(context.change.db, incoming.sourceId))) return undefined;
+  if (incoming.kind === 'declined') return reply(context, incoming.reason);
+  if (incoming.kind === 'command') return reply(context, await runCommand(incoming, context));
+
+  const [, name, argument = ''] = /^\/(\w+) ?(.*)$/.exec(incoming.data) ?? [];
+  if (name) return reply(context, await runCommand({ name, argument }, context));
+  return press(context.change, context.chat, context.person.id, incoming.data);
+}
+
+export interface InboxParts {
+  channel: Channel;
+  tasks: Tasks;
+  models: Models;
+  settings(): AgentSettings;
+  log: Logger;
 }
 
 /** What every channel's events go through. */
-export function createInbox(channel: Channel, tasks: Tasks, log: Logger): Inbox {
+export function createInbox({ channel, tasks, models, settings, log }: InboxParts): Inbox {
   /** A stranger has no chat and so no outbox. If the send fails, their next message brings another. */
   async function turnAway({ sender, address }: Incoming): Promise<void> {
     const key = `stranger/${channel.name}/${sender.id}`;
@@ -63,7 +89,7 @@ export function createInbox(channel: Channel, tasks: Tasks, log: Logger): Inbox 
           address: incoming.address,
           personId: person.id,
         });
-        return take(change, chat, person, incoming);
+        return take({ change, chat, person, models, settings: settings() }, incoming);
       });
     },
   };

@@ -6,9 +6,9 @@ import type { Channel } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Announcements } from '../store/announcements.ts';
 import type { Db } from '../store/database.ts';
-import type { Tasks } from '../tasks/tasks.ts';
+
 import { followTasks } from './follow.ts';
-import { createInbox } from './inbox.ts';
+import { createInbox, type InboxParts } from './inbox.ts';
 
 /** The channels that the settings ask for, with their allow-lists in force. No other is loaded. */
 export async function configuredBots(db: Db, settings: Settings, log: Logger): Promise<Channel[]> {
@@ -29,17 +29,12 @@ export async function configuredBots(db: Db, settings: Settings, log: Logger): P
 }
 
 /** Takes a channel's events in and shows its tasks' progress, until disposed. */
-export function runBot(parts: {
-  channel: Channel;
-  tasks: Tasks;
-  announcements: Announcements;
-  log: Logger;
-}): AsyncDisposable {
+export function runBot(parts: InboxParts & { announcements: Announcements }): AsyncDisposable {
   const { channel, tasks, announcements, log } = parts;
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
 
-  const listening = channel.listen(createInbox(channel, tasks, log), stopping.signal);
+  const listening = channel.listen(createInbox(parts), stopping.signal);
   followTasks({ db: tasks.db, announcements, channel, log }, stopping.signal);
   return {
     async [Symbol.asyncDispose]() {

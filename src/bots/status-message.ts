@@ -3,11 +3,12 @@ import type { Progress } from '../client/progress.ts';
 import type { Button, Channel, SendResult } from '../contracts/channel.ts';
 import type { Db } from '../store/database.ts';
 import { button } from '../tasks/buttons.ts';
-import { statusBody, statusHeading, statusRecord } from './status-text.ts';
+import { isWaiting, statusBody, statusHeading, statusRecord } from './status-text.ts';
 
 const SHOW_AFTER_MS = 3000;
 const EDIT_INTERVAL_MS = 3000;
 const SLOWEST_CLOCK_MS = 60_000;
+const AFTER_REFUSAL_MS = 60_000;
 
 /** A task's one status message. Its reference is stored, so after a restart the same message goes on. */
 export class StatusMessage {
@@ -16,7 +17,7 @@ export class StatusMessage {
   readonly #taskId: string;
   readonly #address: string;
   #ref: string | null;
-  #shown = { body: '', atMs: 0 };
+  #shown = { body: '', waiting: false, atMs: 0 };
   #notBeforeMs = 0;
 
   constructor(db: Db, channel: Channel, task: { id: string; address: string; ref: string | null }) {
@@ -31,19 +32,26 @@ export class StatusMessage {
   async update(progress: Progress, nowMs: number): Promise<void> {
     const ageMs = nowMs - progress.openedAtMs;
     const onlyWriting = progress.draft !== '' && progress.commands + progress.otherCalls === 0;
-    const wanted = this.#ref !== null || progress.retrying || (ageMs >= SHOW_AFTER_MS && !onlyWriting);
+    const wanted =
+      this.#ref !== null || progress.retrying || (ageMs >= SHOW_AFTER_MS && !onlyWriting && !progress.paused);
     if (!wanted || nowMs < this.#notBeforeMs) return;
 
     // When only the clock has moved, the longer a task has run the less often that is worth an edit.
     const body = statusBody(progress, nowMs);
-    const clockIsFresh = nowMs - this.#shown.atMs < Math.min(ageMs / 10, SLOWEST_CLOCK_MS);
-    if (body === this.#shown.body && clockIsFresh) return;
+    const waiting = isWaiting(progress);
+    const clockIsFresh = waiting || nowMs - this.#shown.atMs < Math.min(ageMs / 10, SLOWEST_CLOCK_MS);
+    if (body === this.#shown.body && waiting === this.#shown.waiting && clockIsFresh) return;
 
     const result = await this.#show(`${statusHeading(progress, nowMs)}\n${body}`, [
       button('Stop', 'stop', this.#taskId),
     ]);
-    if (result.kind === 'sent') this.#shown = { body, atMs: nowMs };
-    if (result.kind === 'refused') this.#notBeforeMs = Number.POSITIVE_INFINITY;
+    if (result.kind === 'sent') this.#shown = { body, waiting, atMs: nowMs };
+    if (result.kind !== 'refused') return;
+
+    // The user may have deleted the message, so a later update is a new one.
+    this.#ref = null;
+    this.#notBeforeMs = nowMs + AFTER_REFUSAL_MS;
+    await this.#forget();
   }
 
   /** Turns the message into the task's one-line record, waiting out flood limits. */
@@ -52,6 +60,10 @@ export class StatusMessage {
     while ((await this.#show(statusRecord(progress))).kind === 'later') {
       await sleep(this.#notBeforeMs - Date.now(), undefined, { signal });
     }
+    await this.#forget();
+  }
+
+  async #forget(): Promise<void> {
     await this.#db.deleteFrom('statusMessages').where('taskId', '=', this.#taskId).execute();
   }
 

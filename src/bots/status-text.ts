@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 import { code, codeBlock, plain, shorten } from '../client/markdown.ts';
 import { type CallProgress, type Progress, tallyOf } from '../client/progress.ts';
-import { describeCall, describeRetry, duration } from '../client/wording.ts';
+import { checklist, describeCall, describeRetry, duration } from '../client/wording.ts';
 
 const SHOWN_CALLS = 3;
+const SHOWN_TODOS = 10;
 const OUTPUT_LINES = 4;
 
 function lastLines(output: string, lines: number): string {
@@ -22,19 +23,31 @@ function describeRunning(call: CallProgress): string {
   return output ? `${line}\n${codeBlock(output)}` : line;
 }
 
-export function isWaiting({ running }: Progress): boolean {
-  return running.length > 0 && running.every((call) => call.waiting);
+export function isWaiting({ running, paused }: Progress): boolean {
+  return paused || (running.length > 0 && running.every((call) => call.waiting));
+}
+
+/** A long list is shown from just before its first open item. */
+function describeTodos(todos: Progress['todos']): string {
+  const firstOpen = todos.findIndex(({ status }) => status !== 'completed' && status !== 'cancelled');
+  const from = Math.max(0, Math.min(firstOpen < 0 ? todos.length : firstOpen - 2, todos.length - SHOWN_TODOS));
+  const shown = todos
+    .slice(from, from + SHOWN_TODOS)
+    .map((todo) => ({ ...todo, description: shorten(todo.description, 80) }));
+  const rest = todos.length - shown.length;
+  return plain(checklist(shown) + (rest > 0 ? `\n… and ${rest} more` : ''));
 }
 
 export function statusHeading(progress: Progress, nowMs: number): string {
-  const state = isWaiting(progress) ? '⏸ **Waiting**' : '⏳ **Working**';
-  return [state, duration(nowMs - progress.openedAtMs), ...tallyOf(progress)].join(' · ');
+  const state = isWaiting(progress) ? ['⏸ **Waiting**'] : ['⏳ **Working**', duration(nowMs - progress.openedAtMs)];
+  return [...state, ...tallyOf(progress)].join(' · ');
 }
 
 /** Everything under the heading of a running task's status message. */
-export function statusBody({ narration, running, lastFailure, retrying }: Progress, nowMs: number): string {
+export function statusBody({ narration, todos, running, lastFailure, retrying }: Progress, nowMs: number): string {
   const more = running.length - SHOWN_CALLS;
   return [
+    describeTodos(todos),
     plain(shorten(narration.replace(/\s+/g, ' ').trim(), 200)),
     lastFailure && `✗ ${code(describeCall(lastFailure))} ${plain(lastLines(lastFailure.output, 2).replace('\n', ' '))}`,
     ...running.slice(0, SHOWN_CALLS).map(describeRunning),

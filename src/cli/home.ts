@@ -10,11 +10,13 @@ const Holder = z.object({
   command: z.string(),
   /** Set once its API listens. The token has the owner's rights, and dies with the process. */
   api: z.object({ url: z.string(), token: z.string() }).optional(),
+  /** Set if it runs the embedded Postgres. */
+  postgres: z.object({ host: z.string(), port: z.number(), user: z.string(), database: z.string() }).optional(),
 });
 export type Holder = z.infer<typeof Holder>;
 
 export interface HeldHome extends Disposable {
-  publish(api: Holder['api']): void;
+  publish(offers: Pick<Holder, 'api' | 'postgres'>): void;
 }
 
 const holderFile = (home: string) => join(home, 'holder.json');
@@ -31,11 +33,14 @@ export function tryHoldHome(home: string, command: string): HeldHome | undefined
   if (!lock) return undefined;
 
   const file = holderFile(home);
-  function publish(api: Holder['api']): void {
-    writeFileSync(`${file}.new`, JSON.stringify({ pid: process.pid, command, api }), { mode: 0o600, flush: true });
+  function publish(offers: Pick<Holder, 'api' | 'postgres'>): void {
+    writeFileSync(`${file}.new`, JSON.stringify({ pid: process.pid, command, ...offers }), {
+      mode: 0o600,
+      flush: true,
+    });
     renameSync(`${file}.new`, file);
   }
-  publish(undefined);
+  publish({});
   return {
     publish,
     [Symbol.dispose]() {

@@ -1,5 +1,5 @@
 // Each command is imported when it runs, so that none pays for another's dependencies.
-import { Command, CommanderError } from 'commander';
+import { Argument, Command, CommanderError } from 'commander';
 import { isExplained } from './errors.ts';
 
 const program = new Command('holdfast')
@@ -26,6 +26,24 @@ program
   .action(async (words: string[]) => {
     const { run } = await import('./run.ts');
     process.exitCode = await run(globalFlags(), words.join(' '));
+  });
+
+program
+  .command('models')
+  .description('ask the providers which models they offer')
+  .argument('[provider]', 'only this one')
+  .action(async (provider?: string) => {
+    const { listModels } = await import('./models.ts');
+    process.exitCode = await listModels(globalFlags(), provider);
+  });
+
+program
+  .command('login')
+  .description('sign in to a provider that has no API key')
+  .addArgument(new Argument('<provider>').choices(['chatgpt']))
+  .action(async () => {
+    const { login } = await import('./models.ts');
+    await login(globalFlags());
   });
 
 program

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { aborted } from 'node:util';
 import { type Client, createClient } from '../client/client.ts';
-import { CliError } from './errors.ts';
+
 import { readHolder, tryHoldHome } from './home.ts';
 import { type Flags, type Install, openInstall } from './install.ts';
-import { printTask } from './print-task.ts';
+import { printWork } from './print-work.ts';
 import { onInterrupt } from './signals.ts';
 
-const STARTUP_PATIENCE_MS = 60_000;
+const SAY_AFTER_TRIES = 25;
 
 /** A client of the home's service, which is started here if nobody else runs one. */
-async function connect(install: Install, stack: AsyncDisposableStack): Promise<Client> {
-  const deadline = Date.now() + STARTUP_PATIENCE_MS;
-  while (Date.now() < deadline) {
+async function connect(install: Install, stack: AsyncDisposableStack, interrupted: AbortSignal): Promise<Client> {
+  for (let tries = 1; ; tries++) {
     const home = tryHoldHome(install.home, 'run');
     if (home) {
       stack.use(home);
@@ -21,9 +21,10 @@ async function connect(install: Install, stack: AsyncDisposableStack): Promise<C
     const api = readHolder(install.home)?.api;
     // A service that restarts has a new token, and perhaps a new port.
     if (api) return createClient(() => readHolder(install.home)?.api ?? api);
-    await sleep(200);
+    if (tries === SAY_AFTER_TRIES)
+      console.error(`Waiting for process ${readHolder(install.home)?.pid}, which holds ${install.home}.`);
+    await sleep(200, undefined, { signal: interrupted });
   }
-  throw new CliError(`${install.home} is in use by process ${readHolder(install.home)?.pid}, which offers no service.`);
 }
 
 /** Returns the exit code. */
@@ -32,11 +33,18 @@ export async function run(flags: Flags, prompt: string): Promise<number> {
   const install = openInstall({ ...flags, HOLDFAST_HOST: '127.0.0.1', HOLDFAST_PORT: 0 }, { quiet: true });
   const interrupted = onInterrupt();
   await using stack = new AsyncDisposableStack();
-  const client = await connect(install, stack);
+  try {
+    const client = await connect(install, stack, interrupted);
+    interrupted.throwIfAborted();
+    const { id } = await client.startConversation({ channel: 'terminal' });
+    await client.send(id, { text: prompt });
 
-  const conversation = await client.startConversation({ channel: 'terminal' });
-  const { taskId } = await client.send(conversation.id, { text: prompt });
-  const stopped = interrupted.then(() => client.stopTask(taskId)).then(() => new Promise<never>(() => {}));
-  const state = await Promise.race([printTask(client, conversation.id, taskId), stopped]);
-  return { done: 0, failed: 1, stopped: 130 }[state];
+    const printing = printWork(client, id);
+    await Promise.race([printing, aborted(interrupted, printing).then(() => client.stop(id))]);
+    const state = await printing;
+    return state === 'stopped' || interrupted.aborted ? 130 : Number(state === 'failed');
+  } catch (error) {
+    if (interrupted.aborted) return 130;
+    throw error;
+  }
 }

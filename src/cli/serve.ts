@@ -1,3 +1,4 @@
+import { aborted } from 'node:util';
 import { holdHome } from './home.ts';
 import { type Flags, openInstall } from './install.ts';
 import { startService } from './service.ts';
@@ -10,9 +11,9 @@ export async function serve(flags: Flags): Promise<void> {
 
   using home = holdHome(install.home, 'serve');
   await using service = await startService(install, { bots: true });
-  home.publish(service.api);
+  home.publish({ api: service.api, postgres: service.postgres });
   log.info(`Holdfast is running at ${service.api.url}, with its home in ${install.home}.`);
 
-  await Promise.race([interrupted, service.failure]);
+  await Promise.race([aborted(interrupted, service), service.failure]);
   log.info('Stopping. Open tasks go on at the next start.');
 }

@@ -1,6 +1,6 @@
 // Light on imports: these servers start while the rest of the program is still loading.
 import type { Connection } from '../store/database.ts';
-import { startPostgres } from '../store/embedded.ts';
+import { type EmbeddedPostgres, startPostgres } from '../store/embedded.ts';
 import { startTemporal } from '../temporal/embedded.ts';
 import { explainAs } from './errors.ts';
 import type { Install } from './install.ts';
@@ -9,14 +9,14 @@ import type { Install } from './install.ts';
 export async function reachPostgres(
   { home, settings, log }: Install,
   stack: AsyncDisposableStack,
-): Promise<Connection> {
+): Promise<{ connection: Connection; embedded?: EmbeddedPostgres['connection'] }> {
   const { DATABASE_URL, OXIDE_DATABASE_CONNECT_TIMEOUT_SECS } = settings();
   const connectionTimeoutMillis = OXIDE_DATABASE_CONNECT_TIMEOUT_SECS * 1000;
-  if (DATABASE_URL) return { connectionString: DATABASE_URL, connectionTimeoutMillis };
+  if (DATABASE_URL) return { connection: { connectionString: DATABASE_URL, connectionTimeoutMillis } };
 
   const postgres = await startPostgres({ home, log }).catch(explainAs('The embedded Postgres did not start.'));
   stack.defer(postgres.stop);
-  return { ...postgres.connection, connectionTimeoutMillis };
+  return { connection: { ...postgres.connection, connectionTimeoutMillis }, embedded: postgres.connection };
 }
 
 export interface TemporalServer {

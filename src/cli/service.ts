@@ -1,4 +1,5 @@
 import type { Address } from '../client/client.ts';
+import type { Holder } from './home.ts';
 import type { Install } from './install.ts';
 import { reachPostgres, reachTemporal } from './servers.ts';
 
@@ -9,6 +10,7 @@ export interface ServiceOptions {
 
 export interface Service extends AsyncDisposable {
   api: Required<Address>;
+  postgres: Holder['postgres'];
   /** Rejects if the worker gives up for good. */
   failure: Promise<void>;
 }
@@ -21,7 +23,7 @@ export async function startService(install: Install, options: ServiceOptions): P
   await Promise.allSettled(starting);
   const [postgres, temporal, { wire }] = await Promise.all(starting);
 
-  const running = await wire(install, { postgres, temporal }, options, stack);
+  const running = await wire(install, { postgres: postgres.connection, temporal }, options, stack);
   const started = stack.move();
-  return { ...running, [Symbol.asyncDispose]: () => started.disposeAsync() };
+  return { ...running, postgres: postgres.embedded, [Symbol.asyncDispose]: () => started.disposeAsync() };
 }

@@ -1,15 +1,10 @@
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Resolves at the first request to end. A second one ends the process at once, which loses nothing. */
-export function onInterrupt(): Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  let asked = false;
+/** Aborts at the first request to end. A second one ends the process at once, which loses nothing. */
+export function onInterrupt(): AbortSignal {
+  const interrupt = new AbortController();
   for (const signal of SIGNALS) {
-    process.on(signal, () => {
-      if (asked) process.exit(130);
-      asked = true;
-      resolve();
-    });
+    process.on(signal, () => (interrupt.signal.aborted ? process.exit(130) : interrupt.abort()));
   }
-  return promise;
+  return interrupt.signal;
 }

@@ -1,16 +1,22 @@
 // The only place where real parts meet. Each goes on the stack as it starts, and so stops in the reverse order.
+
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { ensureOwner } from '../access/people.ts';
+import { builtInHooks } from '../agent/hooks/index.ts';
 import { createToolbox } from '../agent/toolbox.ts';
 import { createApi } from '../api/server.ts';
 import { configuredBots, runBot } from '../bots/index.ts';
+import { taskQueueOf } from '../contracts/workflows.ts';
 import { openModels } from '../models/index.ts';
 import { answers, checkHealth, type Probe } from '../ops/health.ts';
 import { openSandbox } from '../sandbox/index.ts';
 import { listenForAnnouncements } from '../store/announcements.ts';
-import { type Connection, type Db, openDatabase } from '../store/database.ts';
-import { MigrationError, migrate, pendingMigrations } from '../store/migrate.ts';
+import { storedCredentials } from '../store/credentials.ts';
+import { type Connection, openDatabase } from '../store/database.ts';
+import { claimInstall } from '../store/install-id.ts';
+import { prepareDatabase } from '../store/migrate.ts';
+import { stopWorkOfTheUnadmitted } from '../tasks/stop.ts';
 import { openTasks } from '../tasks/tasks.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
 import { builtInFamilies } from '../tools/index.ts';
@@ -19,15 +25,6 @@ import { explainAs } from './errors.ts';
 import type { Install } from './install.ts';
 import type { TemporalServer } from './servers.ts';
 import type { ServiceOptions } from './service.ts';
-
-async function prepareDatabase(db: Db, mayMigrate: boolean): Promise<void> {
-  if (mayMigrate) await migrate(db);
-  else if ((await pendingMigrations(db)).length > 0) {
-    throw new MigrationError(
-      'The database is not up to date, and OXIDE_DATABASE_MIGRATE_ON_STARTUP is off. Run `holdfast migrate`.',
-    );
-  }
-}
 
 export async function wire(
   { home, settings, secrets, log }: Install,
@@ -44,22 +41,29 @@ export async function wire(
   await prepareDatabase(db, atStart.OXIDE_DATABASE_MIGRATE_ON_STARTUP).catch(
     explainAs('Could not use Postgres. Check DATABASE_URL.'),
   );
+  const place = { namespace: atStart.TEMPORAL_NAMESPACE, taskQueue: taskQueueOf(await claimInstall(db, home)) };
   const owner = await ensureOwner(db);
   const announcements = stack.adopt(listenForAnnouncements(servers.postgres, log), close);
 
   const noTemporal = explainAs('Could not use Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.');
   const connection = stack.adopt(await connectToTemporal(servers.temporal.address, log).catch(noTemporal), close);
-  const workflows = connectWorkflows(connection, atStart.TEMPORAL_NAMESPACE);
+  const workflows = connectWorkflows(connection, place);
   const sandbox = stack.adopt(openSandbox({ home, settings: atStart, log }), close);
-  const models = openModels({ settings });
+  const models = stack.adopt(
+    openModels({ settings, credentials: storedCredentials(db), onSecret: secrets.add, log }),
+    close,
+  );
   const bots = await configuredBots(db, atStart, log);
   const tasks = stack.adopt(openTasks({ db, workflows, sandbox, log }), close);
+  await tasks.transact(stopWorkOfTheUnadmitted);
 
-  const worker = await createWorker(connection, atStart.TEMPORAL_NAMESPACE, {
+  const worker = await createWorker(connection, place, {
     tasks,
     models,
     sandbox,
     toolbox: createToolbox(builtInFamilies),
+    hooks: builtInHooks,
+    settings,
     channel: (name) => bots.find((bot) => bot.name === name),
     mask: secrets.mask,
     log,
@@ -87,7 +91,7 @@ export async function wire(
     .catch(explainAs('Could not listen. Check HOLDFAST_HOST and HOLDFAST_PORT.'));
 
   for (const channel of options.bots ? bots : []) {
-    stack.use(runBot({ channel, tasks, announcements, log }));
+    stack.use(runBot({ channel, tasks, models, settings, announcements, log }));
     probes[channel.name] = () => channel.health();
   }
   if (servers.temporal.uiUrl) log.info(`Temporal's UI is at ${servers.temporal.uiUrl}`);

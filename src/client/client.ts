@@ -4,7 +4,9 @@ import {
   ConversationRef,
   type NewConversation,
   type NewMessage,
+  Pressed,
   Problem,
+  Stopped,
   Submitted,
   TaskRef,
 } from '../contracts/api.ts';
@@ -105,6 +107,9 @@ export function createClient(address: Address | (() => Address)) {
         idempotencyKey ? { 'idempotency-key': idempotencyKey } : {},
       ),
     follow,
+    press: (conversationId: string, data: string) =>
+      post(`/conversations/${conversationId}/presses`, Pressed, { data }),
+    stop: (conversationId: string) => post(`/conversations/${conversationId}/stop`, Stopped),
     stopTask: (taskId: string) => post(`/tasks/${taskId}/stop`, TaskRef),
     retryTask: (taskId: string) => post(`/tasks/${taskId}/retry`, TaskRef),
     download: (fileId: string) => request(`/files/${fileId}`),

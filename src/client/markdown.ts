@@ -1,7 +1,10 @@
 // For putting text from users, models and commands into Markdown of our own, where it must stay text.
 
+/** Underscores inside a word mean nothing to Markdown, so settings' names stay readable where it is not rendered. */
 export function plain(text: string): string {
-  return text.replace(/[\\`*_~[\]<>|#&]/g, '\\$&');
+  return text.replace(/(?<=[a-z\d])_+(?=[a-z\d])|([\\`*_~[\]<>|#&])/gi, (kept, special) =>
+    special ? `\\${special}` : kept,
+  );
 }
 
 export function shorten(text: string, maxChars: number): string {

@@ -1,5 +1,5 @@
 import type { Update } from '../contracts/events.ts';
-import type { TaskState } from '../contracts/tasks.ts';
+import type { TaskState, Todo } from '../contracts/tasks.ts';
 import { count } from './wording.ts';
 
 export interface CallProgress {
@@ -22,6 +22,8 @@ export interface Progress {
   /** What the model last said on its way. */
   narration: string;
   running: CallProgress[];
+  todos: Todo[];
+  paused?: boolean;
   commands: number;
   otherCalls: number;
   failures: number;
@@ -31,7 +33,7 @@ export interface Progress {
 
 export function freshProgress(nowMs: number): Progress {
   const counts = { commands: 0, otherCalls: 0, failures: 0 };
-  return { state: 'open', openedAtMs: nowMs, turn: 0, draft: '', narration: '', running: [], ...counts };
+  return { state: 'open', openedAtMs: nowMs, turn: 0, draft: '', narration: '', running: [], todos: [], ...counts };
 }
 
 function changeCall(progress: Progress, callId: string, change: Partial<CallProgress>): Progress {
@@ -45,7 +47,14 @@ export function advance(progress: Progress, update: Update): Progress {
     case 'task_queued':
       return { ...progress, state: 'queued' };
     case 'task_opened':
-      return { ...freshProgress(Date.parse(update.at)), turn: progress.turn };
+      return { ...freshProgress(Date.parse(update.at)), turn: progress.turn, todos: progress.todos };
+    case 'task_paused':
+    case 'task_resumed':
+      return { ...progress, paused: update.type === 'task_paused' };
+    case 'todos':
+      return { ...progress, todos: update.todos };
+    case 'compacted':
+      return { ...progress, retrying: undefined };
     case 'task_closed':
       return { ...progress, state: update.state, closedAtMs: Date.parse(update.at), draft: '', retrying: undefined };
     case 'step':
@@ -75,6 +84,8 @@ export function advance(progress: Progress, update: Update): Progress {
     }
     case 'input':
     case 'message':
+    case 'job_started':
+    case 'job_ended':
     case 'delivery_failed':
       return progress;
   }

@@ -1,4 +1,6 @@
 // Phrases that every surface shares.
+import type { Todo } from '../contracts/tasks.ts';
+import type { Spending } from '../contracts/usage.ts';
 
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.round(ms / 1000));
@@ -21,4 +23,31 @@ export function describeCall({ tool, subject }: { tool: string; subject: string 
 export function describeRetry({ cause, retryAt }: { cause: string; retryAt: string }, nowMs: number): string {
   const waitMs = Date.parse(retryAt) - nowMs;
   return waitMs > 0 ? `${cause} Next try in ${duration(Math.max(waitMs, 1000))}.` : `${cause} Trying again.`;
+}
+
+export function tokenCount(tokens: number): string {
+  if (tokens < 1000) return `${Math.round(tokens)}`;
+  const [unit, suffix] = tokens < 999_500 ? [1000, 'k'] : [1_000_000, 'M'];
+  return `${Number((tokens / unit).toPrecision(3))}${suffix}`;
+}
+
+export function dollars(usd: number): string {
+  return `$${usd > 0 && usd < 0.01 ? Number(usd.toPrecision(2)).toFixed(4) : usd.toFixed(2)}`;
+}
+
+/** An unknown price is never shown as nothing. */
+export function describeCost({ costUsd, requests, unpricedRequests }: Spending): string {
+  if (unpricedRequests === 0) return dollars(costUsd);
+  return unpricedRequests === requests ? 'cost unknown' : `${dollars(costUsd)} + unknown`;
+}
+
+export function describeSpending(spent: Spending): string {
+  const cached = spent.inputTokens > 0 ? Math.round((100 * spent.cachedTokens) / spent.inputTokens) : 0;
+  return `${tokenCount(spent.inputTokens)} in (${cached}% cached) · ${tokenCount(spent.outputTokens)} out · ${describeCost(spent)}`;
+}
+
+const TODO_SIGNS = { pending: '☐', in_progress: '▸', blocked_on_user: '?', completed: '☑', cancelled: '☒' };
+
+export function checklist(todos: Todo[]): string {
+  return todos.map(({ status, description }) => `${TODO_SIGNS[status]} ${description.replace(/\s+/g, ' ')}`).join('\n');
 }

@@ -1,6 +1,8 @@
 /** The one schema of Holdfast's settings, keyed by variable name. The descriptions become docs/settings.md. */
+
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
+import { agentSettings } from './agent-settings.ts';
 import { choice, flag, integer, list, secret, text, url } from './fields.ts';
 import { modelSettings } from './model-settings.ts';
 import { sandboxSettings } from './sandbox-settings.ts';
@@ -81,6 +83,7 @@ export const sections = {
   Service: serviceSettings,
   Telegram: telegramSettings,
   Models: modelSettings,
+  'Context, cost and limits': agentSettings,
   Sandbox: sandboxSettings,
   'Postgres and Temporal': storageSettings,
 };
@@ -89,6 +92,7 @@ export const fields = {
   ...serviceSettings,
   ...telegramSettings,
   ...modelSettings,
+  ...agentSettings,
   ...sandboxSettings,
   ...storageSettings,
 };

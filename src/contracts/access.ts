@@ -4,9 +4,17 @@ import { z } from 'zod';
 export const Role = z.enum(['member', 'manager', 'admin']);
 export type Role = z.infer<typeof Role>;
 
+export const PROMPT_MODES = ['full', 'minimal', 'none'] as const;
+export const NARRATIONS = ['quiet', 'brief', 'detailed'] as const;
+
 export const Profile = z.object({
   /** Added to the system text. */
   persona: z.string().optional(),
+  /** A route. */
+  model: z.string().optional(),
+  promptMode: z.enum(PROMPT_MODES).optional(),
+  narration: z.enum(NARRATIONS).optional(),
+  disabledHooks: z.array(z.string()).optional(),
   /** If given, no other tool is enabled. */
   allowedTools: z.array(z.string()).optional(),
   blockedTools: z.array(z.string()).optional(),

@@ -22,3 +22,11 @@ export type Submitted = z.infer<typeof Submitted>;
 
 export const TaskRef = z.object({ id: z.uuid(), state: TaskState });
 export type TaskRef = z.infer<typeof TaskRef>;
+
+/** `data` is that of a button in one of the conversation's messages. */
+export const Press = z.object({ data: z.string().max(64) });
+
+export const Pressed = z.object({ result: z.string() });
+
+/** False if nothing was running. */
+export const Stopped = z.object({ stopped: z.boolean() });

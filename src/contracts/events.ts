@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { Outgoing } from './tasks.ts';
+import { Outgoing, Todo } from './tasks.ts';
+import { ContextSize, Spending } from './usage.ts';
 
 function kind<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.object({ type: z.literal(type), ...shape });
@@ -10,14 +11,28 @@ export const EventBody = z.discriminatedUnion('type', [
   kind('input', { kind: z.enum(['message', 'notice']), text: z.string(), files: z.array(z.string()) }),
   kind('task_queued', {}),
   kind('task_opened', {}),
+  kind('task_paused', {}),
+  kind('task_resumed', {}),
   kind('task_closed', { state: z.enum(['done', 'failed', 'stopped']) }),
   /** The model replied. `text` is what it said on the way; an answer comes as a `message`. */
-  kind('step', { turn: z.number(), text: z.string(), reasoning: z.string().optional() }),
+  kind('step', {
+    turn: z.number(),
+    text: z.string(),
+    reasoning: z.string().optional(),
+    route: z.string(),
+    durationMs: z.number(),
+    spending: Spending,
+    context: ContextSize,
+  }),
+  kind('todos', { todos: z.array(Todo) }),
+  kind('compacted', { tokensBefore: z.number(), tokensAfter: z.number() }),
   kind('retrying', { cause: z.string(), retryAt: z.iso.datetime() }),
   kind('call_started', { callId: z.uuid(), tool: z.string(), subject: z.string() }),
   kind('call_waiting', { callId: z.uuid(), until: z.iso.datetime().optional() }),
   kind('call_finished', { callId: z.uuid(), ok: z.boolean(), output: z.string() }),
-  kind('message', { purpose: z.enum(['answer', 'question', 'failure', 'note']), ...Outgoing.shape }),
+  kind('message', { purpose: z.enum(['answer', 'question', 'pause', 'failure', 'note']), ...Outgoing.shape }),
+  kind('job_started', { jobId: z.uuid(), command: z.string() }),
+  kind('job_ended', { jobId: z.uuid() }),
   kind('delivery_failed', { cause: z.string() }),
 ]);
 export type EventBody = z.infer<typeof EventBody>;

@@ -22,3 +22,28 @@ export const Outgoing = z.object({
   file: StoredFile.optional(),
 });
 export type Outgoing = z.infer<typeof Outgoing>;
+
+export const ChatMode = z.enum(['agent', 'chat']);
+export type ChatMode = z.infer<typeof ChatMode>;
+
+export const Todo = z.object({
+  description: z.string().min(1).max(500),
+  status: z.enum(['pending', 'in_progress', 'blocked_on_user', 'completed', 'cancelled']),
+});
+export type Todo = z.infer<typeof Todo>;
+
+/** A smaller model needs no trigger of its own: the history is then `full` for it. */
+export type CompactionTrigger = 'full' | 'overflow' | 'asked';
+
+/** What hooks remember about a task. */
+export type Marks = Partial<Record<string, number>>;
+
+export interface Pause {
+  id: string;
+  /** Markdown for the user. */
+  report: string;
+  /** The marks that let the task go on. */
+  grant: Marks;
+  /** Otherwise the user's next message also lets it go on. */
+  needsButton: boolean;
+}

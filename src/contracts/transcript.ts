@@ -57,6 +57,8 @@ export type ToolOffer = z.infer<typeof ToolOffer>;
 /** What precedes a conversation's turns. It is rebuilt only when `basis` changes, as providers cache by prefix. */
 export interface Prompt {
   basis: string;
+  /** The pinned rules as the model last heard them. */
+  rules: string[];
   system: string;
   tools: ToolOffer[];
 }

@@ -1,6 +1,14 @@
 // What crosses Temporal. Histories keep all of it, so it holds ids, tool names and verdicts, and never content.
 
-export const TASK_QUEUE = 'holdfast';
+/** Installs that share a Temporal namespace must not take each other's work. */
+export function taskQueueOf(installId: string): string {
+  return `holdfast-${installId.slice(0, 8)}`;
+}
+
+export interface TemporalPlace {
+  namespace: string;
+  taskQueue: string;
+}
 
 /** Says only that Postgres has something new for the workflow. */
 export const WAKE_SIGNAL = 'wake';
@@ -16,6 +24,7 @@ export type Next =
   /** The batches run in order, and the calls of one batch side by side. */
   | { kind: 'calls'; batches: PendingCall[][] }
   | { kind: 'fetch' }
+  | { kind: 'compact' }
   | { kind: 'wait' }
   | { kind: 'closed' };
 

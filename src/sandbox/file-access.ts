@@ -5,7 +5,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type Duplex, PassThrough, type Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { promisify } from 'node:util';
 import { MB } from './caps.ts';
 import { OUTER_ENVIRONMENT } from './environment.ts';
 import { toText } from './job-output.ts';
@@ -61,10 +61,14 @@ export async function writeFile(site: Site, path: string, content: string | Asyn
 
   let failure: unknown;
   try {
-    await pipeline(upTo(capMb * MB, content, full), program.stdin);
+    // One chunk at a time, so that a source may use its buffer again.
+    const write = promisify<Uint8Array, void>(program.stdin.write.bind(program.stdin));
+    for await (const chunk of upTo(capMb * MB, content, full)) await write(chunk);
+    program.stdin.end();
     if (await site.disk().isFull()) throw full();
   } catch (error) {
     failure = error;
+    program.stdin.destroy();
   }
   program.control.end(failure ? '' : 'go\n');
 

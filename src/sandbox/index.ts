@@ -1,4 +1,3 @@
-import type { ChildProcess } from 'node:child_process';
 import { mkdirSync, realpathSync } from 'node:fs';
 import type { SandboxSettings } from '../config/sandbox-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
@@ -6,7 +5,9 @@ import type { Backend } from './backend.ts';
 import { bubblewrapBackend } from './bubblewrap/backend.ts';
 import { DiskMeter } from './disk-meter.ts';
 import { hostBackend } from './host.ts';
+import { requireProgram } from './programs.ts';
 import type { Sandbox } from './sandbox.ts';
+import { Spawner } from './spawner.ts';
 import { Warden } from './warden.ts';
 import { createFolders, foldersOf, openWorkspace } from './workspace.ts';
 
@@ -24,8 +25,15 @@ export function openSandbox({ home: givenHome, settings, log }: SandboxOptions):
 
   const backend = chooseBackend({ home, settings, log });
   const warden = new Warden(settings, log);
-  const wrappers = new Map<string, ChildProcess>();
+  const wrappers = new Map<string, EventTarget>();
+  const spawner = new Spawner(home);
   const meters = new Map<string, DiskMeter>();
+
+  let bashPath: string | undefined;
+  function bash(): string {
+    bashPath ??= requireProgram('bash', 'Bash');
+    return bashPath;
+  }
 
   return {
     workspace(id) {
@@ -39,11 +47,12 @@ export function openSandbox({ home: givenHome, settings, log }: SandboxOptions):
         createFolders(folders, backend.owner);
         disk();
       };
-      return openWorkspace({ folders, backend, settings, log, warden, wrappers, prepare, disk });
+      return openWorkspace({ folders, backend, settings, log, warden, wrappers, spawner, bash, prepare, disk });
     },
 
     async close() {
       warden.close();
+      await spawner.close();
       await backend.close();
     },
   };

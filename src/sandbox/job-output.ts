@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { unless } from './errno.ts';
 import type { JobOutput } from './sandbox.ts';
 
@@ -38,4 +39,15 @@ function read(file: number, position: number, length: number): Buffer {
 
 function continuesCharacter(byte: number): boolean {
   return byte >> 6 === 0b10;
+}
+
+/** Leaves no garbage, however large the file. Each chunk is valid until the next is asked for. */
+export async function* readInOneBuffer(path: string): AsyncGenerator<Uint8Array> {
+  await using file = await open(path);
+  const buffer = Buffer.allocUnsafe(256 * 1024);
+  for (;;) {
+    const { bytesRead } = await file.read(buffer);
+    if (bytesRead === 0) return;
+    yield buffer.subarray(0, bytesRead);
+  }
 }

@@ -1,17 +1,15 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, constants, createReadStream, existsSync, openSync, writeSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
+import { closeSync, constants, existsSync, openSync, writeSync } from 'node:fs';
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refusalBehind } from './caps.ts';
-import { OUTER_ENVIRONMENT } from './environment.ts';
+
 import { unless } from './errno.ts';
 import { writeFile } from './file-access.ts';
-import { readEnds, readLatest } from './job-output.ts';
+import { readEnds, readInOneBuffer, readLatest } from './job-output.ts';
 import { JobRecord } from './job-record.ts';
 import { wrapperCommand } from './job-wrapper.ts';
 import { allProcesses, killSession, runsWithArgument } from './processes.ts';
-import { requireProgram } from './programs.ts';
+
 import { type Job, type JobEnd, type JobOutput, type JobSpec, SandboxError } from './sandbox.ts';
 import type { Site } from './site.ts';
 
@@ -82,7 +80,7 @@ export class RecordedJob implements Job {
 
   async saveOutput(path: string): Promise<void> {
     const { output } = this.#record;
-    await writeFile(this.#site, path, existsSync(output) ? createReadStream(output) : '');
+    await writeFile(this.#site, path, existsSync(output) ? readInOneBuffer(output) : '');
   }
 
   async input(typed: string): Promise<void> {
@@ -111,36 +109,30 @@ export class RecordedJob implements Job {
 
   /** Resolves once the wrapper has claimed the job or given up, with what it had to say. */
   async #spawnWrapper(spec: JobSpec): Promise<string> {
-    const { backend, folders, settings, wrappers } = this.#site;
+    const { backend, folders, settings, wrappers, spawner } = this.#site;
+    const record = this.#record;
     this.#site.prepare();
     const visit = await backend.enter(folders);
-    let exit: Promise<void> = Promise.resolve();
     try {
-      this.#record.create(backend.owner);
-      const bash = requireProgram('bash', 'Bash');
+      record.create(backend.owner);
+      const bash = this.#site.bash();
       const confined = visit.confine([bash, '--norc', '-c', '--', spec.command, 'bash'], 'job');
-      const outputMb = settings.SANDBOX_MAX_OUTPUT_MB;
-      const command = wrapperCommand({ bash, record: this.#record, spec, outputMb, confined });
-      const [program = '', ...args] = [...visit.entrance, ...command];
+      const command = wrapperCommand({ bash, record, spec, outputMb: settings.SANDBOX_MAX_OUTPUT_MB, confined });
 
-      const wrapper = spawn(program, args, {
-        cwd: folders.files,
-        env: OUTER_ENVIRONMENT,
-        detached: true,
-        stdio: ['ignore', 'ignore', 'pipe', visit.lease ?? 'ignore'],
+      const wrapper = await spawner.start({
+        argv: [...visit.entrance, ...command],
+        folder: folders.files,
+        lease: visit.lease,
       });
-      wrapper.unref();
-      await once(wrapper, 'spawn');
-      exit = new Promise((resolve) => wrapper.once('exit', () => resolve()));
-
-      const complaint = wrapper.stderr ? await text(wrapper.stderr) : '';
-      if (this.#record.claim() === wrapper.pid) {
-        wrappers.set(this.#record.folder, wrapper);
-        void exit.then(() => wrappers.delete(this.#record.folder));
+      wrapper.events.addEventListener('end', visit.leave);
+      if (record.claim() === wrapper.pid) {
+        wrappers.set(record.folder, wrapper.events);
+        wrapper.events.addEventListener('end', () => wrappers.delete(record.folder));
       }
-      return complaint;
-    } finally {
-      void exit.then(visit.leave);
+      return wrapper.complaint;
+    } catch (error) {
+      visit.leave();
+      throw error;
     }
   }
 
@@ -189,14 +181,14 @@ async function feed(fifo: number, bytes: Buffer): Promise<void> {
 }
 
 /** Resolves after `ms`, at an abort or when `wrapper` exits, whichever is first. */
-async function pause(ms: number, signal: AbortSignal, wrapper: ChildProcess | undefined): Promise<void> {
+async function pause(ms: number, signal: AbortSignal, wrapper: EventTarget | undefined): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>();
   const wake = () => resolve();
   const timer = setTimeout(wake, ms);
   signal.addEventListener('abort', wake);
-  wrapper?.once('exit', wake);
+  wrapper?.addEventListener('end', wake);
   await promise;
   clearTimeout(timer);
-  wrapper?.off('exit', wake);
+  wrapper?.removeEventListener('end', wake);
   signal.removeEventListener('abort', wake);
 }

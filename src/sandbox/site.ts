@@ -1,8 +1,8 @@
-import type { ChildProcess } from 'node:child_process';
 import type { SandboxSettings } from '../config/sandbox-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Backend, Folders } from './backend.ts';
 import type { DiskMeter } from './disk-meter.ts';
+import type { Spawner } from './spawner.ts';
 import type { Warden } from './warden.ts';
 
 /** What the jobs and the file access of one workspace work with. */
@@ -13,7 +13,9 @@ export interface Site {
   log: Logger;
   warden: Warden;
   /** The running wrappers that this process started, by record folder. */
-  wrappers: Map<string, ChildProcess>;
+  wrappers: Map<string, EventTarget>;
+  spawner: Spawner;
+  bash(): string;
   /** Creates the folders if need be. */
   prepare(): void;
   disk(): DiskMeter;

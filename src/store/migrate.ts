@@ -7,7 +7,7 @@ export class MigrationError extends Error {
 }
 
 /** The migrations that this database still needs. Refuses one that a newer version has changed. */
-export async function pendingMigrations(db: Db): Promise<string[]> {
+async function pendingMigrations(db: Db): Promise<string[]> {
   const table = await sql<{
     found: boolean;
   }>`select to_regclass(${`${SCHEMA}.migrations`}) is not null as found`.execute(db);
@@ -41,4 +41,14 @@ export function migrate(db: Db): Promise<string[]> {
     }
     return pending;
   });
+}
+
+/** Makes sure that the tables are those of this version, by migrating them if that is allowed. */
+export async function prepareDatabase(db: Db, mayMigrate: boolean): Promise<void> {
+  if (mayMigrate) await migrate(db);
+  else if ((await pendingMigrations(db)).length > 0) {
+    throw new MigrationError(
+      'The database is not up to date, and OXIDE_DATABASE_MIGRATE_ON_STARTUP is off. Run `holdfast migrate`.',
+    );
+  }
 }

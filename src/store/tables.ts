@@ -2,8 +2,18 @@ import type { ColumnType, Generated } from 'kysely';
 import type { Profile, Role } from '../contracts/access.ts';
 import type { Attachment } from '../contracts/channel.ts';
 import type { EventBody } from '../contracts/events.ts';
-import type { Outgoing, TaskState, Trouble } from '../contracts/tasks.ts';
-import type { AssistantText, CallRequest, CallResult, Prompt, UserTurn } from '../contracts/transcript.ts';
+import type {
+  ChatMode,
+  CompactionTrigger,
+  Marks,
+  Outgoing,
+  Pause,
+  TaskState,
+  Todo,
+  Trouble,
+} from '../contracts/tasks.ts';
+import type { AssistantText, CallRequest, CallResult, Image, Prompt, UserTurn } from '../contracts/transcript.ts';
+import type { ContextSize } from '../contracts/usage.ts';
 
 declare const encodes: unique symbol;
 type Encoded<Value> = string & { [encodes]: Value };
@@ -19,9 +29,12 @@ export function withoutNul(text: string): string {
 }
 
 type Json<Value> = ColumnType<Value, Encoded<Value>, Encoded<Value>>;
+type JsonWithDefault<Value> = ColumnType<Value, Encoded<Value> | undefined, Encoded<Value>>;
 type OptionalJson<Value> = ColumnType<Value | null, Encoded<Value> | null | undefined, Encoded<Value> | null>;
 
 export interface Tables {
+  /** One row. `claimed` is set once a home folder has the same id. */
+  install: { id: string; claimed: boolean };
   people: { id: string; name: string; role: Role; isOwner: Generated<boolean>; createdAt: Generated<Date> };
   identities: { channel: string; externalId: string; personId: string; admitted: boolean };
   profiles: { name: string; definition: Json<Profile> };
@@ -32,6 +45,10 @@ export interface Tables {
     address: string | null;
     personId: string;
     profile: Generated<string>;
+    /** Chosen with /model. It outranks the profile's. */
+    route: string | null;
+    mode: Generated<ChatMode>;
+    rules: JsonWithDefault<string[]>;
     /** The current one. */
     conversationId: string;
     createdAt: Generated<Date>;
@@ -40,6 +57,12 @@ export interface Tables {
     id: string;
     chatId: string;
     prompt: OptionalJson<Prompt>;
+    /** The model sees the turn `summaryTurn`, if there is one, and then the others from `firstTurn` on. */
+    firstTurn: Generated<number>;
+    summaryTurn: number | null;
+    /** The provider's count for the latest request, which held the turns before `beforeTurn`, and with its reply. */
+    measured: OptionalJson<ContextSize & { promptTokens: number; beforeTurn: number }>;
+    compactionDue: CompactionTrigger | null;
     eventCount: Generated<number>;
     createdAt: Generated<Date>;
   };
@@ -50,6 +73,14 @@ export interface Tables {
     personId: string;
     state: TaskState;
     trouble: OptionalJson<Trouble>;
+    pause: OptionalJson<Pause>;
+    marks: JsonWithDefault<Marks>;
+    todos: OptionalJson<Todo[]>;
+    /** The route that took over when the chat's own failed. */
+    fallbackRoute: string | null;
+    steps: Generated<number>;
+    workMs: Generated<number>;
+    workedUntil: Date | null;
     /** The workflow run that recorded the latest failure. It is kept after a reopening. */
     failedRunId: string | null;
     createdAt: Generated<Date>;
@@ -65,10 +96,17 @@ export interface Tables {
     attachments: OptionalJson<Attachment[]>;
     /** For the model, a line on what became of each attachment. Null until they are fetched. */
     fileNotes: OptionalJson<string[]>;
+    images: OptionalJson<Image[]>;
     taken: Generated<boolean>;
     createdAt: Generated<Date>;
   };
-  turns: { conversationId: string; number: number; taskId: string; body: Json<UserTurn | AssistantText> };
+  turns: {
+    conversationId: string;
+    number: number;
+    taskId: string;
+    isSummary: Generated<boolean>;
+    body: Json<UserTurn | AssistantText>;
+  };
   calls: {
     id: string;
     taskId: string;
@@ -87,6 +125,7 @@ export interface Tables {
   backgroundJobs: {
     id: string;
     chatId: string;
+    conversationId: string;
     taskId: string;
     personId: string;
     command: string;
@@ -113,6 +152,22 @@ export interface Tables {
   /** Status messages that still await their last edit. */
   statusMessages: { taskId: string; ref: string };
   events: { conversationId: string; number: number; taskId: string | null; body: Json<EventBody>; at: Generated<Date> };
+  usage: {
+    taskId: string;
+    conversationId: string;
+    chatId: string;
+    personId: string;
+    route: string;
+    purpose: 'step' | 'compaction' | 'scout';
+    inputTokens: number;
+    cachedTokens: number;
+    outputTokens: number;
+    /** Null when the price is unknown. */
+    costUsd: number | null;
+    durationMs: number;
+    at: Generated<Date>;
+  };
+  credentials: { name: string; value: string };
   /** Things that must happen once and have no row of their own, such as a chat command. */
   receipts: { key: string; createdAt: Generated<Date> };
 }

@@ -1,4 +1,5 @@
 import type { Selectable } from 'kysely';
+import { shorten } from '../client/markdown.ts';
 import type { Db } from '../store/database.ts';
 import { type Tables, withoutNul } from '../store/tables.ts';
 import { type CallScope, lockUnfinishedCall } from './calls.ts';
@@ -9,16 +10,26 @@ import { submit } from './submit.ts';
 
 export type BackgroundJob = Selectable<Tables['backgroundJobs']>;
 
-/** Hands a call's running job over to its chat. If a stop got in first, that stop has the job killed. */
-export async function adoptJob(change: Change, call: CallScope, command: string): Promise<void> {
-  if (!(await lockUnfinishedCall(change, call.id))) return;
-  const { id, chatId, taskId, personId } = call;
+export const MAX_BACKGROUND_JOBS = 10;
+
+/**
+ * Hands a call's running job over to its chat, or has it killed and returns false if the chat has too many.
+ * If a stop got in first, that stop has it killed.
+ */
+export async function adoptJob(change: Change, call: CallScope, command: string): Promise<boolean> {
+  const { id, chatId, conversationId, taskId, personId } = call;
+  if (!(await lockUnfinishedCall(change, id)) || (await findBackgroundJob(change.db, id))) return true;
+  if ((await runningJobsOf(change.db, chatId)).length >= MAX_BACKGROUND_JOBS) {
+    await halt(change, { chatId, jobIds: [id] });
+    return false;
+  }
   await change.db
     .insertInto('backgroundJobs')
-    .values({ id, chatId, taskId, personId, command: withoutNul(command), state: 'running' })
-    .onConflict((conflict) => conflict.doNothing())
+    .values({ id, chatId, conversationId, taskId, personId, command: withoutNul(command), state: 'running' })
     .execute();
+  change.emit(call, { type: 'job_started', jobId: id, command: shorten(command, 2000) });
   change.nudge('watch-job', id);
+  return true;
 }
 
 export function findBackgroundJob(db: Db, jobId: string): Promise<BackgroundJob | undefined> {
@@ -48,7 +59,8 @@ export async function reportJobEnd(change: Change, job: BackgroundJob, report: s
   if (!ended) return;
 
   const notice = { sourceId: `job/${job.id}`, personId: job.personId, kind: 'notice', text: report } as const;
-  const { taskId } = await submit(change, placeOfChat(chat), notice);
+  const { taskId, outcome } = await submit(change, placeOfChat(chat), notice);
+  if (outcome !== 'repeated') change.emit(job, { type: 'job_ended', jobId: job.id });
   change.nudge('wake', taskId);
 }
 
@@ -62,8 +74,9 @@ export async function stopBackgroundJobs(
     .updateTable('backgroundJobs')
     .set({ state: 'stopped' })
     .where((eb) => eb.and({ ...only, chatId, state: 'running' }))
-    .returning(['id', 'command'])
+    .returningAll()
     .execute();
+  for (const job of jobs) change.emit(job, { type: 'job_ended', jobId: job.id });
   await halt(change, { chatId, jobIds: jobs.map(({ id }) => id) });
   return jobs.map(({ command }) => command);
 }

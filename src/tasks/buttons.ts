@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Button } from '../contracts/channel.ts';
 
-const Press = z.tuple([z.enum(['stop', 'retry', 'answer']), z.uuid(), z.string().optional()]);
+const Press = z.tuple([z.enum(['stop', 'retry', 'continue', 'answer']), z.uuid(), z.string().optional()]);
 type Press = z.infer<typeof Press>;
 
 /** `id` is a task's, or for an answer a call's. */

@@ -1,4 +1,4 @@
-import type { Selectable } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { PendingCall } from '../contracts/workflows.ts';
 import type { Db } from '../store/database.ts';
@@ -99,4 +99,20 @@ export async function cutOffCalls(change: Change, place: Place & { taskId: strin
     await finishCall(change, place, id, { ok: false, text });
   }
   return calls.filter((call) => call.claimedAt);
+}
+
+/** The conversation of a chat in which a question awaits its reply. After /new, that need not be the current one. */
+export async function askingConversation(db: Db, chatId: string): Promise<string | undefined> {
+  const asking = await db
+    .selectFrom('tasks')
+    .innerJoin('calls', 'calls.taskId', 'tasks.id')
+    .select('tasks.conversationId')
+    .where('chatId', '=', chatId)
+    .where('state', '=', sql.lit('open'))
+    .where('result', 'is', null)
+    .where('claimedAt', 'is not', null)
+    .where('tool', '=', 'ask_user')
+    .orderBy('claimedAt', 'desc')
+    .executeTakeFirst();
+  return asking?.conversationId;
 }

@@ -12,7 +12,7 @@ export interface Place {
 
 /** Something to tell Temporal or the sandbox. Each follows from a row, so the sweeper can repeat a lost one. */
 export interface Nudge {
-  kind: 'wake' | 'rerun' | 'deliver' | 'watch-job' | 'halt';
+  kind: 'wake' | 'expect-working' | 'expect-waiting' | 'rerun' | 'deliver' | 'watch-job' | 'halt';
   id: string;
 }
 

@@ -11,7 +11,7 @@ import { nudgeAgain } from './steps.ts';
 import { takeInputs, unreadInputs } from './transcript.ts';
 
 function explain({ cause, detail }: Omit<Trouble, 'attempts'>): string {
-  const parts = [`⚠️ ${plain(cause)}`, detail && code(detail, 300), 'Retry goes on from where it stopped.'];
+  const parts = [`⚠️ ${plain(cause)}`, detail && code(detail, 300)];
   return parts.filter(Boolean).join('\n\n');
 }
 

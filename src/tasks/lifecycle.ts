@@ -27,7 +27,11 @@ export async function createTask(change: Change, place: Place & { taskId: string
 
 /** Call `openNext` afterwards, unless the conversation gets another open task some other way. */
 export async function closeTask(change: Change, task: Task, state: 'done' | 'failed' | 'stopped'): Promise<void> {
-  await change.db.updateTable('tasks').set({ state, closedAt: new Date() }).where('id', '=', task.id).execute();
+  await change.db
+    .updateTable('tasks')
+    .set({ state, closedAt: new Date(), pause: null })
+    .where('id', '=', task.id)
+    .execute();
   change.emit(placeOfTask(task), { type: 'task_closed', state });
 }
 
@@ -52,7 +56,7 @@ export async function openNext(change: Change, conversationId: string): Promise<
 
 /** Lets a failed task go on from its first unfinished step: now, or after the task that is open. */
 export async function reopenTask(change: Change, task: Task): Promise<Task> {
-  const reset = { trouble: null, closedAt: null };
+  const reset = { trouble: null, closedAt: null, fallbackRoute: null };
   await change.db
     .updateTable('tasks')
     .set({ ...reset, state: 'queued' })

@@ -4,6 +4,7 @@ import type { Change } from './change.ts';
 import type { Chat, Task } from './chats.ts';
 import { retryTask } from './failure.ts';
 import { post } from './outbox.ts';
+import { resumeTask } from './pause.ts';
 import { stopTask } from './stop.ts';
 import { submit } from './submit.ts';
 
@@ -58,5 +59,10 @@ export async function press(change: Change, chat: Chat, personId: string, data: 
     .executeTakeFirst();
   if (!task) return STALE;
   if (pressed.action === 'retry') return retry(change, task);
+  if (pressed.action === 'continue') {
+    if (!task.pause || task.pause.id !== pressed.argument) return STALE;
+    await resumeTask(change, task, task.pause);
+    return 'Going on.';
+  }
   return (await stopTask(change, task)) ? 'Stopped.' : 'That task has ended already.';
 }

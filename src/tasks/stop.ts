@@ -1,11 +1,12 @@
 // Callers hold the chat's lock.
+import { IS_ADMITTED } from '../access/rights.ts';
 import { code } from '../client/markdown.ts';
 import { describeCall } from '../client/wording.ts';
 import type { Db } from '../store/database.ts';
 import { stopBackgroundJobs } from './background-jobs.ts';
 import { cutOffCalls } from './calls.ts';
 import type { Change } from './change.ts';
-import { type Chat, placeOfChat, placeOfTask, type Task } from './chats.ts';
+import { type Chat, lockChat, placeOfChat, placeOfTask, type Task } from './chats.ts';
 import { halt } from './halts.ts';
 import { closeTask, isLive, openNext } from './lifecycle.ts';
 import { say } from './outbox.ts';
@@ -82,4 +83,26 @@ export async function stopChat(change: Change, chat: Chat): Promise<boolean> {
   const killed = list('⏹ Background jobs killed', await stopBackgroundJobs(change, chat.id));
   if (killed) await say(change, placeOfChat(chat), 'note', { text: killed });
   return tasks.length > 0 || killed !== undefined;
+}
+
+/** Someone who is no longer let in cannot stop their own work, and must not go on spending. */
+export async function stopWorkOfTheUnadmitted(change: Change): Promise<void> {
+  const { db } = change;
+  const unadmitted = db
+    .selectFrom('people')
+    .select('id')
+    .where((eb) => eb.not(IS_ADMITTED));
+  const withTasks = db
+    .selectFrom('tasks')
+    .select('chatId')
+    .where('state', 'in', ['open', 'queued'])
+    .where('personId', 'in', unadmitted);
+  const withJobs = db
+    .selectFrom('backgroundJobs')
+    .select('chatId')
+    .where('state', '=', 'running')
+    .where('personId', 'in', unadmitted);
+  for (const { chatId } of await withTasks.union(withJobs).orderBy('chatId').execute()) {
+    await stopChat(change, await lockChat(change, chatId));
+  }
 }

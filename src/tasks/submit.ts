@@ -3,6 +3,7 @@ import type { Attachment } from '../contracts/channel.ts';
 import { json, withoutNul } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
 import { createTask, openTaskIn } from './lifecycle.ts';
+import { offerToContinue, resumeTask } from './pause.ts';
 
 export interface Submission {
   /** The source's own id for this input. A second submission with it changes nothing. */
@@ -33,6 +34,9 @@ export async function submit(change: Change, place: Place, submission: Submissio
     .insertInto('inputs')
     .values({ sourceId, taskId, personId, kind, text, attachments: attachments.length ? json(attachments) : null })
     .execute();
+  if (open?.pause && kind === 'message') {
+    await (open.pause.needsButton ? offerToContinue : resumeTask)(change, open, open.pause);
+  }
   change.nudge('wake', taskId);
   return { taskId, outcome: open ? 'joined' : 'opened' };
 }

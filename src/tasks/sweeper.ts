@@ -4,13 +4,22 @@ import type { Db } from '../store/database.ts';
 import type { Nudge } from './change.ts';
 
 const INTERVAL_MS = 30_000;
-const HURRIED_MS = 1000;
+const SOONEST_MS = 1000;
 
-/** Everything that Postgres says should be under way. Stops come first, as their jobs may still be running. */
-export async function owedNudges(db: Db): Promise<Nudge[]> {
+/**
+ * Everything that Postgres says should be under way. Stops come first, as their jobs may still be running.
+ * Only the first sweep wakes every open task: later ones look first, so a task that waits for days stays untouched.
+ */
+export async function owedNudges(db: Db, isFirstSweep: boolean): Promise<Nudge[]> {
   const { rows } = await sql<Nudge>`
     select 'halt' as kind, id, 1 as rank from halts
-    union all select 'wake', id, 2 from tasks where state = 'open'
+    union all select case
+      when ${isFirstSweep} then 'wake'
+      when pause is not null then 'expect-waiting'
+      when exists (select from calls where task_id = tasks.id and result is null and waiting)
+        and not exists (select from inputs where task_id = tasks.id and not taken) then 'expect-waiting'
+      else 'expect-working'
+    end, id, 2 from tasks where state = 'open'
     union all select distinct 'deliver', chat_id, 3 from outbox where state = 'pending'
     union all select 'watch-job', id, 4 from background_jobs where state = 'running'
     order by rank`.execute(db);
@@ -18,34 +27,42 @@ export async function owedNudges(db: Db): Promise<Nudge[]> {
 }
 
 export interface Sweeper {
-  /** Brings the next sweep forward, after something was seen to go wrong. */
+  /** Brings the next sweep forward, after something was seen to go wrong: less so each time in a row. */
   hurry(): void;
   stop(): Promise<void>;
 }
 
 /** Sweeps now and from then on at intervals, never twice at once. */
-export function startSweeper(sweep: () => Promise<void>, log: Logger): Sweeper {
-  let dueAt = 0;
+export function startSweeper(sweep: (isFirst: boolean) => Promise<void>, log: Logger): Sweeper {
+  let isFirst = true;
+  let sweptAt = Number.NEGATIVE_INFINITY;
+  let isHurried = false;
+  let hurriedMs = SOONEST_MS;
   let sweeping: Promise<void> | undefined;
 
   function hurry(): void {
-    dueAt = Math.min(dueAt, performance.now());
+    isHurried = true;
+  }
+
+  async function sweepOnce(): Promise<void> {
+    isHurried = false;
+    try {
+      await sweep(isFirst);
+      isFirst = false;
+    } catch (error) {
+      log.warn({ err: error }, 'A sweep failed');
+      hurry();
+    }
+    hurriedMs = isHurried ? Math.min(INTERVAL_MS, hurriedMs * 2) : SOONEST_MS;
+    sweptAt = performance.now();
+    sweeping = undefined;
   }
 
   function sweepIfDue(): void {
-    if (sweeping || performance.now() < dueAt) return;
-    dueAt = performance.now() + INTERVAL_MS;
-    sweeping = sweep()
-      .catch((error: unknown) => {
-        log.warn({ err: error }, 'A sweep failed');
-        hurry();
-      })
-      .finally(() => {
-        sweeping = undefined;
-      });
+    if (!sweeping && performance.now() - sweptAt >= (isHurried ? hurriedMs : INTERVAL_MS)) sweeping = sweepOnce();
   }
 
-  const timer = setInterval(sweepIfDue, HURRIED_MS);
+  const timer = setInterval(sweepIfDue, SOONEST_MS);
   sweepIfDue();
   return {
     hurry,

@@ -42,10 +42,14 @@ export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbo
     }
   }
 
-  function send({ kind, id }: Nudge): Promise<void> {
+  async function send({ kind, id }: Nudge): Promise<void> {
     switch (kind) {
       case 'wake':
         return wake(id);
+      case 'expect-working':
+        return (await workflows.inspectTask(id)) === 'working' ? undefined : wake(id);
+      case 'expect-waiting':
+        return (await workflows.inspectTask(id)) === 'gone' ? wake(id) : undefined;
       case 'rerun':
         return workflows.rerunTask(id, { replace: true });
       case 'deliver':
@@ -71,7 +75,7 @@ export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbo
     if (needsRun) await workflows.rerunTask(taskId, { replace: false });
   }
 
-  const sweeper = startSweeper(async () => sendInOrder(await owedNudges(db)), log);
+  const sweeper = startSweeper(async (isFirst) => sendInOrder(await owedNudges(db, isFirst)), log);
 
   return {
     db,

@@ -3,42 +3,56 @@ import type { AssistantText, SettledCall, Turn, UserTurn } from '../contracts/tr
 import type { Db } from '../store/database.ts';
 import { json, type Tables } from '../store/tables.ts';
 import type { Task } from './chats.ts';
+import type { Conversation } from './conversations.ts';
 
 export type Input = Selectable<Tables['inputs']>;
 
-export interface Transcript {
-  turns: Turn[];
-  /** The number of the last turn. A reply to this transcript must become the very next one. */
-  lastNumber: number;
+export interface Entry {
+  number: number;
+  taskId: string;
+  turn: Turn;
 }
 
-/** Undefined while a call has no result: some other attempt has moved the task on. */
-export async function readTranscript(db: Db, conversationId: string): Promise<Transcript | undefined> {
+export interface Transcript {
+  entries: Entry[];
+  /** A reply to this transcript must become this turn. */
+  nextTurn: number;
+}
+
+/** What the model is to see. Undefined while a call has no result: some other attempt has moved the task on. */
+export async function readTranscript(
+  db: Db,
+  { id: conversationId, firstTurn, summaryTurn }: Conversation,
+): Promise<Transcript | undefined> {
   const rows = await db
     .selectFrom('turns')
     .leftJoin('calls', (join) =>
       join.onRef('calls.conversationId', '=', 'turns.conversationId').onRef('calls.turn', '=', 'turns.number'),
     )
-    .select(['number', 'body', 'calls.id', 'request', 'result'])
+    .select(['number', 'turns.taskId', 'body', 'calls.id', 'request', 'result'])
     .where('turns.conversationId', '=', conversationId)
+    .where('number', '>=', firstTurn)
+    .where((eb) => eb.or([eb('isSummary', '=', false), eb('number', '>=', summaryTurn ?? 0)]))
     .orderBy('number')
     .orderBy('position')
     .execute();
 
-  const turns: Turn[] = [];
+  const entries: Entry[] = [];
   let calls: SettledCall[] = [];
   let lastNumber = 0;
-  for (const { number, body, id, request, result } of rows) {
+  for (const { number, taskId, body, id, request, result } of rows) {
     if (number !== lastNumber) {
       calls = [];
-      turns.push(body.role === 'user' ? body : { ...body, calls });
+      const entry = { number, taskId, turn: body.role === 'user' ? body : { ...body, calls } };
+      if (number === summaryTurn) entries.unshift(entry);
+      else entries.push(entry);
       lastNumber = number;
     }
     if (!id || !request) continue;
     if (!result) return undefined;
     calls.push({ ...request, id, result });
   }
-  return { turns, lastNumber };
+  return { entries, nextTurn: lastNumber + 1 };
 }
 
 function lastTurn(db: Db, conversationId: string) {
@@ -59,10 +73,16 @@ export async function appendTurn(db: Db, task: Task, body: UserTurn): Promise<vo
 }
 
 /** False if that number is taken, which means that the transcript is no longer the one the model saw. */
-export async function insertReply(db: Db, task: Task, number: number, body: AssistantText): Promise<boolean> {
+export async function insertTurn(
+  db: Db,
+  task: Task,
+  number: number,
+  body: UserTurn | AssistantText,
+  isSummary = false,
+): Promise<boolean> {
   const inserted = await db
     .insertInto('turns')
-    .values({ conversationId: task.conversationId, number, taskId: task.id, body: json(body) })
+    .values({ conversationId: task.conversationId, number, taskId: task.id, body: json(body), isSummary })
     .onConflict((conflict) => conflict.doNothing())
     .returning('number')
     .executeTakeFirst();
@@ -70,8 +90,12 @@ export async function insertReply(db: Db, task: Task, number: number, body: Assi
 }
 
 /** Tells the model something in Holdfast's own voice. */
+export function notice(text: string): UserTurn {
+  return { role: 'user', text: `[Holdfast] ${text}` };
+}
+
 export function appendNotice(db: Db, task: Task, text: string): Promise<void> {
-  return appendTurn(db, task, { role: 'user', text: `[Holdfast] ${text}` });
+  return appendTurn(db, task, notice(text));
 }
 
 function inputsOf(db: Db, taskId: string) {
@@ -92,17 +116,25 @@ function renderInput({ kind, text, attachments, fileNotes, createdAt }: Input): 
 /** Gives inputs their place at the end of the transcript. */
 export async function takeInputs(db: Db, task: Task, inputs: Input[]): Promise<void> {
   if (inputs.length === 0) return;
-  for (const input of inputs) await appendTurn(db, task, { role: 'user', text: renderInput(input) });
+  for (const input of inputs) {
+    await appendTurn(db, task, { role: 'user', text: renderInput(input), images: input.images ?? undefined });
+  }
   const ids = inputs.map(({ id }) => id);
-  await db.updateTable('inputs').set({ taken: true }).where('id', 'in', ids).execute();
+  await db.updateTable('inputs').set({ taken: true, images: null }).where('id', 'in', ids).execute();
+}
+
+/** All that a task has read of its input. Empty for one that was opened only to compact. */
+export async function requestOf(db: Db, taskId: string): Promise<string> {
+  const inputs = await inputsOf(db, taskId).where('taken', '=', true).execute();
+  return inputs.map(renderInput).join('\n');
 }
 
 /** Without this, a task that is reopened after later ones would answer their request instead of its own. */
 export async function restateIfMovedOn(db: Db, task: Task): Promise<void> {
   const last = await lastTurn(db, task.conversationId).select('taskId').executeTakeFirst();
-  const request = await inputsOf(db, task.id).where('taken', '=', true).execute();
-  if (last?.taskId === task.id || request.length === 0) return;
+  const request = await requestOf(db, task.id);
+  if (last?.taskId === task.id || !request) return;
 
   const lead = 'An earlier request was cut short by a failure. Finish it now, without redoing what is done:';
-  await appendNotice(db, task, [lead, ...request.map(renderInput)].join('\n'));
+  await appendNotice(db, task, `${lead}\n${request}`);
 }

@@ -4,7 +4,7 @@ import {
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { TASK_QUEUE, WAKE_SIGNAL } from '../contracts/workflows.ts';
+import { type TemporalPlace, WAKE_SIGNAL } from '../contracts/workflows.ts';
 
 const DEADLINE_MS = 10_000;
 const PING_DEADLINE_MS = 2000;
@@ -12,18 +12,18 @@ const PING_DEADLINE_MS = 2000;
 export type Workflows = ReturnType<typeof connectWorkflows>;
 
 /** Our workflows, as their callers see them. Every method is safe to repeat. */
-export function connectWorkflows(connection: ConnectionLike, namespace: string) {
+export function connectWorkflows(connection: ConnectionLike, { namespace, taskQueue }: TemporalPlace) {
   const client = new Client({ connection, namespace });
   const inTime = <Result>(request: () => Promise<Result>) => client.withDeadline(Date.now() + DEADLINE_MS, request);
   const taskHandle = (taskId: string) => client.workflow.getHandle(`task/${taskId}`);
 
   function wake(type: string, id: string, args: object, workflowIdReusePolicy: 'ALLOW_DUPLICATE' | 'REJECT_DUPLICATE') {
-    const options = { workflowId: `${type}/${id}`, taskQueue: TASK_QUEUE, args: [args], workflowIdReusePolicy };
+    const options = { workflowId: `${type}/${id}`, taskQueue, args: [args], workflowIdReusePolicy };
     return inTime(() => client.workflow.signalWithStart(type, { ...options, signal: WAKE_SIGNAL }));
   }
 
   function start(type: string, id: string, args: object, onConflict: 'USE_EXISTING' | 'TERMINATE_EXISTING') {
-    const options = { workflowId: `${type}/${id}`, taskQueue: TASK_QUEUE, args: [args] };
+    const options = { workflowId: `${type}/${id}`, taskQueue, args: [args] };
     return inTime(() => client.workflow.start(type, { ...options, workflowIdConflictPolicy: onConflict }));
   }
 
@@ -38,6 +38,18 @@ export function connectWorkflows(connection: ConnectionLike, namespace: string) 
         const { status } = await inTime(() => taskHandle(taskId).describe());
         if (status.name === 'RUNNING') return 'woken';
         return status.name === 'TERMINATED' ? 'terminated' : 'ended';
+      }
+    },
+
+    /** Looks without leaving a trace in the history. A workflow is `waiting` for a wake or a timer. */
+    async inspectTask(taskId: string): Promise<'working' | 'waiting' | 'gone'> {
+      try {
+        const { status, raw } = await inTime(() => taskHandle(taskId).describe());
+        if (status.name !== 'RUNNING') return 'gone';
+        return raw.pendingActivities?.length || raw.pendingWorkflowTask ? 'working' : 'waiting';
+      } catch (error) {
+        if (error instanceof WorkflowNotFoundError) return 'gone';
+        throw error;
       }
     },
 

@@ -1,9 +1,11 @@
 import { catalogTools } from './catalog.ts';
+import { compress } from './compress.ts';
 import { fileTools } from './files/index.ts';
 import { jobTools } from './jobs.ts';
 import { askUser, sendMessage, wait } from './people.ts';
 import { sendFileToUser } from './send-file.ts';
 import { executeCommand } from './shell.ts';
+import { writeTodos } from './todos.ts';
 import type { Family } from './tool.ts';
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
@@ -11,6 +13,8 @@ export const builtInFamilies: Family[] = [
   { name: 'Shell', core: [executeCommand] },
   { name: 'Jobs', rest: jobTools },
   { name: 'Files', core: [...fileTools, sendFileToUser] },
+  { name: 'Plan', core: [writeTodos] },
   { name: 'People', core: [askUser], rest: [sendMessage, wait] },
+  { name: 'Memory', rest: [compress] },
   { name: 'Catalog', core: catalogTools },
 ];

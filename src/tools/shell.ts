@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { CallResult } from '../contracts/transcript.ts';
-import { adoptJob, runningJobsOf } from '../tasks/background-jobs.ts';
+import { adoptJob, MAX_BACKGROUND_JOBS, runningJobsOf } from '../tasks/background-jobs.ts';
 import { reportJob } from './long-output.ts';
 import { defineTool, failure, type ToolContext } from './tool.ts';
 
 const DEFAULT_TIMEOUT_SECS = 600;
 const MAX_TIMEOUT_SECS = 7 * 24 * 3600;
-const MAX_BACKGROUND_JOBS = 10;
+
 // Linux passes no single argument above 128 KiB.
 export const Command = z.string().min(1).max(100_000);
 
@@ -27,13 +27,13 @@ async function runInBackground(
   timeoutSecs = MAX_TIMEOUT_SECS,
 ) {
   const others = (await runningJobsOf(tasks.db, call.chatId)).filter(({ id }) => id !== call.id);
-  if (others.length >= MAX_BACKGROUND_JOBS) {
-    return failure(
-      `This chat already has ${MAX_BACKGROUND_JOBS} background jobs: ${others.map(({ id }) => id).join(', ')}.`,
-    );
-  }
+  const tooMany = `A chat can have ${MAX_BACKGROUND_JOBS} background jobs. End one with job_kill.`;
+  if (others.length >= MAX_BACKGROUND_JOBS)
+    return failure(`Not run. ${tooMany} Running: ${others.map(({ id }) => id).join(', ')}.`);
+
   await workspace.job(call.id).start({ command, timeoutMs: timeoutSecs * 1000, interactive: true });
-  await tasks.transact((change) => adoptJob(change, call, command));
+  if (!(await tasks.transact((change) => adoptJob(change, call, command))))
+    return failure(`Started, and killed again. ${tooMany}`);
   return `Started job ${call.id}. You will be told when it ends, also after you have answered.`;
 }
 

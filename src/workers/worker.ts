@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { type LogLevel, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { type ActivityParts, createActivities } from '../activities/index.ts';
 import type { Logger } from '../contracts/logger.ts';
-import { TASK_QUEUE } from '../contracts/workflows.ts';
+import type { TemporalPlace } from '../contracts/workflows.ts';
 
 /** Temporal warns of every failed attempt, which our own log lines already explain. */
 function installRuntime(log: Logger): void {
@@ -22,11 +22,14 @@ export function connectToTemporal(address: string, log: Logger): Promise<NativeC
   return NativeConnection.connect({ address });
 }
 
-export function createWorker(connection: NativeConnection, namespace: string, parts: ActivityParts): Promise<Worker> {
+export function createWorker(
+  connection: NativeConnection,
+  place: TemporalPlace,
+  parts: ActivityParts,
+): Promise<Worker> {
   return Worker.create({
     connection,
-    namespace,
-    taskQueue: TASK_QUEUE,
+    ...place,
     workflowBundle: { codePath: fileURLToPath(new URL('./workflows.js', import.meta.url)) },
     activities: createActivities(parts),
     // Nearly all activities are waits, on a model or on a command.

@@ -20,6 +20,7 @@ export async function task({ taskId }: { taskId: string }): Promise<void> {
       const next = await activities.takeStep({ taskId });
       if (next.kind === 'closed') return;
       if (next.kind === 'fetch') await activities.fetchFiles({ taskId });
+      if (next.kind === 'compact') await activities.compact({ taskId });
       if (next.kind === 'wait') await beforeStep.woken();
       if (next.kind === 'calls') {
         for (const batch of next.batches) await Promise.all(batch.map((call) => settle(call, mark)));

@@ -10,8 +10,8 @@ export * from '../fakes/model/index.ts';
 export { until };
 
 const FIRST_USER = 1001;
-const USERS = Array.from({ length: 150 }, (_, index) => FIRST_USER + index);
-const PROGRESS = /^(⏳|⏸|✓ Done|✗ Failed|⏹ Stopped after|Got it)/;
+export const USERS = Array.from({ length: 150 }, (_, index) => FIRST_USER + index);
+const PROGRESS = /^(⏳|⏸ Waiting|✓ Done|✗ Failed|⏹ Stopped after|Got it)/;
 
 export type User = ReturnType<typeof userIn>;
 

@@ -1,8 +1,18 @@
 import { z } from 'zod';
-import { ConversationRef, NewConversation, NewMessage, Submitted } from '../../contracts/api.ts';
+import {
+  ConversationRef,
+  NewConversation,
+  NewMessage,
+  Press,
+  Pressed,
+  Stopped,
+  Submitted,
+} from '../../contracts/api.ts';
 import type { Announcements } from '../../store/announcements.ts';
 import type { Db } from '../../store/database.ts';
 import { lockChat, lockChatAt } from '../../tasks/chats.ts';
+import { press } from '../../tasks/press.ts';
+import { stopChat } from '../../tasks/stop.ts';
 import { submit } from '../../tasks/submit.ts';
 import type { Tasks } from '../../tasks/tasks.ts';
 import { Watch } from '../../tasks/watch.ts';
@@ -61,6 +71,34 @@ export function conversationRoutes(app: App, tasks: Tasks, announcements: Announ
         return submit(change, place, { sourceId, personId: person.id, kind: 'message', text: body.text });
       });
       return reply.code(202).send(submitted);
+    },
+  );
+
+  app.post(
+    '/conversations/:id/presses',
+    { schema: { summary: "Press one of a message's buttons", params: ById, body: Press, response: { 200: Pressed } } },
+    async ({ params, body, person }) => {
+      const { chatId } = await findConversation(tasks.db, params.id);
+      return {
+        result: await tasks.transact(async (change) =>
+          press(change, await lockChat(change, chatId), person.id, body.data),
+        ),
+      };
+    },
+  );
+
+  app.post(
+    '/conversations/:id/stop',
+    {
+      schema: {
+        summary: "Stop every task and background job of the conversation's chat",
+        params: ById,
+        response: { 200: Stopped },
+      },
+    },
+    async ({ params }) => {
+      const { chatId } = await findConversation(tasks.db, params.id);
+      return { stopped: await tasks.transact(async (change) => stopChat(change, await lockChat(change, chatId))) };
     },
   );
 

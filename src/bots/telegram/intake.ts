@@ -25,8 +25,9 @@ export class Intake {
   }
 
   health(): Check {
-    const [failure] = this.#failures.values();
-    return failure === undefined ? { ok: true } : { ok: false, cause: `A message is waiting to be stored: ${failure}` };
+    return this.#failures.size === 0
+      ? { ok: true }
+      : { ok: false, cause: 'A message is waiting to be stored. The log says why.' };
   }
 
   /** Resolves with true once the update may be acknowledged, or with false if listening stopped first. */

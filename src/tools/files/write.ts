@@ -14,8 +14,13 @@ export const writeFile = defineTool({
   input: z.object({ path: z.string(), content: z.string() }),
   subject: ({ path }) => path,
 
-  async run({ path, content }, { workspace }) {
-    await workspace.write(path, content);
+  async run({ path, content }, { workspace, signal }) {
+    // An attempt that was given up on must not overwrite what came after it.
+    async function* whileWanted() {
+      yield Buffer.from(content);
+      signal.throwIfAborted();
+    }
+    await workspace.write(path, whileWanted());
     return `Wrote ${counted(Buffer.byteLength(content), 'byte')} to ${path}.`;
   },
 });

@@ -14,6 +14,10 @@ function inert(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, '');
 }
 
+function oneLine(text: string): string {
+  return shorten(text.replace(/\s+/g, ' '), 120);
+}
+
 function note(text: string): void {
   process.stderr.write(`${inert(text)}\n`);
 }
@@ -34,8 +38,23 @@ async function askPerson({ buttons = [] }: Outgoing): Promise<string> {
   return buttons[Number(typed) - 1]?.label ?? (typed || NOBODY_THERE);
 }
 
-/** Prints a task's answer to standard output and all else to standard error, and returns how the task ended. */
-export async function printTask(client: Client, conversationId: string, taskId: string) {
+/** With nobody to agree to more, a paused task is stopped. */
+async function decide(client: Client, conversationId: string, pause: Outgoing): Promise<void> {
+  const choice = await askPerson(pause);
+  const chosen = pause.buttons?.find(({ label }) => label === choice) ?? pause.buttons?.at(-1);
+  if (chosen)
+    await client
+      .press(conversationId, chosen.data)
+      .catch((error: unknown) => note(`Could not send the choice: ${error}`));
+}
+
+/**
+ * Prints answers to standard output and all else to standard error, and returns how the last task ended. The end of
+ * a background job opens another task, so this waits for those too.
+ */
+export async function printWork(client: Client, conversationId: string) {
+  const running = { tasks: new Set<string | null>(), jobs: new Map<string, string>() };
+  let lastState: 'done' | 'failed' | 'stopped' | undefined;
   let connected = true;
   function onConnection(now: boolean): void {
     if (connected && !now) note('Lost the service. The task is safe; waiting for the service to come back.');
@@ -43,15 +62,25 @@ export async function printTask(client: Client, conversationId: string, taskId: 
   }
 
   for await (const update of client.follow(conversationId, { onConnection })) {
-    if (update.taskId !== taskId) continue;
-    if (update.type === 'task_closed') return update.state;
+    if (update.type === 'task_opened') running.tasks.add(update.taskId);
+    if (update.type === 'job_started') running.jobs.set(update.jobId, update.command);
+    if (update.type === 'job_ended') running.jobs.delete(update.jobId);
+    if (update.type === 'task_closed') {
+      running.tasks.delete(update.taskId);
+      lastState = update.state;
+      for (const command of running.jobs.values())
+        note(`Waiting for the background job ${oneLine(command)}. Ctrl-C stops it.`);
+    }
+    if (lastState && running.tasks.size + running.jobs.size === 0) return lastState;
+
     if (update.type === 'retrying') note(describeRetry(update, Date.now()));
-    if (update.type === 'call_started') note(`> ${shorten(describeCall(update).replace(/\s+/g, ' '), 120)}`);
+    if (update.type === 'call_started') note(`> ${oneLine(describeCall(update))}`);
     if (update.type !== 'message') continue;
 
     if (update.purpose === 'answer') process.stdout.write(`${inert(update.text)}\n`);
     else if (update.text) note(update.text);
     if (update.file) note(`Saved ${await save(client, update.file)}`);
+    if (update.purpose === 'pause') void decide(client, conversationId, update);
     if (update.purpose === 'question') {
       // Not awaited, so that a stop or an answer from elsewhere is still seen.
       askPerson(update)

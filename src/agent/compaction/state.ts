@@ -1,0 +1,34 @@
+import { checklist } from '../../client/wording.ts';
+import type { Db } from '../../store/database.ts';
+import { runningJobsOf } from '../../tasks/background-jobs.ts';
+import { requestOf } from '../../tasks/transcript.ts';
+import { clip } from '../as-text.ts';
+import { bullets, describeRules } from '../prompt.ts';
+import type { Situation } from '../situation.ts';
+
+/** What must not depend on a summary being right, read from the records. */
+export async function restateState(
+  db: Db,
+  { task, conversation }: Situation,
+  maxRequestChars: number,
+): Promise<string[]> {
+  const request = await requestOf(db, task.id);
+  const jobs = await runningJobsOf(db, task.chatId);
+  const planned = await db
+    .selectFrom('tasks')
+    .select('todos')
+    .where('conversationId', '=', conversation.id)
+    .where('todos', 'is not', null)
+    .orderBy('createdAt', 'desc')
+    .executeTakeFirst();
+  const todos = task.todos ?? planned?.todos;
+
+  return [
+    request ? `The request that you are working on:\n${clip(request, maxRequestChars)}` : [],
+    todos?.length ? `Your todos:\n${checklist(todos)}` : [],
+    jobs.length
+      ? `Background jobs that are running:\n${bullets(jobs.map(({ id, command }) => `${id}: ${clip(command, 200)}`))}`
+      : [],
+    conversation.rules.length ? describeRules(conversation.rules) : [],
+  ].flat();
+}

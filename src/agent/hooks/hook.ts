@@ -1,0 +1,75 @@
+import type { AgentSettings } from '../../config/agent-settings.ts';
+import type { Profile } from '../../contracts/access.ts';
+import type { Logger } from '../../contracts/logger.ts';
+import type { Models } from '../../models/index.ts';
+import type { Reply } from '../../models/model.ts';
+import type { Db } from '../../store/database.ts';
+import type { Call } from '../../tasks/calls.ts';
+import type { Intervention } from '../../tasks/interventions.ts';
+import type { Correction } from '../../tasks/steps.ts';
+import type { ListedTool, Tool } from '../../tools/tool.ts';
+import type { Situation } from '../situation.ts';
+
+export interface StepAids {
+  db: Db;
+  models: Models;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+export interface CallSituation {
+  db: Db;
+  settings: AgentSettings;
+  call: Call;
+  tool: Tool;
+  enabled: ListedTool[];
+}
+
+/**
+ * A rule that watches over tasks. It only decides: what it returns is applied for it, once. Anything that it must
+ * remember goes into the task's marks. At each moment, the first hook with something to say has its way.
+ */
+export interface Hook {
+  name: string;
+  /** No profile can switch it off. */
+  always?: true;
+  beforeStep?(situation: Situation, aids: StepAids): Promise<Intervention | undefined>;
+  afterReply?(situation: Situation, reply: Reply): Correction | undefined;
+  /** Returns why the call must not run. It is asked under the chat's lock. */
+  beforeCall?(situation: CallSituation): Promise<string | undefined>;
+}
+
+function activeIn({ disabledHooks }: Profile, hooks: Hook[]): Hook[] {
+  return hooks.filter(({ name, always }) => always || !disabledHooks?.includes(name));
+}
+
+export async function interventionFor(
+  hooks: Hook[],
+  situation: Situation,
+  aids: StepAids,
+): Promise<Intervention | undefined> {
+  for (const hook of activeIn(situation.conversation.profile, hooks)) {
+    const intervention = await hook.beforeStep?.(situation, aids);
+    if (intervention) return intervention;
+  }
+  return undefined;
+}
+
+export function correctionFor(hooks: Hook[], situation: Situation, reply: Reply): Correction | undefined {
+  return activeIn(situation.conversation.profile, hooks)
+    .values()
+    .map((hook) => hook.afterReply?.(situation, reply))
+    .find(Boolean);
+}
+
+export async function objectionTo(
+  hooks: Hook[],
+  profile: Profile,
+  situation: CallSituation,
+): Promise<string | undefined> {
+  for (const hook of activeIn(profile, hooks)) {
+    const objection = await hook.beforeCall?.(situation);
+    if (objection) return objection;
+  }
+  return undefined;
+}

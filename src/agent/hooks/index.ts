@@ -1,0 +1,19 @@
+import { completionCheck } from './completion-check.ts';
+import { contextHealth } from './context-health.ts';
+import type { Hook } from './hook.ts';
+import { loopDetection } from './loop-detection.ts';
+import { searchBudget } from './search-budget.ts';
+import { spendingCaps } from './spending-caps.ts';
+import { timeoutReport } from './timeout-report.ts';
+import { toolAccess } from './tool-access.ts';
+
+/** In the order in which they are asked. The caps come before any hook that may itself spend. */
+export const builtInHooks: Hook[] = [
+  toolAccess,
+  spendingCaps,
+  timeoutReport,
+  loopDetection,
+  contextHealth,
+  searchBudget,
+  completionCheck,
+];

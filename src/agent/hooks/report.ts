@@ -1,0 +1,24 @@
+import { code, plain, shorten } from '../../client/markdown.ts';
+import { checklist, count, duration } from '../../client/wording.ts';
+import type { Situation } from '../situation.ts';
+
+const LAST_CALLS = 3;
+
+/** Why a task pauses and how far it has got, from its records alone: a pause must not cost a model request. */
+export function reportOn({ task, entries }: Situation, reason: string): string {
+  const replies = entries.flatMap(({ turn, taskId }) => (taskId === task.id && turn.role === 'assistant' ? turn : []));
+  const said = replies.findLast(({ text }) => text.trim())?.text;
+  const calls = replies.flatMap((reply) => reply.calls).slice(-LAST_CALLS);
+  const lines = calls.map(
+    ({ name, arguments: args, result }) => `- ${result.ok ? '✓' : '✗'} ${code(`${name} ${args}`)}`,
+  );
+  return [
+    `⏸ **Paused.** ${reason}`,
+    task.steps > 0 && `So far: ${count(task.steps, 'step')} in ${duration(task.workMs)} of work.`,
+    task.todos && plain(checklist(task.todos)),
+    said && `Last note: ${plain(shorten(said.replace(/\s+/g, ' '), 300))}`,
+    lines.length > 0 && ['Last calls:', ...lines].join('\n'),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

@@ -1,0 +1,66 @@
+import { code } from '../../client/markdown.ts';
+import { dollars, tokenCount } from '../../client/wording.ts';
+import type { Marks } from '../../contracts/tasks.ts';
+import type { Spending } from '../../contracts/usage.ts';
+import { spendingOf, startOfDay } from '../../tasks/usage.ts';
+import type { Situation } from '../situation.ts';
+import type { Hook, StepAids } from './hook.ts';
+import { reportOn } from './report.ts';
+
+const TOKENS = {
+  of: (spent: Spending) => spent.inputTokens + spent.outputTokens,
+  show: (n: number) => `${tokenCount(n)} tokens`,
+};
+const MONEY = { of: (spent: Spending) => spent.costUsd, show: dollars };
+
+const CAPS = [
+  { setting: 'TASK_MAX_TOKENS', daily: false, measure: TOKENS },
+  { setting: 'TASK_MAX_USD', daily: false, measure: MONEY },
+  { setting: 'DAILY_MAX_TOKENS', daily: true, measure: TOKENS },
+  { setting: 'DAILY_MAX_USD', daily: true, measure: MONEY },
+] as const;
+
+interface Breach {
+  reason: string;
+  grant: Marks;
+}
+
+async function breaches({ task, settings, model }: Situation, { db }: StepAids): Promise<Breach[]> {
+  const caps = CAPS.filter(({ setting }) => settings[setting] !== undefined);
+  if (caps.length === 0) return [];
+
+  const today = startOfDay();
+  const [byTask, byAll] = await Promise.all([spendingOf(db, { taskId: task.id }), spendingOf(db, {}, today)]);
+  const found = caps.flatMap(({ setting, daily, measure }): Breach[] => {
+    const cap = settings[setting] ?? 0;
+    const used = measure.of(daily ? byAll : byTask);
+    // An agreement is for this task alone, and for a daily cap, for that day alone.
+    const mark = daily ? `${setting} ${today.toDateString()}` : setting;
+    if (used - (task.marks[mark] ?? 0) < cap) return [];
+    const who = daily ? 'Today, all chats together have' : 'This task has';
+    const reason = `${who} used ${measure.show(used)}, and the cap is ${measure.show(cap)} (${setting}). Continue allows this task that much again.`;
+    return [{ reason, grant: { [mark]: used } }];
+  });
+
+  const isBlind = caps.some(({ measure }) => measure === MONEY) && byTask.unpricedRequests > 0 && !task.marks.unpriced;
+  const blind = `The price of ${code(model.route)} is unknown, so the cap in dollars cannot be kept. Set MODEL_PRICES, or continue without it.`;
+  return isBlind ? [...found, { reason: blind, grant: { unpriced: 1 } }] : found;
+}
+
+/** Checked before each model request. Only the button agrees to more: a message does not. */
+export const spendingCaps: Hook = {
+  name: 'spending_caps',
+  always: true,
+  async beforeStep(situation, aids) {
+    const found = await breaches(situation, aids);
+    if (found.length === 0) return undefined;
+    const report = reportOn(situation, found.map(({ reason }) => reason).join(' '));
+    return {
+      pause: {
+        report,
+        grant: Object.fromEntries(found.flatMap(({ grant }) => Object.entries(grant))),
+        needsButton: true,
+      },
+    };
+  },
+};

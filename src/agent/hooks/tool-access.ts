@@ -1,0 +1,8 @@
+import type { Hook } from './hook.ts';
+
+export const toolAccess: Hook = {
+  name: 'tool_access_policy',
+  always: true,
+  beforeCall: async ({ tool, enabled }) =>
+    enabled.some((listed) => listed.tool === tool) ? undefined : `${tool.name} is not allowed in this task.`,
+};

@@ -1,0 +1,19 @@
+import type { AgentSettings } from '../config/agent-settings.ts';
+import type { Logger } from '../contracts/logger.ts';
+import type { Models } from '../models/index.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Tasks } from '../tasks/tasks.ts';
+import type { Hook } from './hooks/hook.ts';
+import type { Toolbox } from './toolbox.ts';
+
+/** What the agent works with. Each function picks the parts that it uses. */
+export interface AgentParts {
+  tasks: Tasks;
+  models: Models;
+  sandbox: Sandbox;
+  toolbox: Toolbox;
+  hooks: Hook[];
+  settings(): AgentSettings;
+  mask(text: string): string;
+  log: Logger;
+}

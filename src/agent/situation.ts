@@ -1,0 +1,55 @@
+import type { AgentSettings } from '../config/agent-settings.ts';
+import type { Prompt } from '../contracts/transcript.ts';
+import type { ContextSize } from '../contracts/usage.ts';
+import type { Model } from '../models/model.ts';
+import { json } from '../store/tables.ts';
+import type { Task } from '../tasks/chats.ts';
+import { type Conversation, readConversation } from '../tasks/conversations.ts';
+import { type Entry, readTranscript } from '../tasks/transcript.ts';
+import type { AgentParts } from './parts.ts';
+import { promptFor } from './prompt.ts';
+import { currentRoute } from './routes.ts';
+import { contextTokens } from './tokens.ts';
+
+/** A task just before a model request. */
+export interface Situation {
+  task: Task;
+  conversation: Conversation;
+  settings: AgentSettings;
+  model: Model;
+  prompt: Prompt;
+  entries: Entry[];
+  /** The number that the next turn must get, or else the transcript has changed. */
+  nextTurn: number;
+  context: ContextSize;
+}
+
+/** Undefined if another attempt has moved the task on meanwhile. */
+export async function situationOf(
+  parts: Pick<AgentParts, 'tasks' | 'models' | 'toolbox' | 'settings'>,
+  task: Task,
+): Promise<Situation | undefined> {
+  const { db } = parts.tasks;
+  const conversation = await readConversation(db, task.conversationId);
+  const transcript = await readTranscript(db, conversation);
+  if (!transcript) return undefined;
+
+  const settings = parts.settings();
+  const model = parts.models.get(task.fallbackRoute ?? currentRoute(parts.models, conversation));
+  const prompt = promptFor(conversation, model.route, settings, parts.toolbox);
+  // Another prompt or model has another count of tokens.
+  const measured = prompt === conversation.prompt ? conversation.measured : null;
+  if (prompt !== conversation.prompt) {
+    await db
+      .updateTable('conversations')
+      .set({ prompt: json(prompt), measured: null })
+      .where('id', '=', conversation.id)
+      .execute();
+  }
+
+  const context = {
+    tokens: contextTokens(prompt, transcript.entries, measured),
+    windowTokens: model.contextWindowTokens,
+  };
+  return { task, conversation, settings, model, prompt, context, ...transcript };
+}

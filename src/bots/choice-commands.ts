@@ -1,0 +1,108 @@
+// What a chat can choose. A choice takes effect at the next step, also in a running task.
+import { hash } from 'node:crypto';
+import { chooseRoute, currentRoute } from '../agent/routes.ts';
+import { code, plain } from '../client/markdown.ts';
+import { ChatMode } from '../contracts/tasks.ts';
+import { ModelError } from '../models/model.ts';
+import { json } from '../store/tables.ts';
+import { readConversation } from '../tasks/conversations.ts';
+import type { Command, CommandContext } from './command.ts';
+
+const MAX_RULES = 20;
+const MAX_RULE_CHARS = 500;
+
+/** A route's name may not fit in a button's data. */
+const tagOf = (route: string) => `#${hash('sha256', route).slice(0, 12)}`;
+
+function updateChat({ change, chat }: CommandContext) {
+  return change.db.updateTable('chats').where('id', '=', chat.id);
+}
+
+export const model: Command = {
+  name: 'model',
+  description: 'Choose the model',
+  takesArgument: true,
+  async run(context, argument) {
+    const { change, chat, person, models } = context;
+    const routes = models.routes('main');
+    try {
+      if (argument) {
+        const route = chooseRoute(models, person, routes.find((known) => tagOf(known) === argument) ?? argument);
+        await updateChat(context).set({ route }).execute();
+        await change.db
+          .updateTable('tasks')
+          .set({ fallbackRoute: null })
+          .where('chatId', '=', chat.id)
+          .where('state', '=', 'open')
+          .execute();
+        return `This chat now uses ${code(route)}.`;
+      }
+      const current = currentRoute(models, await readConversation(change.db, chat.conversationId));
+      const buttons = routes.map((route) => ({
+        label: route === current ? `✓ ${route}` : route,
+        data: `/model ${tagOf(route)}`,
+      }));
+      return {
+        text: current
+          ? `This chat uses ${code(current)}.`
+          : 'No model is set. Set AGENT_MODEL_PROVIDER and AGENT_MODEL_ID.',
+        buttons,
+      };
+    } catch (error) {
+      if (error instanceof ModelError) return plain(error.message);
+      throw error;
+    }
+  },
+};
+
+const MODES = {
+  agent: 'Agent mode: I can run commands and use tools.',
+  chat: 'Plain chat: I only talk, and use no tools.',
+};
+
+export const mode: Command = {
+  name: 'mode',
+  description: 'Switch between agent mode and plain chat',
+  takesArgument: true,
+  async run(context, argument) {
+    const chosen = ChatMode.safeParse(argument.toLowerCase()).data;
+    if (chosen) {
+      await updateChat(context).set({ mode: chosen }).execute();
+      return MODES[chosen];
+    }
+    const buttons = [
+      { label: 'Agent', data: '/mode agent' },
+      { label: 'Plain chat', data: '/mode chat' },
+    ];
+    return { text: MODES[context.chat.mode], buttons };
+  },
+};
+
+export const pin: Command = {
+  name: 'pin',
+  description: 'Pin a rule that always holds here, or list and remove them',
+  takesArgument: true,
+  async run(context, argument) {
+    const { rules } = context.chat;
+    const unpinned = rules.find((rule) => tagOf(rule) === argument);
+    if (/^#[\da-f]{12}$/.test(argument)) {
+      await updateChat(context)
+        .set({ rules: json(rules.filter((rule) => rule !== unpinned)) })
+        .execute();
+      return unpinned ? `Unpinned: ${plain(unpinned)}` : 'That rule is no longer pinned.';
+    }
+    if (argument) {
+      if (argument.length > MAX_RULE_CHARS) return `A rule can have at most ${MAX_RULE_CHARS} characters.`;
+      if (rules.length >= MAX_RULES) return `A chat can have at most ${MAX_RULES} rules. Send /pin to remove one.`;
+      await updateChat(context)
+        .set({ rules: json([...new Set([...rules, argument])]) })
+        .execute();
+      return 'Pinned. It holds in every conversation of this chat.';
+    }
+    if (rules.length === 0) return 'No rule is pinned. Pin one like this: `/pin Always answer in metric units`';
+    return {
+      text: rules.map((rule, index) => `${index + 1}. ${plain(rule.replace(/\s+/g, ' '))}`).join('\n'),
+      buttons: rules.map((rule, index) => ({ label: `Unpin ${index + 1}`, data: `/pin ${tagOf(rule)}` })),
+    };
+  },
+};

@@ -1,0 +1,74 @@
+import { sql } from 'kysely';
+import type { Spending } from '../contracts/usage.ts';
+import type { Usage } from '../models/model.ts';
+import type { Db } from '../store/database.ts';
+import type { Tables } from '../store/tables.ts';
+import type { Task } from './chats.ts';
+
+/** One model request that was paid for, whether or not its reply was used. */
+export interface Charge extends Usage {
+  route: string;
+  purpose: Tables['usage']['purpose'];
+  durationMs: number;
+}
+
+export function spendingIn({
+  inputTokens,
+  cachedTokens,
+  outputTokens,
+  costUsd,
+}: Omit<Usage, 'cacheWriteTokens'>): Spending {
+  const unpricedRequests = costUsd === undefined ? 1 : 0;
+  return { requests: 1, unpricedRequests, inputTokens, cachedTokens, outputTokens, costUsd: costUsd ?? 0 };
+}
+
+export async function recordCharge(db: Db, task: Task, charge: Charge): Promise<void> {
+  const { route, purpose, durationMs, inputTokens, cachedTokens, outputTokens, costUsd } = charge;
+  const { id: taskId, conversationId, chatId, personId } = task;
+  const measures = { durationMs: Math.round(durationMs), inputTokens, cachedTokens, outputTokens, costUsd };
+  await db
+    .insertInto('usage')
+    .values({ taskId, conversationId, chatId, personId, route, purpose, ...measures })
+    .execute();
+}
+
+const total = (column: string) => sql<number>`coalesce(sum(${sql.ref(column)}), 0)::float8`;
+
+/** The columns of a `Spending`, for any selection from `usage`. */
+export const SPENDING = [
+  sql<number>`count(*)::int`.as('requests'),
+  sql<number>`(count(*) - count(cost_usd))::int`.as('unpricedRequests'),
+  total('inputTokens').as('inputTokens'),
+  total('cachedTokens').as('cachedTokens'),
+  total('outputTokens').as('outputTokens'),
+  total('costUsd').as('costUsd'),
+] as const;
+
+export function spendingOf(db: Db, of: { taskId?: string; chatId?: string }, since = new Date(0)): Promise<Spending> {
+  return db
+    .selectFrom('usage')
+    .select(SPENDING)
+    .where((eb) => eb.and(of))
+    .where('at', '>=', since)
+    .executeTakeFirstOrThrow();
+}
+
+/** Midnight in the service's time zone. */
+export function startOfDay(daysAgo = 0): Date {
+  const now = new Date();
+  return new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo);
+}
+
+/** Adds work that ends now to a task's working time. What overlaps work already counted is counted once. */
+export async function countWork(db: Db, taskId: string, elapsedMs: number, steps = 0): Promise<void> {
+  const sinceCountedMs = sql`extract(epoch from clock_timestamp() - worked_until) * 1000`;
+  await db
+    .updateTable('tasks')
+    .set({
+      steps: sql`steps + ${steps}`,
+      workMs: sql`work_ms + greatest(0, least(${elapsedMs}::float8, ${sinceCountedMs}))`,
+      workedUntil: sql`clock_timestamp()`,
+    })
+    .where('id', '=', taskId)
+    .execute();
+}
