@@ -1,0 +1,65 @@
+import { once } from 'node:events';
+import { request as forward, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { Refusal } from './refusal.ts';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** What answers this route has a CSRF token of its own, in the header that ours would take. */
+    checksOwnCsrf?: boolean;
+  }
+}
+
+const PATH = '/temporal';
+const ITS_COOKIE = '_csrf=';
+const NOT_PASSED_ON = new Set(['authorization', 'cookie', 'connection', 'keep-alive', 'transfer-encoding', 'upgrade']);
+
+function passable(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !NOT_PASSED_ON.has(name)));
+}
+
+async function ask(uiUrl: string, { raw, method, url, headers }: FastifyRequest, signal: AbortSignal) {
+  const cookie = headers.cookie?.split(/;\s*/).find((pair) => pair.startsWith(ITS_COOKIE));
+  const sent = forward(uiUrl, {
+    method,
+    path: url,
+    headers: { ...passable(headers), ...(cookie && { cookie }) },
+    signal,
+  });
+  try {
+    const [answer] = await once(raw.pipe(sent), 'response');
+    return answer as IncomingMessage;
+  } catch {
+    throw new Refusal(424, "Temporal's UI does not answer. It may be starting again: try in a moment.");
+  }
+}
+
+async function relay(answer: IncomingMessage, reply: FastifyReply): Promise<void> {
+  // Its pages carry a policy of their own, and would not run under that of our app.
+  reply.hijack();
+  reply.raw.writeHead(answer.statusCode ?? 200, {
+    ...passable(answer.headers),
+    'content-security-policy': "frame-ancestors 'none'",
+    'x-content-type-options': 'nosniff',
+  });
+  await pipeline(answer, reply.raw).catch((err) => reply.log.debug({ err }, "An answer of Temporal's UI was cut off"));
+}
+
+/** Serves the embedded Temporal's UI to admins. `uiUrl` is undefined when the operator runs their own Temporal. */
+export function proxyTemporalUi(app: FastifyInstance, uiUrl: string | undefined): void {
+  async function handler(request: FastifyRequest, reply: FastifyReply) {
+    if (!uiUrl) throw new Refusal(404, 'Holdfast uses the Temporal at TEMPORAL_ADDRESS, so use the UI of that one.');
+    const left = new AbortController();
+    reply.raw.on('close', () => reply.raw.writableFinished || left.abort());
+    await relay(await ask(uiUrl, request, left.signal), reply);
+  }
+
+  app.register(async (proxy) => {
+    proxy.removeAllContentTypeParsers();
+    proxy.addContentTypeParser('*', (_request, _body, leaveUnread) => leaveUnread(null));
+    for (const url of [PATH, `${PATH}/*`]) {
+      proxy.all(url, { config: { access: 'admin', checksOwnCsrf: true }, schema: { hide: true } }, handler);
+    }
+  });
+}
