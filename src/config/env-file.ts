@@ -16,8 +16,8 @@ class UnreadableLine extends Error {}
 type Lookup = (name: string) => string | undefined;
 
 /** `env` and the file's earlier lines fill in `${NAME}` references. */
-export function readEnvFile(path: string, env: Environment): Source {
-  return readSource(path, (text) => {
+export function readEnvFile(path: string, env: Environment, draft?: Uint8Array): Source {
+  function parse(text: string): Source {
     const source: Source = { assignments: [], problems: [] };
     const earlier = new Map<string, string>();
     const lookup: Lookup = (name) => env[name] || earlier.get(variableName(name));
@@ -35,7 +35,23 @@ export function readEnvFile(path: string, env: Environment): Source {
       }
     }
     return source;
-  });
+  }
+  return readSource(path, parse, draft);
+}
+
+/** What a line sets, if anything, and its text on either side of the value. */
+export function outlineOf(line: string): { name: string; start: string; comment: string } | undefined {
+  const { key, rest } = ASSIGNMENT.exec(line.trim())?.groups ?? {};
+  if (key === undefined || rest === undefined) return undefined;
+  const quoted = SINGLE_QUOTED.exec(rest.trim()) ?? DOUBLE_QUOTED.exec(rest.trim());
+  const comment = quoted ? quoted[2] : /\s(#.*)/s.exec(rest)?.[1];
+  return { name: variableName(key), start: line.slice(0, line.indexOf('=') + 1), comment: comment ?? '' };
+}
+
+/** One line of text, written so that it is read back as it is. */
+export function quote(value: string): string {
+  if (/^[\w@%+:,./-]+$/.test(value)) return value;
+  return value.includes("'") ? `"${value.replace(/["\\$]/g, '\\$&')}"` : `'${value}'`;
 }
 
 function readLine(line: string, lookup: Lookup) {

@@ -27,18 +27,48 @@ export class SettingsError extends Error {
   }
 }
 
-/** The first to set a variable wins: flag, environment, the home's .env, the checkout's .env, the home's config.yaml. */
-export function loadSettings({ flags = {}, env, checkout }: LoadOptions): { settings: Settings; warnings: string[] } {
+/** A place that sets variables. `home` and `checkout` are the .env files of those folders. */
+export type Origin = 'flag' | 'environment' | 'home' | 'checkout' | 'yaml';
+
+export interface Inspection {
+  /** Undefined if there are problems. */
+  settings: Settings | undefined;
+  /** What wins for each variable that is set. */
+  chosen: Map<string, Assignment & { origin: Origin }>;
+  problems: string[];
+  warnings: string[];
+}
+
+export function loadSettings(options: LoadOptions): { settings: Settings; warnings: string[] } {
+  const { settings, problems, warnings } = inspectSettings(options);
+  if (settings) return { settings, warnings };
+  // A misspelt name is often why a value is missing.
+  throw new SettingsError([...problems, ...warnings.filter((warning) => warning.includes('Did you mean'))]);
+}
+
+/**
+ * The first to set a variable wins: flag, environment, the home's .env, the checkout's .env, the home's config.yaml.
+ * A `draft` is read in place of the home's .env.
+ */
+export function inspectSettings({ flags = {}, env, checkout }: LoadOptions, draft?: Uint8Array): Inspection {
   const fromFlags = assignmentsOf(flags, 'on the command line');
   const fromEnv = assignmentsOf(env, 'in the environment');
   const checkoutEnv = readEnvFile(join(checkout, '.env'), env);
 
   const home = findHome([...fromFlags, ...fromEnv], checkoutEnv, { env, checkout });
-  const homeEnv = home === resolve(checkout) ? [] : [readEnvFile(join(home, '.env'), env)];
+  const homeEnv = readEnvFile(join(home, '.env'), env, draft);
+  const secondEnv = home === resolve(checkout) ? [] : [checkoutEnv];
   const homeYaml = readYamlFile(join(home, 'config.yaml'));
-  const files = [...homeEnv, checkoutEnv, homeYaml];
+  const files = [homeEnv, ...secondEnv, homeYaml];
+  const inHome = secondEnv.length > 0 ? [homeEnv, homeYaml] : [homeYaml];
 
-  const chosen = choose([fromFlags, fromEnv, ...files.map(filled)]);
+  const chosen = choose([
+    ['flag', fromFlags],
+    ['environment', fromEnv],
+    ['home', filled(homeEnv)],
+    ['checkout', secondEnv.flatMap(filled)],
+    ['yaml', filled(homeYaml)],
+  ]);
   // Compiling a parser costs more than it saves on a schema that runs once.
   const parsed = Settings.safeParse({ ...toInput(chosen), HOLDFAST_HOME: home }, { reportInput: true, jitless: true });
   const problems = [
@@ -48,15 +78,10 @@ export function loadSettings({ flags = {}, env, checkout }: LoadOptions): { sett
   const warnings = [
     ...strayInEnvironment(fromEnv),
     ...files.flatMap((file) => repeats(filled(file))),
-    ...[...homeEnv, homeYaml].flatMap(filled).flatMap((assignment) => misplacedHome(assignment, home, env)),
+    ...inHome.flatMap(filled).flatMap((assignment) => misplacedHome(assignment, home, env)),
     ...strayInFiles(files.flatMap(filled)),
   ];
-
-  if (!parsed.success || problems.length > 0) {
-    // A misspelt name is often why a value is missing.
-    throw new SettingsError([...problems, ...warnings.filter((warning) => warning.includes('Did you mean'))]);
-  }
-  return { settings: parsed.data, warnings };
+  return { settings: problems.length > 0 ? undefined : parsed.data, chosen, problems, warnings };
 }
 
 /**
@@ -150,9 +175,9 @@ function repeats(assignments: Assignment[]): string[] {
 }
 
 /** The value in force for each setting: from the first layer that has one, and the last within that layer. */
-function choose(layers: Assignment[][]): Map<string, Assignment> {
-  const settings = layers.toReversed().flatMap((layer) => layer.filter(({ name }) => settingNamed(name)));
-  return new Map(settings.map((assignment) => [assignment.name, assignment]));
+function choose(layers: [Origin, Assignment[]][]): Inspection['chosen'] {
+  const all = layers.toReversed().flatMap(([origin, layer]) => layer.map((assignment) => ({ ...assignment, origin })));
+  return new Map(all.filter(({ name }) => settingNamed(name)).map((assignment) => [assignment.name, assignment]));
 }
 
 /** Variables as the schema takes them, with each family gathered into a list in index order. */

@@ -11,7 +11,7 @@ export interface Secrets {
   add(value: string): void;
 }
 
-const MASK = '[secret]';
+export const MASK = '[secret]';
 
 /** Anything shorter turns up in ordinary text, as do the words that people give servers which need no secret. */
 const MIN_LENGTH = 8;
@@ -70,6 +70,11 @@ export function createSecrets(settings: () => Settings): Secrets {
   }
 
   return { mask, add };
+}
+
+/** For an address that may not be among the settings in force, or even well formed. */
+export function withoutPassword(address: string): string {
+  return address.replace(/(?<=:\/\/[^:/]*:).+(?=@)|(?<=[?&]password=)[^&#]+/gi, MASK);
 }
 
 /** A secret as it is, in a URL or a form, in JSON, and in JSON that a log line quotes. */

@@ -18,11 +18,11 @@ export interface Source {
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** Reads a settings file with `parse`. A file that is not there sets nothing. */
-export function readSource(path: string, parse: (text: string) => Source): Source {
+/** Reads a settings file with `parse`, or a `draft` of it. A file that is not there sets nothing. */
+export function readSource(path: string, parse: (text: string) => Source, draft?: Uint8Array): Source {
   let text: string;
   try {
-    text = new TextDecoder().decode(readFileSync(path));
+    text = new TextDecoder().decode(draft ?? readFileSync(path));
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     return { assignments: [], problems: code === 'ENOENT' ? [] : [`${path} cannot be read (${message}).`] };

@@ -1,11 +1,13 @@
+import type { ModelSettings } from '../config/model-settings.ts';
 import type { ChatGptOptions } from './chatgpt/access.ts';
+import { withCost } from './cost.ts';
 import { openDiscovery } from './discovery.ts';
 import { embed } from './embeddings.ts';
 import { type Model, ModelError } from './model.ts';
 import { allProviders, requireProvider } from './providers.ts';
 import { openReplies } from './replies.ts';
 import { fallbackNames, type Role, resolveRoute, routeNameFor, routeNames } from './routes.ts';
-import { openTransport } from './transport.ts';
+import { openTransport, type Transport } from './transport.ts';
 
 export { type LoginOptions, loginChatGpt } from './chatgpt/login.ts';
 
@@ -30,24 +32,29 @@ export interface Models {
   embed(route: string, texts: string[], signal: AbortSignal): Promise<number[][]>;
   /** Loads the default route's SDK, if there is such a route. It makes no request. */
   warm(): Promise<void>;
+  /** The models as they would be under other settings, to try those before they are saved. */
+  under(settings: ModelSettings): Models;
   /** Closes every connection. */
   close(): Promise<void>;
 }
 
 export function openModels(options: ModelsOptions): Models {
-  const { settings } = options;
-  const transport = openTransport(options);
+  return modelsOver(openTransport(options), options.settings);
+}
+
+function modelsOver(transport: Transport, settings: () => ModelSettings): Models {
   const ask = openReplies(transport);
   const listModels = openDiscovery(transport);
 
   return {
     get(route, role = 'main') {
-      const { name, contextWindowTokens, takesImages } = resolveRoute(settings(), route, role);
+      const { name, contextWindowTokens, takesImages, price } = resolveRoute(settings(), route, role);
       return {
         route: name,
         contextWindowTokens,
         takesImages,
         reply: async (request, replyOptions) => ask(resolveRoute(settings(), name, role), request, replyOptions),
+        priced: (usage) => withCost(usage, price),
       };
     },
     routes: (role) => routeNames(settings(), role),
@@ -72,6 +79,7 @@ export function openModels(options: ModelsOptions): Models {
         if (!(error instanceof ModelError)) throw error;
       }
     },
+    under: (other) => modelsOver(transport, () => other),
     close: transport.close,
   };
 }
