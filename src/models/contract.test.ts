@@ -187,6 +187,20 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
     const expected =
       protocol === 'ollama' ? { cachedTokens: 0, costUsd: 0.0045 } : { cachedTokens: 600, costUsd: 0.003 };
     expect((await ask()).usage).toMatchObject({ inputTokens: 1000, ...expected });
+    const estimate = { inputTokens: 1000, cachedTokens: 0, cacheWriteTokens: 0, outputTokens: 100 };
+    expect(models.get().priced(estimate).costUsd).toBe(0.0045);
+  });
+
+  test('a count of no tokens is no count', async () => {
+    const { server, ask } = await connect(protocol);
+    server.plays(says('Hi', { usage: { input: 0, output: 0 } }));
+    expect((await ask()).usage).toBeUndefined();
+  });
+
+  test("a refusal's detail is the server's sentence, without the JSON around it", async () => {
+    const { server, ask } = await connect(protocol);
+    server.plays(fails(400, { message: 'Field "x" is unknown.' }));
+    await expect(ask()).rejects.toMatchObject({ detail: 'Field "x" is unknown.' });
   });
 
   test('images reach a model that takes them, and others get a note', async () => {

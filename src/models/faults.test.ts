@@ -37,8 +37,25 @@ test.each([
 test("the vendor's words stay out of the message", () => {
   expect(classed(404, { message: 'No model for key sk-123' })).toMatchObject({
     message: 'Acme has no model big that can take this request. Check AGENT_MODEL_ID or the route, and ACME_API_BASE.',
-    detail: '{"message":"No model for key sk-123"}',
+    detail: 'No model for key sk-123',
   });
+});
+
+test.each([
+  [{ message: 'No.', type: 'invalid_request_error', code: 400 }, 'No.'],
+  [{ type: 'error', error: { type: 'api_error', message: 'No "x".' }, request_id: 'req_1' }, 'No "x".'],
+  ['{"error":"No."}', 'No.'],
+  [[{ error: { code: 400, message: 'No.', status: 'INVALID_ARGUMENT' } }], 'No.'],
+  [{ message: { detail: [{ type: 'extra_forbidden', msg: 'No.' }] } }, 'No.'],
+  [{ base_resp: { status_code: 1008, status_msg: 'No.' } }, 'No.'],
+  [{ error: 'invalid_grant', error_description: 'No.' }, 'No.'],
+  [{ message: 'Provider failed', metadata: { raw: '{"error":{"message":"No."}}' } }, 'Provider failed (No.)'],
+  [{ error: { message: '', code: 'refresh_token_reused' } }, 'refresh_token_reused'],
+  ['<html><head><title>502 Bad Gateway</title></head><body>…</body></html>', '502 Bad Gateway'],
+  ['No.\n', 'No.'],
+  [{ why: 'No.' }, '{"why":"No."}'],
+])('the detail of %j is its sentence', (body, detail) => {
+  expect(classed(400, body).detail).toBe(detail);
 });
 
 test('Retry-After is read in each of its forms', () => {

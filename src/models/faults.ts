@@ -1,3 +1,4 @@
+import { wordsIn } from './error-words.ts';
 import { ModelError } from './model.ts';
 import { CHATGPT, type Provider } from './providers.ts';
 
@@ -10,6 +11,11 @@ export class Refused extends Error {
     super(typeof body === 'string' ? body : JSON.stringify(body));
     this.status = response.status ?? statusWithin(this.message);
     this.headers = response.headers;
+  }
+
+  /** The part of `message` that is meant for people. */
+  get words(): string {
+    return wordsIn(this.message).slice(0, 2000);
   }
 }
 
@@ -68,10 +74,10 @@ export function classify(fault: unknown, subject: Subject): unknown {
   return new ModelError('Unavailable', sentence, { detail: fault.message });
 }
 
-function classifyRefusal({ status, headers, message: said }: Refused, { provider, id }: Subject): ModelError {
+function classifyRefusal({ status, headers, message: said, words }: Refused, { provider, id }: Subject): ModelError {
   const { label, keySetting, urlSetting } = provider;
   const plan = provider.name === CHATGPT;
-  const extra = { detail: said.slice(0, 2000), retryAfterMs: retryAfterMs(headers) };
+  const extra = { detail: words, retryAfterMs: retryAfterMs(headers) };
   const error = (kind: ModelError['kind'], message: string) => new ModelError(kind, message, extra);
 
   // The words outrank the status: vendors report an empty account as 400, 402, 403, 429 and 500.

@@ -45,6 +45,8 @@ export interface Model {
   readonly takesImages?: boolean;
   /** Rejects with a `ModelError`, or with the signal's reason once that aborts. */
   reply(request: ModelRequest, options: ReplyOptions): Promise<Reply>;
+  /** Adds the cost at the operator's price, for usage that had to be estimated. */
+  priced(usage: Usage): Usage;
 }
 
 export type ModelErrorKind =

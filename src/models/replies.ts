@@ -42,7 +42,8 @@ export function openReplies(transport: Transport): Ask {
       kind === 'text' && mayCall ? shown.add(text) : onDelta(kind, text);
     const reply = await throttleOf(route.provider)(signal, () => attempt(route, request, { signal, onDelta: onPiece }));
 
-    const usage = reply.usage && withCost(reply.usage, route.price);
+    // No prompt is empty, so a count of none is a server's placeholder.
+    const usage = reply.usage?.inputTokens ? withCost(reply.usage, route.price) : undefined;
     const markupAt = mayCall ? findMarkup(reply.message.text) : undefined;
     if (markupAt === undefined) shown.flush();
     else if (reply.calls.length === 0) {

@@ -83,7 +83,7 @@ async function liveTokens(provider: Provider, http: Http, options: ChatGptOption
 
 function renewalError(fault: unknown, provider: Provider): unknown {
   if (fault instanceof Refused && (fault.status === 400 || fault.status === 401)) {
-    return new ModelError('BadKey', `The ChatGPT sign-in has ended. ${SIGN_IN_AGAIN}`, { detail: fault.message });
+    return new ModelError('BadKey', `The ChatGPT sign-in has ended. ${SIGN_IN_AGAIN}`, { detail: fault.words });
   }
   return classify(fault, { provider: { ...provider, urlSetting: 'CHATGPT_AUTH_BASE' } });
 }

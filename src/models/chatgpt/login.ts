@@ -74,7 +74,7 @@ async function redeem(authBase: string, clientId: string, code: string, verifier
     throw new ModelError('BadKey', `The sign-in does not let Holdfast use a plan. Allow that when asked. ${AGAIN}`);
   } catch (fault) {
     if (!(fault instanceof Refused || fault instanceof Broken)) throw fault;
-    const extra = { detail: fault.message };
+    const extra = { detail: fault instanceof Refused ? fault.words : fault.message };
     if (fault instanceof Refused) throw new ModelError('BadKey', `OpenAI did not accept the sign-in. ${AGAIN}`, extra);
     throw new ModelError('Unavailable', `No proper answer came from ${authBase}. ${AGAIN}`, extra);
   } finally {
