@@ -1,8 +1,9 @@
-// Builds dist/: main.js with its chunks, workflows.js, and the scripts that the source finds beside itself.
+// Builds dist/: main.js with its chunks, workflows.js, the web app in ui/, and the scripts that the source finds beside itself.
 import { createHash } from 'node:crypto';
 import { existsSync, globSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { listProcesses } from '../src/config/processes.ts';
+import { bundleApp } from './bundle-app.ts';
 import { bundleProgram } from './bundle-program.ts';
 
 const checkout = join(import.meta.dirname, '..');
@@ -12,7 +13,7 @@ const isChunk = (name: string) => name.endsWith('.chunk.js');
 process.chdir(checkout);
 mkdirSync(dist, { recursive: true });
 
-const [program] = await Promise.all([bundleProgram(checkout), buildWorkflows()]);
+const [program] = await Promise.all([bundleProgram(checkout), buildWorkflows(), buildApp()]);
 for (const script of globSync('src/**/*.{py,sh}')) publish(basename(script), readFileSync(script));
 // Chunks first, so that nothing imports a file that is not there yet.
 for (const [name, contents] of program) if (isChunk(name)) publish(name, contents);
@@ -34,14 +35,33 @@ function removeOldChunks(): void {
   }
 }
 
-/** Temporal's bundler takes seconds, so it runs only when what workflows may import has changed. */
-async function buildWorkflows(): Promise<void> {
-  const inputs = globSync(['src/{workflows,contracts}/**/*.ts', 'package-lock.json', 'scripts/build.ts'], {
-    exclude: ['**/*.test.ts'],
-  });
+/** Of these sources, and of what builds them. */
+function hashOf(...patterns: string[]): string {
+  const inputs = globSync([...patterns, 'package-lock.json', 'scripts/build.ts'], { exclude: ['**/*.test.ts'] });
   const hash = createHash('sha256');
   for (const input of inputs.sort()) hash.update(`${input}\0`).update(readFileSync(input));
-  const stamp = `// Built from ${hash.digest('hex')}`;
+  return hash.digest('hex');
+}
+
+/** Runs only when what the app may import has changed. */
+async function buildApp(): Promise<void> {
+  const hash = hashOf('src/{ui,client}/**/*.*', 'vite.config.ts', 'scripts/bundle-app.ts');
+  const stamp = join(dist, 'ui/.sources');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return;
+
+  const app = await bundleApp(checkout);
+  const assets = join(dist, 'ui/assets');
+  mkdirSync(assets, { recursive: true });
+  rmSync(stamp, { force: true });
+  for (const [path, contents] of app) if (path.startsWith('assets/')) publish(`ui/${path}`, contents);
+  for (const [path, contents] of app) if (!path.startsWith('assets/')) publish(`ui/${path}`, contents);
+  for (const name of readdirSync(assets)) if (!app.has(`assets/${name}`)) rmSync(join(assets, name));
+  publish('ui/.sources', hash);
+}
+
+/** Temporal's bundler takes seconds, so it runs only when what workflows may import has changed. */
+async function buildWorkflows(): Promise<void> {
+  const stamp = `// Built from ${hashOf('src/{workflows,contracts}/**/*.ts')}`;
   const output = join(dist, 'workflows.js');
   if (existsSync(output) && readFileSync(output, 'utf8').includes(stamp)) return;
 

@@ -79,7 +79,7 @@ npm_install() {
 # By content, since copies and archives carry old dates.
 sources_checksum() (
   cd "$checkout"
-  find src migrations scripts package.json package-lock.json -type f ! -name '*.test.ts' -exec cksum {} + | cksum
+  find src migrations scripts package.json package-lock.json vite.config.ts -type f ! -name '*.test.ts' -exec cksum {} + | cksum
 )
 
 has_build() {

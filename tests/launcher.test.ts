@@ -19,6 +19,7 @@ function tinyCheckout() {
     'environment.yml',
     'package.json',
     'package-lock.json',
+    'vite.config.ts',
     'scripts',
     'src/config/processes.ts',
   ];

@@ -1,0 +1,63 @@
+import { useCallback, useEffect, useEffectEvent, useRef, useState } from 'react';
+import type { RequestArgument } from '../../client/http.ts';
+import type { Received, Route } from '../../contracts/api/index.ts';
+import { explain } from './errors.ts';
+import { useClient } from './session.tsx';
+
+export interface Data<Value> {
+  data?: Value;
+  /** Why the latest load failed. Earlier data stays. */
+  error?: string;
+  reload(): void;
+}
+
+/** Loads again when `key` changes. Reloads run one at a time, so a busy service still gets its answers shown. */
+export function useLoad<Value>(key: string, load: (signal: AbortSignal) => Promise<Value>): Data<Value> {
+  const [state, setState] = useState<{ key: string; data?: Value; error?: string }>({ key });
+  const latestLoad = useEffectEvent(load);
+  const again = useRef<() => void>(undefined);
+
+  useEffect(() => {
+    const leaving = new AbortController();
+    let queue = Promise.resolve();
+    let queued = false;
+
+    async function loadOnce(): Promise<void> {
+      queued = false;
+      const outcome = await latestLoad(leaving.signal).then(
+        (data) => ({ data, error: undefined }),
+        (error) => ({ error: explain(error) }),
+      );
+      if (!leaving.signal.aborted) setState((old) => ({ ...(old.key === key && old), key, ...outcome }));
+    }
+
+    again.current = () => {
+      if (!queued) queue = queue.then(loadOnce);
+      queued = true;
+    };
+    again.current();
+    return () => leaving.abort();
+  }, [key]);
+
+  const reload = useCallback(() => again.current?.(), []);
+  return state.key === key ? { data: state.data, error: state.error, reload } : { reload };
+}
+
+export function useData<Of extends Route>(route: Of, ...request: RequestArgument<Of>): Data<Received<Of, 'response'>> {
+  const client = useClient();
+  return useLoad(JSON.stringify([route, request]), () => client.call(route, ...request));
+}
+
+/** Something that the user sets off, with whether it is under way and why it last failed. */
+export function useAction<Args extends unknown[]>(action: (...args: Args) => Promise<unknown>) {
+  const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+
+  function run(...args: Args): void {
+    setState({ busy: true });
+    action(...args).then(
+      () => setState({ busy: false }),
+      (error) => setState({ busy: false, error: explain(error) }),
+    );
+  }
+  return { ...state, run };
+}

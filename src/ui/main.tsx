@@ -1,0 +1,18 @@
+import './styles/tokens.css';
+import './styles/base.css';
+import './styles/kit.css';
+import { createRoot } from 'react-dom/client';
+import { Routes } from './app/routes.tsx';
+import { SessionProvider } from './app/session.tsx';
+import { applyTheme } from './app/theme.ts';
+import { Toasts } from './kit/toast.tsx';
+
+applyTheme();
+createRoot(document.body.appendChild(document.createElement('div'))).render(
+  <>
+    <SessionProvider>
+      <Routes />
+    </SessionProvider>
+    <Toasts />
+  </>,
+);

@@ -1,0 +1,3 @@
+export default function Tasks(_: { id?: string }) {
+  return null;
+}

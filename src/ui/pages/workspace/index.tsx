@@ -1,0 +1,3 @@
+export default function Workspace(_: { chatId: string }) {
+  return null;
+}

@@ -1,0 +1,82 @@
+import axe from 'axe-core';
+import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { chromiumPath } from './chromium.ts';
+import type { Service } from './service.ts';
+import { until } from './wait.ts';
+
+export const OWNER = { name: 'Owner', login: 'owner', password: 'a long enough password' };
+export const DESKTOP = { viewport: { width: 1280, height: 860 } };
+export const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
+
+/** For `describe.skipIf`. In CI nothing is left out, so a missing browser fails. */
+export const noBrowser = !chromiumPath && process.env.CI !== 'true';
+
+/** The path of the link that creates the owner. */
+export function ownerLink(service: Service) {
+  return until("the owner's link is printed", () => service.log.match(/\/join#[\w-]+/g)?.at(-1));
+}
+
+/** Axe's serious and critical findings on the page as it stands. */
+export async function axeFindings(page: Page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'], preload: false }));
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`));
+}
+
+/** One Chromium for a test file. A test's pages close after it, and any console error in them fails it. */
+export function useBrowser(stack: { service: Service }) {
+  let browser: Browser;
+  let ownerCookies: BrowserContextOptions['storageState'];
+  const errors: string[] = [];
+  const allowed: RegExp[] = [];
+
+  beforeAll(async () => {
+    if (!chromiumPath) throw new Error('Chromium is not on PATH, and CHROMIUM_PATH is not set.');
+    browser = await chromium.launch({ executablePath: chromiumPath });
+  });
+
+  afterEach(async () => {
+    const expected = allowed.splice(0);
+    const unexpected = errors.filter((error) => !expected.some((pattern) => pattern.test(error)));
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    errors.length = 0;
+    expect(unexpected).toEqual([]);
+  });
+
+  afterAll(() => browser?.close());
+
+  /** As someone who is not signed in. */
+  async function visit(path: string, options: BrowserContextOptions = {}) {
+    const context = await browser.newContext({ baseURL: stack.service.api.url, ...DESKTOP, ...options });
+    context.setDefaultTimeout(30_000);
+    context.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+    context.on('weberror', (failure) => errors.push(String(failure.error().stack)));
+    const page = await context.newPage();
+    await page.goto(path);
+    return page;
+  }
+
+  async function signInOwner() {
+    const { url } = stack.service.api;
+    const { request } = await browser.newContext({ baseURL: url, extraHTTPHeaders: { origin: url } });
+    const { needsOwner } = await (await request.get('/api/v1/session')).json();
+    const code = needsOwner ? (await ownerLink(stack.service)).split('#')[1] : undefined;
+    const path = needsOwner ? '/api/v1/accounts' : '/api/v1/session';
+    await request.post(path, { data: { ...OWNER, code }, failOnStatusCode: true });
+    return request.storageState();
+  }
+
+  return {
+    visit,
+    /** As the owner, whose account is created if need be. */
+    async open(path: string, options: BrowserContextOptions = {}) {
+      ownerCookies ??= await signInOwner();
+      return visit(path, { storageState: ownerCookies, ...options });
+    },
+    /** Console errors that this test brings about on purpose. */
+    allowErrors: (pattern: RegExp) => void allowed.push(pattern),
+  };
+}
