@@ -11,6 +11,9 @@ create table people (
   name text not null,
   role text not null check (role in ('member', 'manager', 'admin')),
   is_owner boolean not null default false,
+  disabled boolean not null default false,
+  login text unique,
+  password_hash text,
   created_at timestamptz not null default now()
 );
 create unique index one_owner on people (is_owner) where is_owner;
@@ -20,9 +23,22 @@ create table identities (
   external_id text not null,
   person_id uuid not null references people,
   admitted boolean not null,
+  linked boolean not null default false,
   primary key (channel, external_id)
 );
 create index on identities (person_id);
+
+create table keys (
+  id uuid primary key,
+  kind text not null check (kind in ('session', 'token', 'invitation', 'link')),
+  hash text not null unique,
+  person_id uuid references people,
+  role text,
+  name text,
+  created_at timestamptz not null default now(),
+  last_used_at timestamptz,
+  expires_at timestamptz
+);
 
 create table profiles (
   name text primary key,
@@ -37,6 +53,7 @@ create table chats (
   person_id uuid not null references people,
   profile text not null default 'default' references profiles,
   route text,
+  route_is_unlisted boolean not null default false,
   mode text not null default 'agent' check (mode in ('agent', 'chat')),
   rules json not null default '[]',
   conversation_id uuid not null,
@@ -47,16 +64,25 @@ create table chats (
 create table conversations (
   id uuid primary key,
   chat_id uuid not null references chats on delete cascade,
+  title text not null default '',
   prompt json,
   first_turn integer not null default 1,
   summary_turn integer,
   measured json,
-  compaction_due text check (compaction_due in ('full', 'overflow', 'asked')),
   event_count integer not null default 0,
+  updated_at timestamptz not null default now(),
+  said_at timestamptz,
   created_at timestamptz not null default now()
 );
 create index on conversations (chat_id);
 alter table chats add foreign key (conversation_id) references conversations deferrable initially deferred;
+
+create table reads (
+  conversation_id uuid not null references conversations on delete cascade,
+  person_id uuid not null references people,
+  at timestamptz not null default now(),
+  primary key (conversation_id, person_id)
+);
 
 create table tasks (
   id uuid primary key,
@@ -68,6 +94,7 @@ create table tasks (
   pause json,
   marks json not null default '{}',
   todos json,
+  compaction_due text check (compaction_due in ('full', 'overflow', 'asked')),
   fallback_route text,
   steps integer not null default 0,
   work_ms double precision not null default 0,
@@ -79,6 +106,7 @@ create table tasks (
 create unique index one_open_task on tasks (conversation_id) where state = 'open';
 create index live_tasks on tasks (chat_id) where state in ('queued', 'open');
 create index on tasks (conversation_id, created_at);
+create index on tasks (created_at);
 
 create table inputs (
   id integer primary key generated always as identity,
@@ -90,7 +118,7 @@ create table inputs (
   attachments json,
   file_notes json,
   images json,
-  taken boolean not null default false,
+  turn integer,
   created_at timestamptz not null default clock_timestamp()
 );
 create index on inputs (task_id);
@@ -99,10 +127,12 @@ create table turns (
   conversation_id uuid not null references conversations on delete cascade,
   number integer not null,
   task_id uuid not null references tasks on delete cascade,
-  is_summary boolean not null default false,
+  keeps_from integer,
+  taken_back boolean not null default false,
   body json not null,
   primary key (conversation_id, number)
 );
+create index on turns (task_id);
 
 create table calls (
   id uuid primary key,
@@ -120,6 +150,7 @@ create table calls (
   foreign key (conversation_id, turn) references turns on delete cascade,
   unique (conversation_id, turn, position)
 );
+create index on calls (task_id);
 create index unfinished_calls on calls (task_id) where result is null;
 
 create table background_jobs (
@@ -180,6 +211,7 @@ create table events (
   number integer not null,
   task_id uuid,
   body json not null,
+  words text,
   at timestamptz not null default clock_timestamp(),
   primary key (conversation_id, number)
 );

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createClient } from '../src/client/client.ts';
+
 import { signal } from './harness/processes.ts';
 import { awaitFile, calls, fails, held, says, useStack } from './harness/stack.ts';
 
@@ -10,6 +10,12 @@ function request(path: string, init: RequestInit = {}) {
   const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json', ...init.headers };
   return fetch(`${stack.service.api.url}/api/v1${path}`, { ...init, headers });
 }
+
+const start = () => stack.service.client.call('POST /conversations');
+const send = (id: string, body: { text: string }, idempotencyKey?: string) =>
+  stack.service.client.call('POST /conversations/:id/messages', { params: { id }, body, idempotencyKey });
+const act = async (action: 'stop' | 'retry', id: string) =>
+  (await stack.service.client.call(`POST /tasks/:id/${action}`, { params: { id } })).state;
 
 async function eventsUntilClosed(conversationId: string, after = 0) {
   const events = [];
@@ -51,13 +57,11 @@ test('every route but health and the description needs the token', async () => {
 });
 
 test('a submitted task is told as numbered events, which resume with no gap or repeat', async () => {
-  const { model, service } = stack;
-  const client = createClient({ url: service.api.url, token: TOKEN });
-  model.plays(calls('execute_command', { command: 'echo hi' }), says('Said hi.'));
-  const { id } = await client.startConversation();
-  const { taskId } = await client.send(id, { text: 'Say hi' }, 'key-1');
+  stack.model.plays(calls('execute_command', { command: 'echo hi' }), says('Said hi.'));
+  const { id } = await start();
+  const { taskId } = await send(id, { text: 'Say hi' }, 'key-1');
 
-  expect(await client.send(id, { text: 'Say hi' }, 'key-1')).toEqual({ taskId, outcome: 'repeated' });
+  expect(await send(id, { text: 'Say hi' }, 'key-1')).toEqual({ taskId, outcome: 'repeated' });
   const events = await eventsUntilClosed(id);
   expect(events).toMatchObject([
     { number: 1, taskId, type: 'input', text: 'Say hi' },
@@ -84,7 +88,7 @@ test('a follower sees live output, and keeps its place through a kill', async ()
   const { model, service } = stack;
   const reply = held(says('Done.'));
   model.plays(calls('execute_command', { command: 'echo live; sleep 2' }), reply);
-  const { id } = await service.client.startConversation();
+  const { id } = await start();
   const seen = [];
   const connected = Promise.withResolvers();
   const following = (async () => {
@@ -94,7 +98,7 @@ test('a follower sees live output, and keeps its place through a kill', async ()
     }
   })();
   await connected.promise;
-  await service.client.send(id, { text: 'Go' });
+  await send(id, { text: 'Go' });
   await reply.reached;
 
   await service.kill();
@@ -107,37 +111,35 @@ test('a follower sees live output, and keeps its place through a kill', async ()
 });
 
 test('a task is retried and stopped', async () => {
-  const { model, service } = stack;
+  const { model } = stack;
   const command = held(calls('execute_command', { command: awaitFile('never') }));
   model.plays(fails(401), command);
-  const { id } = await service.client.startConversation();
-  const { taskId } = await service.client.send(id, { text: 'Go' });
+  const { id } = await start();
+  const { taskId } = await send(id, { text: 'Go' });
   expect((await eventsUntilClosed(id)).at(-1).state).toBe('failed');
 
-  expect(await service.client.retryTask(taskId)).toEqual({ id: taskId, state: 'open' });
+  expect(await act('retry', taskId)).toBe('open');
   await command.reached;
-  expect(await service.client.stopTask(taskId)).toEqual({ id: taskId, state: 'stopped' });
-  expect(await service.client.retryTask(taskId)).toEqual({ id: taskId, state: 'stopped' });
+  expect([await act('stop', taskId), await act('retry', taskId)]).toEqual(['stopped', 'stopped']);
 });
 
 test('bad requests are refused with the cause', async () => {
-  const { id } = await stack.service.client.startConversation();
-  async function send(body: string, to = id) {
+  const { id } = await start();
+  async function post(body: string, to = id) {
     const response = await request(`/conversations/${to}/messages`, { method: 'POST', body });
     return [response.status, (await response.json()).error];
   }
 
-  expect(await send('{"text":" "}')).toEqual([400, expect.stringContaining('text')]);
-  expect(await send('{"text":')).toEqual([400, expect.stringContaining('JSON')]);
-  expect(await send(JSON.stringify({ text: 'x'.repeat(200_001) }))).toEqual([400, expect.stringContaining('200000')]);
-  expect(await send('{"text":"Hi"}', crypto.randomUUID())).toEqual([404, 'There is no such conversation.']);
+  expect(await post('{"text":" "}')).toEqual([400, expect.stringContaining('text')]);
+  expect(await post('{"text":')).toEqual([400, expect.stringContaining('JSON')]);
+  expect(await post(JSON.stringify({ text: 'x'.repeat(200_001) }))).toEqual([400, expect.stringContaining('200000')]);
+  expect(await post('{"text":"Hi"}', crypto.randomUUID())).toEqual([404, 'There is no such conversation.']);
 });
 
 test('text with NULs and half a surrogate pair is taken in', async () => {
-  const { model, service } = stack;
-  model.plays(says('Odd \0 \ud83d too.'));
-  const { id } = await service.client.startConversation();
-  await service.client.send(id, { text: 'Odd \0 \ud83d text' });
+  stack.model.plays(says('Odd \0 \ud83d too.'));
+  const { id } = await start();
+  await send(id, { text: 'Odd \0 \ud83d text' });
 
   expect((await eventsUntilClosed(id)).at(-1).state).toBe('done');
   expect(stack.sent('user')).toEqual(['Odd \uFFFD \uFFFD text']);

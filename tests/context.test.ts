@@ -19,16 +19,23 @@ afterEach(() => {
 /** Six exchanges of about 1,000 tokens each: half of the window. */
 async function chatAtLength(summary) {
   stack.model.script = (request) => (isSummary(request) ? summary(request) : says('Noted.'));
-  const { service } = stack;
-  await stack.user.asks('/help');
+  const { service, user } = stack;
+  await user.asks('/help');
   const [{ conversation_id }] = await service.sql(
     'select conversation_id from chats where id = $1',
-    await stack.user.chatId(),
+    await user.chatId(),
   );
+  // With no address for the time being, the chat is spared Telegram's pace of a message a second.
+  await service.sql('update chats set address = null where conversation_id = $1', conversation_id);
   for (let index = 1; index <= 6; index++) {
-    stack.user.says(filler(`fact-${index}`, 3900));
-    await expect.poll(stack.user.states).toEqual(Array(index).fill('done'));
+    const body = { text: filler(`fact-${index}`, 3900) };
+    const { taskId: id } = await service.client.call('POST /conversations/:id/messages', {
+      params: { id: conversation_id },
+      body,
+    });
+    await expect.poll(async () => (await service.client.call('GET /tasks/:id', { params: { id } })).state).toBe('done');
   }
+  await service.sql('update chats set address = $2 where conversation_id = $1', conversation_id, `${user.id}`);
   return conversation_id;
 }
 
@@ -78,10 +85,16 @@ test('a long task is compacted at 85%, and goes on with its real state restated'
   await user.asks('/stop');
 });
 
-test('compress is refused while there is room', async () => {
-  stack.model.plays(calls('compress'), says('Fine.'));
-  await stack.user.asks('Compress');
-  expect(stack.sent('tool')).toEqual([expect.stringMatching(/^The context is only \d+% full/)]);
+test('compress is refused while there is room, and works once there is not', async () => {
+  const full = { usage: { input: WINDOW_TOKENS * 0.9 } };
+  stack.model.plays(calls('compress'), calls('compress', {}, full), says('NOTES'), says('Fine.'));
+  await stack.user.asks(filler('Compress', 2400));
+
+  expect(stack.sent('user')[0]).toContain('NOTES');
+  expect(stack.sent('tool')).toEqual([
+    expect.stringMatching(/^The context is only \d+% full/),
+    'History is compacted before your next step.',
+  ]);
 });
 
 describe('/compact', () => {
@@ -174,7 +187,7 @@ test('an overflow compacts, in pieces when the summary request overflows too', a
   const { model, user } = stack;
   const read = [];
   await chatAtLength((request) => {
-    read.push(...request.messages[0].text.match(/fact-\d/g));
+    read.push(...(request.messages[0].text.match(/fact-\d/g) ?? []));
     return says('NOTES');
   });
 
@@ -188,6 +201,20 @@ test('an overflow that no compaction mends ends in a failure, not a loop', async
   stack.model.contextWindowTokens = 500;
   stack.model.script = () => says('NOTES');
   expect(await stack.user.asks('Hi')).toEqual([expect.stringContaining('too long')]);
+});
+
+test('a window that the prompt alone fills is no reason to loop', async () => {
+  stack.service.configure({ AGENT_MODEL_CONTEXT_WINDOW_TOKENS: 1024 });
+  stack.model.script = (request) => says(isSummary(request) ? 'NOTES' : 'Here.');
+  for (const text of ['One', 'Two', 'Three']) await stack.user.asks(text);
+  expect(stack.user.said()).toEqual(['Here.', 'Here.', 'Here.']);
+});
+
+test("the conversation's own model summarises when the cheaper one will not", async () => {
+  stack.service.configure({ COMPACTION_MODEL_ID: 'cheap' });
+  await chatAtLength(({ body }) => (body.model === 'cheap' ? fails(402) : says('NOTES')));
+  await stack.user.asks('/compact');
+  expect(await nextRequest()).toContain('NOTES');
 });
 
 test('a smaller model gets a history that fits it', async ({ onTestFinished }) => {
@@ -215,6 +242,8 @@ test('a request is a byte-exact prefix of the next, across a restart and a newly
   model.plays(thinks('Look first.', run('echo hi')), says('One.'), says('Two.'));
   await user.asks('First');
   await service.kill();
+  // The other side of the world, so that a clock or a date in the prompt would show.
+  service.configure({ TZ: 'Pacific/Kiritimati' });
   await service.start();
   user.says('/pin Be brief');
   await user.asks('Second');

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { awaitFile, calls, callsAll, fails, held, says, until, useStack } from './harness/stack.ts';
@@ -39,7 +41,7 @@ describe('/usage', () => {
     await stack.user.asks('Go');
 
     const shown = (await stack.user.asks('/usage')).at(-1);
-    expect(shown).toContain('Last step\n900 in (50% cached) · 100 out · $0.10');
+    expect(shown).toContain('Last request\n900 in (50% cached) · 100 out · $0.10');
     expect(shown).toContain('Last task\n1.8k in (50% cached) · 200 out · $0.21');
   });
 
@@ -94,12 +96,17 @@ describe('a cap on spending', () => {
     expect(model.requests).toHaveLength(5);
   });
 
-  test('in dollars pauses a task', async () => {
-    configure({ ...PRICES, TASK_MAX_USD: 0.25 });
+  test.for([
+    ['TASK_MAX_USD', 0.25, 'This task has used $0.31, and the cap is $0.25'],
+    ['DAILY_MAX_USD', 0.25, 'all chats together have used $0.31, and the cap is $0.25'],
+    ['TASK_MAX_TOKENS', 2500, 'This task has used 3k tokens, and the cap is 2.5k tokens'],
+  ] as const)('by %s pauses a task', async ([setting, cap, reason]) => {
+    await stack.service.sql('delete from usage');
+    configure({ ...PRICES, [setting]: cap });
     workFor(3);
     stack.user.says('Go');
 
-    expect((await pause()).text).toContain('This task has used $0.31, and the cap is $0.25 (TASK_MAX_USD).');
+    expect((await pause()).text).toContain(`${reason} (${setting}).`);
     stack.user.presses('Continue');
     expect((await stack.user.settled()).at(-1)).toBe('Finished.');
   });
@@ -109,7 +116,7 @@ describe('a cap on spending', () => {
     workFor(3);
     stack.user.says('Go');
 
-    expect((await pause()).text).toMatch(/price of openai-base:fake\/scripted is unknown.*MODEL_PRICES/);
+    expect((await pause()).text).toMatch(/price of a model in use is unknown.*MODEL_PRICES/);
     stack.user.presses('Continue');
     expect((await stack.user.settled()).at(-1)).toBe('Finished.');
   });
@@ -136,20 +143,61 @@ describe('a limit', () => {
 
   test('on working time counts commands, but not waits or downtime', async () => {
     const { model, service, user } = stack;
-    configure({ AGENT_TIMEOUT_SECS: 6 });
-    const afterRestart = held(run('sleep 6'));
-    model.plays(calls('wait', { seconds: 6 }), afterRestart, says('Finished.'));
+    const workMs = async () => (await user.tasks())[0].work_ms;
+    const beforeKill = held(run('sleep 1'));
+    model.plays(calls('wait', { seconds: 2 }), beforeKill, says('Finished.'));
+    const startedAt = Date.now();
     user.says('Go');
-    await afterRestart.reached;
+    await beforeKill.reached;
+    const workedBeforeKill = await workMs();
+    expect(workedBeforeKill).toBeLessThanOrEqual(Date.now() - startedAt - 1900);
+
     await service.kill();
-    await sleep(4000);
-    afterRestart.release();
+
+    beforeKill.release();
+    await sleep(1000);
+    configure({ AGENT_TIMEOUT_SECS: Math.floor(workedBeforeKill / 1000) + 1 });
+    const restartedAt = Date.now();
     await service.start();
 
-    expect((await pause()).text).toMatch(/limit of 6 s of work.*So far: 2 steps in ([6-9]|1[01]) s of work/s);
+    expect((await pause()).text).toMatch(/limit of \d+ s of work \(AGENT_TIMEOUT_SECS\)/);
+    expect((await workMs()) - workedBeforeKill).toBeGreaterThanOrEqual(1000);
+    expect((await workMs()) - workedBeforeKill).toBeLessThan(Date.now() - restartedAt);
     user.presses('Continue');
     expect((await user.settled()).at(-1)).toBe('Finished.');
   });
+});
+
+test('a chain of background jobs that feeds itself is paused', async () => {
+  // Each job outlasts its task, and is let go once that has closed.
+  stack.model.script = (request) =>
+    request.messages.at(-1).role === 'tool'
+      ? says('Started.')
+      : calls('execute_command', { command: `${awaitFile('go')}; rm go`, background: true });
+  const { client } = stack.service;
+  const { id, chatId } = await client.call('POST /conversations');
+  await client.call('POST /conversations/:id/messages', { params: { id }, body: { text: 'Go' } });
+
+  for await (const update of client.follow(id)) {
+    if (update.type === 'task_closed') writeFileSync(join(stack.service.home, 'workspaces', chatId, 'go'), '');
+    if (update.type !== 'message' || update.purpose !== 'pause') continue;
+    expect(update.text).toContain('with no word from you');
+    break;
+  }
+  await client.call('POST /conversations/:id/stop', { params: { id } });
+});
+
+test('a profile switches hooks off, but not those that are always on', async () => {
+  const { service, user } = stack;
+  configure({ AGENT_MAX_ITERATIONS: 1, TASK_MAX_TOKENS: 3000 });
+  await user.asks('/help');
+  await service.sql(`insert into profiles values ('bold', '{"disabledHooks": ["timeout_report", "spending_caps"]}')`);
+  await service.sql(`update chats set profile = 'bold' where id = $1`, await user.chatId());
+  workFor(5);
+  user.says('Go');
+
+  expect((await pause()).text).toMatch(/TASK_MAX_TOKENS.*3 steps/s);
+  await user.asks('/stop');
 });
 
 describe('a loop', () => {
@@ -163,6 +211,10 @@ describe('a loop', () => {
     expect((await pause()).text).toContain('going in circles');
     expect(model.requests).toHaveLength(15);
     expect(corrections()).toHaveLength(2);
+
+    user.says('Try harder');
+    await pause(2);
+    expect(model.requests).toHaveLength(30);
 
     const repeats = Array(6).fill(calls('find_tools', { query: 'job' }));
     model.plays(...repeats, says('Finished.'));

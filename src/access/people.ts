@@ -9,25 +9,28 @@ export interface Person {
 }
 
 /** The admin who runs this install. The API token and the terminal act for them. */
-export async function ensureOwner(db: Db): Promise<Person> {
+export async function ensureOwner(db: Db) {
   await db
     .insertInto('people')
     .values({ id: crypto.randomUUID(), name: 'Owner', role: 'admin', isOwner: true })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
-  return db.selectFrom('people').select(['id', 'name', 'role']).where('isOwner', '=', true).executeTakeFirstOrThrow();
+  return db.selectFrom('people').select(['id', 'login']).where('isOwner', '=', true).executeTakeFirstOrThrow();
 }
 
-/** Makes a channel's admitted identities those of its allow-list. Someone taken off it keeps their records. */
-export function applyAllowList(db: Db, channel: string, roles: Map<string, Role>): Promise<void> {
+/**
+ * Makes a channel's admitted identities those of its allow-list. Someone taken off it keeps their records, and
+ * someone with an account keeps its role. Returns whether anyone at all is let in.
+ */
+export function applyAllowList(db: Db, channel: string, roles: Map<string, Role>): Promise<boolean> {
   return db.transaction().execute(async (tx) => {
     const known = await tx
       .updateTable('identities')
       .set({ admitted: false })
       .where('channel', '=', channel)
-      .returning(['externalId', 'personId'])
+      .returning(['externalId', 'personId', 'linked'])
       .execute();
-    if (roles.size === 0) return;
+    if (roles.size === 0) return known.some(({ linked }) => linked);
 
     const personIds = new Map(known.map(({ externalId, personId }) => [externalId, personId]));
     const listed = [...roles].map(([externalId, role]) => ({
@@ -38,13 +41,20 @@ export function applyAllowList(db: Db, channel: string, roles: Map<string, Role>
     await tx
       .insertInto('people')
       .values(listed.map(({ personId, externalId, role }) => ({ id: personId, name: externalId, role })))
-      .onConflict((conflict) => conflict.column('id').doUpdateSet((row) => ({ role: row.ref('excluded.role') })))
+      .onConflict((conflict) =>
+        conflict
+          .column('id')
+          .doUpdateSet((row) => ({ role: row.ref('excluded.role') }))
+          .where('people.login', 'is', null)
+          .where('people.isOwner', '=', false),
+      )
       .execute();
     await tx
       .insertInto('identities')
       .values(listed.map(({ personId, externalId }) => ({ channel, externalId, personId, admitted: true })))
       .onConflict((conflict) => conflict.columns(['channel', 'externalId']).doUpdateSet({ admitted: true }))
       .execute();
+    return true;
   });
 }
 
@@ -57,13 +67,14 @@ export async function identify(
   const person = await db
     .selectFrom('identities')
     .innerJoin('people', 'people.id', 'personId')
-    .select(['id', 'name', 'role'])
+    .select(['id', 'name', 'role', 'linked'])
     .where('channel', '=', channel)
     .where('externalId', '=', sender.id)
-    .where('admitted', '=', true)
+    .where((eb) => eb.or({ admitted: true, linked: true }))
+    .where('disabled', '=', false)
     .executeTakeFirst();
   const name = withoutNul(sender.name);
-  if (!person || person.name === name) return person;
+  if (!person || person.linked || person.name === name) return person;
 
   await db.updateTable('people').set({ name }).where('id', '=', person.id).execute();
   return { ...person, name };

@@ -12,7 +12,10 @@ export interface Rights {
 }
 
 /** A condition on a row of `people`. */
-export const IS_ADMITTED = sql<boolean>`(people.is_owner or exists (select from identities where identities.person_id = people.id and admitted))`;
+export const IS_ADMITTED = sql<boolean>`(not people.disabled and (
+  people.is_owner or people.login is not null
+  or exists (select from identities where identities.person_id = people.id and (admitted or linked))
+))`;
 
 /** What a task may do at this moment. */
 export async function rightsOf(db: Db, task: { id: string; chatId: string }): Promise<Rights> {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { plain } from '../client/markdown.ts';
 import type { Channel, FileMessage, SendResult, TextMessage } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
@@ -6,7 +5,7 @@ import type { Outgoing } from '../contracts/tasks.ts';
 import type { DeliveryVerdict } from '../contracts/workflows.ts';
 import type { Db } from '../store/database.ts';
 import { readStoredFile } from '../store/files.ts';
-import { isOutage } from '../store/outage.ts';
+import { despiteOutages } from '../store/outage.ts';
 import { lockChat } from '../tasks/chats.ts';
 import { confirmPart, type Delivery, failDelivery, nextDelivery, post, postponeDelivery } from '../tasks/outbox.ts';
 import type { Tasks } from '../tasks/tasks.ts';
@@ -33,18 +32,6 @@ function sendsOf({ text, buttons, file }: Outgoing, channel: Channel, db: Db): (
 
   const upload = { file: { ...file, open: () => readStoredFile(db, file.id) } };
   return text.length <= MAX_CAPTION_CHARS ? [{ ...upload, caption: text || undefined }] : [upload, ...texts()];
-}
-
-/** Only this process knows that the part arrived, so it waits out an outage rather than have it sent again. */
-async function confirm(db: Db, delivery: Delivery, isLast: boolean): Promise<void> {
-  for (;;) {
-    try {
-      return await confirmPart(db, delivery, isLast);
-    } catch (error) {
-      if (!isOutage(error)) throw error;
-      await sleep(250);
-    }
-  }
 }
 
 async function recordUnsent({ tasks, log }: Parts, delivery: Delivery, result: Exclude<SendResult, { kind: 'sent' }>) {
@@ -75,7 +62,8 @@ async function sendNextPart(parts: Parts, delivery: Delivery): Promise<void> {
   const send = sends[delivery.partsSent];
   const result = send && (await channel.send(delivery.address, send));
   if (result && result.kind !== 'sent') return recordUnsent(parts, delivery, result);
-  return confirm(parts.tasks.db, delivery, delivery.partsSent + 1 >= sends.length);
+  // Only this process knows that the part arrived.
+  return despiteOutages(() => confirmPart(parts.tasks.db, delivery, delivery.partsSent + 1 >= sends.length));
 }
 
 async function drain(parts: Parts, chatId: string, signal: AbortSignal): Promise<DeliveryVerdict> {

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, Channel } from '../contracts/channel.ts';
 import type { Image } from '../contracts/transcript.ts';
 import type { Sandbox, Workspace } from '../sandbox/sandbox.ts';
+import { readStoredFile } from '../store/files.ts';
 import { json } from '../store/tables.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import { unreadInputs } from '../tasks/transcript.ts';
@@ -28,15 +29,15 @@ export function uploadPath(number: string, name: string): string {
 async function fetchFile(
   file: Attachment,
   path: string,
-  channel: Channel | undefined,
+  download: Channel['download'] | undefined,
   workspace: Workspace,
   signal: AbortSignal,
 ): Promise<{ note: string; image?: Image }> {
-  if (!channel)
+  if (!download)
     return { note: `The attached file ${file.name} could not be fetched: its channel is no longer set up.` };
   for (let attempt = 1; ; attempt++) {
     try {
-      await workspace.write(path, channel.download(file.ref, signal));
+      await workspace.write(path, download(file.ref, signal));
       return { note: `Attached file, saved as /workspace/${path}`, image: await imageIn(workspace, path, file) };
     } catch (error) {
       signal.throwIfAborted();
@@ -65,7 +66,9 @@ export async function fetchFiles(
     const fetched = [];
     for (const [index, file] of attachments.entries()) {
       const path = uploadPath(index === 0 ? `${id}` : `${id}.${index}`, file.name);
-      fetched.push(await fetchFile(file, path, channel(chat.channel), sandbox.workspace(chat.id), signal));
+      const source = channel(chat.channel);
+      const download = file.stored ? (id: string) => readStoredFile(tasks.db, id) : source?.download.bind(source);
+      fetched.push(await fetchFile(file, path, download, sandbox.workspace(chat.id), signal));
     }
     const images = fetched.flatMap(({ image }) => image ?? []);
     await tasks.db

@@ -1,17 +1,21 @@
-import { type Model, ModelError, type ModelRequest, type Reply, type ReplyOptions } from '../models/model.ts';
+import {
+  type Model,
+  ModelError,
+  type ModelRequest,
+  type Reply,
+  type ReplyOptions,
+  type Usage,
+} from '../models/model.ts';
 import type { Db } from '../store/database.ts';
+import { despiteOutages } from '../store/outage.ts';
 import type { Task } from '../tasks/chats.ts';
 import { type Charge, recordCharge } from '../tasks/usage.ts';
 import { tokensOfPrompt, tokensOfText, tokensOfTurns } from './tokens.ts';
 
-/** For servers that report none, so that caps on tokens still hold. */
-function estimateUsage(request: ModelRequest, { message, calls }: Reply) {
-  return {
-    inputTokens: tokensOfPrompt(request) + tokensOfTurns(request.turns),
-    outputTokens: tokensOfText([message.text, message.reasoning, ...calls.map((call) => call.arguments)].join('')),
-    cachedTokens: 0,
-    cacheWriteTokens: 0,
-  };
+/** For a request that its server gave no count for, so that the caps still hold. */
+function estimateUsage(request: ModelRequest, written: string) {
+  const inputTokens = tokensOfPrompt(request) + tokensOfTurns(request.turns);
+  return { inputTokens, outputTokens: tokensOfText(written), cachedTokens: 0, cacheWriteTokens: 0 };
 }
 
 /** Every model request goes through here, so that each one that is paid for is on record. */
@@ -22,18 +26,28 @@ export async function requestReply(
   options: ReplyOptions,
 ): Promise<{ reply: Reply; charge: Charge }> {
   const startedAt = performance.now();
-  const about = () => ({ route: model.route, purpose, durationMs: performance.now() - startedAt });
+  async function charge(usage: Usage): Promise<Charge> {
+    const made = { ...usage, route: model.route, purpose, durationMs: performance.now() - startedAt };
+    await despiteOutages(() => recordCharge(db, task, made));
+    return made;
+  }
 
-  const reply = await model.reply(request, options).catch(async (error: unknown) => {
-    if (error instanceof ModelError && error.usage) await recordCharge(db, task, { ...error.usage, ...about() });
+  let streamed = '';
+  const onDelta: ReplyOptions['onDelta'] = (part, text) => {
+    streamed += text;
+    options.onDelta(part, text);
+  };
+  const reply = await model.reply(request, { ...options, onDelta }).catch(async (error: unknown) => {
+    // A reply that began is billed, even if it broke off or was stopped.
+    if (error instanceof ModelError && error.usage) await charge(error.usage);
+    else if (streamed) await charge(model.priced(estimateUsage(request, streamed)));
     throw error;
   });
-  const charge = { ...(reply.usage ?? estimateUsage(request, reply)), ...about() };
-  await recordCharge(db, task, charge);
-  return { reply, charge };
+  const written = () => streamed + reply.calls.map((call) => call.arguments).join('');
+  return { reply, charge: await charge(reply.usage ?? model.priced(estimateUsage(request, written()))) };
 }
 
-/** A side question with no tools and no history. */
+/** A side question with no tools and no history. A reply that was cut short counts as empty. */
 export async function askAside(
   db: Db,
   asker: Parameters<typeof requestReply>[1],
@@ -43,7 +57,7 @@ export async function askAside(
   const cacheKey = `${asker.task.conversationId}/${asker.purpose}`;
   const request: ModelRequest = { ...question, cacheKey, tools: [], turns: [{ role: 'user', text }] };
   const { reply } = await requestReply(db, asker, request, { signal, onDelta() {} });
-  return reply.message.text.trim();
+  return reply.ending === 'cut' ? '' : reply.message.text.trim();
 }
 
 /** The JSON object in a reply, which a server that enforces no schema may have wrapped in prose or a code fence. */

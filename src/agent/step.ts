@@ -1,5 +1,6 @@
 import type { Next } from '../contracts/workflows.ts';
 import { ModelError } from '../models/model.ts';
+import { despiteOutages } from '../store/outage.ts';
 import { feedDeltas } from '../tasks/deltas.ts';
 import { intervene } from '../tasks/interventions.ts';
 import { beginStep, commitStep, restateRules } from '../tasks/steps.ts';
@@ -23,7 +24,7 @@ export async function takeStep(parts: AgentParts, taskId: string, runId: string,
     return situation ? await proceed(parts, situation, signal) : { kind: 'step' };
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
-    return recover(parts, taskId, error, situation?.model.route);
+    return recover(parts, next.task, error, situation?.model.route);
   }
 }
 
@@ -40,7 +41,7 @@ async function proceed(parts: AgentParts, situation: Situation, signal: AbortSig
 
   const intervention = await interventionFor(hooks, situation, { ...parts, db: tasks.db, signal });
   if (intervention) return tasks.transact((change) => intervene(change, task, nextTurn, intervention));
-  if (conversation.compactionDue) return { kind: 'compact' };
+  if (task.compactionDue) return { kind: 'compact' };
   return ask(parts, situation, signal);
 }
 
@@ -62,5 +63,6 @@ async function ask(
 
   const outcome = correctionFor(hooks, situation, reply) ?? outcomeOf(reply, turns, toolbox);
   const step = { turn, message: reply.message, outcome, charge, windowTokens: model.contextWindowTokens };
-  return tasks.transact((change) => commitStep(change, task.id, step));
+  // The reply is paid for, and another attempt would pay again.
+  return despiteOutages(() => tasks.transact((change) => commitStep(change, task.id, step)), signal);
 }

@@ -1,15 +1,20 @@
 import { code, plain, shorten } from '../client/markdown.ts';
+import { duration } from '../client/wording.ts';
 import type { Next } from '../contracts/workflows.ts';
 import type { ModelError } from '../models/model.ts';
 import type { Change } from '../tasks/change.ts';
 import { lockTask, placeOfTask, type Task } from '../tasks/chats.ts';
 import { askForCompaction } from '../tasks/compaction.ts';
+import { setTrouble } from '../tasks/lifecycle.ts';
 import { say } from '../tasks/outbox.ts';
 import { setMarks } from '../tasks/pause.ts';
-import { setTrouble } from '../tasks/steps.ts';
 import type { AgentParts } from './parts.ts';
 
 const MAX_ATTEMPTS = 15;
+/** For replies that were paid for and could not be used. */
+const MAX_BILLED_ATTEMPTS = 4;
+/** Past this, the user had better know, as they may want another model. */
+const LONGEST_WAIT_MS = 900_000;
 const ATTEMPTS_BEFORE_FALLBACK = 3;
 const LONGEST_WAIT_BEFORE_FALLBACK_MS = 60_000;
 const MAX_OVERFLOWS_IN_A_STEP = 3;
@@ -38,14 +43,20 @@ function backoffMs({ kind, retryAfterMs }: ModelError, attempts: number): number
   return Math.max(500, retryAfterMs ?? Math.min(longestMs, firstMs * 2 ** (attempts - 1)));
 }
 
+function whyGiveUp({ usage, retryAfterMs = 0 }: ModelError, attempts: number): string | undefined {
+  if (retryAfterMs > LONGEST_WAIT_MS)
+    return `It asks for a wait of ${duration(retryAfterMs)}. Retry then, or choose another model.`;
+  return attempts >= (usage ? MAX_BILLED_ATTEMPTS : MAX_ATTEMPTS) ? `Gave up after ${attempts} tries.` : undefined;
+}
+
 /** Records the cause, tells watchers of any wait, and decides on the next try. */
 async function setBack(change: Change, task: Task, error: ModelError, mask: AgentParts['mask']): Promise<Setback> {
   const attempts = attemptsOf(task);
-  const exhausted = error.passing && attempts >= MAX_ATTEMPTS;
-  const cause = mask(exhausted ? `${error.message} Gave up after ${attempts} tries.` : error.message);
+  const whyNot = error.passing ? whyGiveUp(error, attempts) : undefined;
+  const cause = mask([error.message, whyNot].filter(Boolean).join(' '));
   const detail = error.detail && shorten(mask(error.detail), MAX_DETAIL_CHARS);
   await setTrouble(change, task, { cause, detail, attempts });
-  if (exhausted || !error.passing) return new Setback(error.kind, cause);
+  if (whyNot || !error.passing) return new Setback(error.kind, cause);
 
   const retryInMs = backoffMs(error, attempts);
   change.emit(placeOfTask(task), { type: 'retrying', cause, retryAt: new Date(Date.now() + retryInMs).toISOString() });
@@ -57,7 +68,7 @@ async function compactForOverflow(change: Change, task: Task): Promise<boolean> 
   const inThisStep = overflowStep === task.steps ? overflows : 0;
   const mayTry = inThisStep < MAX_OVERFLOWS_IN_A_STEP;
   await setMarks(change, task, { overflowStep: task.steps, overflows: mayTry ? inThisStep + 1 : 0 });
-  if (mayTry) await askForCompaction(change.db, task.conversationId, 'overflow');
+  if (mayTry) await askForCompaction(change.db, task.id, 'overflow');
   return mayTry;
 }
 
@@ -92,13 +103,15 @@ async function fallBack(
  */
 export async function recover(
   { tasks, models, mask }: Pick<AgentParts, 'tasks' | 'models' | 'mask'>,
-  taskId: string,
+  seen: Task,
   error: ModelError,
   route?: string,
 ): Promise<Next> {
   const setback = await tasks.transact(async (change) => {
-    const task = await lockTask(change, taskId);
-    if (task?.state !== 'open') return undefined;
+    const task = await lockTask(change, seen.id);
+    // Another attempt, or the user, may have moved the task on to another step or model.
+    if (task?.state !== 'open' || task.steps !== seen.steps || task.fallbackRoute !== seen.fallbackRoute)
+      return undefined;
     if (route && error.kind === 'Overflow' && (await compactForOverflow(change, task))) return undefined;
     if (route && (await fallBack(change, task, error, route, models.fallbacks()))) return undefined;
     return setBack(change, task, error, mask);

@@ -1,21 +1,26 @@
 import { once } from 'node:events';
-import type { ServerResponse } from 'node:http';
-import type { Update } from '../contracts/events.ts';
-import type { Watch } from '../tasks/watch.ts';
+import type { FastifyReply } from 'fastify';
 
 const KEEP_ALIVE_MS = 15_000;
 
-/** Only events carry an id, so a reconnecting reader names the last one that it saw. */
-function frame(update: Update): string {
-  return `${'number' in update ? `id: ${update.number}\n` : ''}data: ${JSON.stringify(update)}\n\n`;
+/** Where a stream's data comes from. It is disposed of when the reader leaves, which also ends a wait for news. */
+export interface Feed<Data> extends Disposable {
+  take(): Promise<Data[]>;
+  news(): Promise<void>;
 }
 
-/** Writes a watch as server-sent events until the reader leaves. It takes more only when the reader has kept up. */
-export async function streamEvents(watch: Watch, response: ServerResponse): Promise<void> {
+/** Only what has a number gets an id, so a reconnecting reader names the last event that it saw. */
+function frame(data: object): string {
+  return `${'number' in data ? `id: ${data.number}\n` : ''}data: ${JSON.stringify(data)}\n\n`;
+}
+
+/** Writes server-sent events until the reader leaves or loses their rights. It takes more only when they have kept up. */
+export async function streamEvents(feed: Feed<object>, reply: FastifyReply): Promise<void> {
+  const { request, raw: response } = reply.hijack();
   const left = new AbortController();
   response.on('close', () => {
     left.abort();
-    watch[Symbol.dispose]();
+    feed[Symbol.dispose]();
   });
   response.writeHead(200, {
     'content-type': 'text/event-stream',
@@ -23,19 +28,23 @@ export async function streamEvents(watch: Watch, response: ServerResponse): Prom
     'x-accel-buffering': 'no',
   });
   response.write('retry: 1000\n\n');
-  const keepAlive = setInterval(() => response.writableNeedDrain || response.write(':\n\n'), KEEP_ALIVE_MS);
+
+  const keepAlive = setInterval(async () => {
+    if (!(await request.isStillAllowed().catch(() => false))) response.destroy();
+    else if (!response.writableNeedDrain && !response.writableEnded) response.write(':\n\n');
+  }, KEEP_ALIVE_MS);
 
   try {
     while (!response.destroyed) {
-      const updates = await watch.take();
-      if (updates.length === 0) await watch.news();
-      else if (!response.write(updates.map(frame).join(''))) await once(response, 'drain', { signal: left.signal });
+      const ready = await feed.take();
+      if (ready.length === 0) await feed.news();
+      else if (!response.write(ready.map(frame).join(''))) await once(response, 'drain', { signal: left.signal });
     }
   } catch (error) {
-    if (!left.signal.aborted) throw error;
+    if (!left.signal.aborted) request.log.warn({ err: error }, 'An event stream broke off');
   } finally {
     clearInterval(keepAlive);
-    watch[Symbol.dispose]();
+    feed[Symbol.dispose]();
     response.end();
   }
 }

@@ -1,77 +1,75 @@
 import swagger from '@fastify/swagger';
-import fastify, { type FastifyBaseLogger, type FastifyError } from 'fastify';
-import {
-  jsonSchemaTransform,
-  serializerCompiler,
-  validatorCompiler,
-  type ZodTypeProvider,
-} from 'fastify-type-provider-zod';
-import type { Person } from '../access/people.ts';
+import fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
+import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { Health } from '../contracts/health.ts';
-import type { Logger } from '../contracts/logger.ts';
-import type { Announcements } from '../store/announcements.ts';
-import { isOutage } from '../store/outage.ts';
-import type { Tasks } from '../tasks/tasks.ts';
-import type { App } from './app.ts';
+import { serveApp } from './app-files.ts';
+import { explainErrors } from './errors.ts';
+import { guard, SESSION_COOKIE } from './guard.ts';
+import type { ApiParts } from './parts.ts';
+import { PREFIX, routerOn } from './router.ts';
+import { accountRoutes } from './routes/account.ts';
 import { conversationRoutes } from './routes/conversations.ts';
 import { fileRoutes } from './routes/files.ts';
+import { messageRoutes } from './routes/messages.ts';
+import { peopleRoutes } from './routes/people.ts';
+import { sessionRoutes } from './routes/session.ts';
+import { setupRoutes } from './routes/setup.ts';
 import { taskRoutes } from './routes/tasks.ts';
-import { requireSignIn } from './sign-in.ts';
+import { usageRoutes } from './routes/usage.ts';
+import { proxyTemporalUi } from './temporal-ui.ts';
+import { createThrottle } from './throttle.ts';
 
-const PREFIX = '/api/v1';
+const MAX_JSON_BYTES = 2 ** 20;
 
-export interface ApiParts {
-  tasks: Tasks;
-  announcements: Announcements;
-  owner: Person;
-  ownerTokens(): string[];
-  health(): Promise<Health>;
-  log: Logger;
-}
-
-function explainErrors(app: App): void {
-  app.setNotFoundHandler((_, reply) =>
-    reply.code(404).send({ error: `There is no such route. See ${PREFIX}/openapi.json.` }),
-  );
-  app.setErrorHandler((error: FastifyError, request, reply) => {
-    if (error.statusCode && error.statusCode < 500) return reply.code(error.statusCode).send({ error: error.message });
-    if (isOutage(error)) return reply.code(503).send({ error: 'Postgres is unavailable. Try again shortly.' });
-    request.log.error({ err: error }, 'A request failed');
-    return reply.code(500).send({ error: "Holdfast ran into an error of its own. The service's log has the details." });
-  });
-}
-
-export async function createApi({ tasks, announcements, owner, ownerTokens, health, log }: ApiParts): Promise<App> {
-  const loggerInstance: FastifyBaseLogger = log.child({}, { level: log.levelVal > 40 ? log.level : 'warn' });
-  const app = fastify({ loggerInstance, forceCloseConnections: true }).withTypeProvider<ZodTypeProvider>();
-  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
-  explainErrors(app);
-
+async function describeApi(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
     transform: jsonSchemaTransform,
     openapi: {
       openapi: '3.1.0',
       info: { title: 'Holdfast', version: '1' },
-      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-      security: [{ token: [] }],
+      components: {
+        securitySchemes: {
+          token: { type: 'http', scheme: 'bearer' },
+          session: { type: 'apiKey', in: 'cookie', name: SESSION_COOKIE },
+        },
+      },
+      security: [{ token: [] }, { session: [] }],
     },
   });
-  app.get(`${PREFIX}/openapi.json`, { schema: { hide: true } }, () => app.swagger());
+  app.get(`${PREFIX}/openapi.json`, { config: { access: 'anyone' }, schema: { hide: true } }, () => app.swagger());
+}
 
-  const response = { 200: Health, 503: Health };
-  app.get('/health', { schema: { summary: 'Check every part', security: [], response } }, async (_, reply) => {
-    const report = await health();
+export async function createApi(parts: ApiParts): Promise<FastifyInstance> {
+  const { tasks, log } = parts;
+  // Fastify would log every request.
+  const loggerInstance: FastifyBaseLogger = log.child({}, { level: log.isLevelEnabled('warn') ? 'warn' : log.level });
+  const app = fastify({ loggerInstance, forceCloseConnections: true, bodyLimit: MAX_JSON_BYTES });
+  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  // A form on another site can send plain text; an upload is read as it comes.
+  app.removeContentTypeParser('text/plain');
+  app.addContentTypeParser('application/octet-stream', (_, stream, done) => done(null, stream));
+  explainErrors(app);
+  guard(app, { ...parts, db: tasks.db });
+  await describeApi(app);
+
+  const schema = { summary: 'Check every part', security: [], response: { 200: Health, 503: Health } };
+  app.get('/health', { schema }, async (_, reply) => {
+    const report = await parts.health();
     return reply.code(report.ok ? 200 : 503).send(report);
   });
 
-  await app.register(
-    async (guarded: App) => {
-      requireSignIn(guarded, owner, ownerTokens);
-      conversationRoutes(guarded, tasks, announcements);
-      taskRoutes(guarded, tasks);
-      fileRoutes(guarded, tasks.db);
-    },
-    { prefix: PREFIX },
-  );
+  const route = routerOn(app);
+  const guess = createThrottle();
+  sessionRoutes(route, parts, guess);
+  accountRoutes(route, tasks.db, guess);
+  peopleRoutes(route, tasks);
+  conversationRoutes(route, parts);
+  messageRoutes(route, parts);
+  taskRoutes(route, parts);
+  usageRoutes(route, parts);
+  fileRoutes(route, parts);
+  setupRoutes(route, parts);
+  await proxyTemporalUi(app, parts.temporal.uiUrl);
+  await serveApp(app);
   return app;
 }

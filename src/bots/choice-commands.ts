@@ -1,10 +1,12 @@
 // What a chat can choose. A choice takes effect at the next step, also in a running task.
+
 import { hash } from 'node:crypto';
 import { chooseRoute, currentRoute } from '../agent/routes.ts';
 import { code, plain } from '../client/markdown.ts';
 import { ChatMode } from '../contracts/tasks.ts';
 import { ModelError } from '../models/model.ts';
 import { json } from '../store/tables.ts';
+import { setChoices } from '../tasks/chats.ts';
 import { readConversation } from '../tasks/conversations.ts';
 import type { Command, CommandContext } from './command.ts';
 
@@ -27,15 +29,9 @@ export const model: Command = {
     const routes = models.routes('main');
     try {
       if (argument) {
-        const route = chooseRoute(models, person, routes.find((known) => tagOf(known) === argument) ?? argument);
-        await updateChat(context).set({ route }).execute();
-        await change.db
-          .updateTable('tasks')
-          .set({ fallbackRoute: null })
-          .where('chatId', '=', chat.id)
-          .where('state', '=', 'open')
-          .execute();
-        return `This chat now uses ${code(route)}.`;
+        const choice = chooseRoute(models, person, routes.find((known) => tagOf(known) === argument) ?? argument);
+        await setChoices(change, chat, choice);
+        return `This chat now uses ${code(choice.route)}.`;
       }
       const current = currentRoute(models, await readConversation(change.db, chat.conversationId));
       const buttons = routes.map((route) => ({
@@ -67,7 +63,7 @@ export const mode: Command = {
   async run(context, argument) {
     const chosen = ChatMode.safeParse(argument.toLowerCase()).data;
     if (chosen) {
-      await updateChat(context).set({ mode: chosen }).execute();
+      await setChoices(context.change, context.chat, { mode: chosen });
       return MODES[chosen];
     }
     const buttons = [

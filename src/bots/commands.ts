@@ -1,5 +1,5 @@
 import { plain } from '../client/markdown.ts';
-import { startConversation } from '../tasks/chats.ts';
+import { placeOfChat, startConversation } from '../tasks/chats.ts';
 import { compactNow } from '../tasks/compaction.ts';
 import { openTaskIn } from '../tasks/lifecycle.ts';
 import { stopChat } from '../tasks/stop.ts';
@@ -47,7 +47,7 @@ export const commands: Command[] = [
     description: 'Summarise old history to free the context',
     async run({ change, chat, person }) {
       const running = await openTaskIn(change.db, chat.conversationId);
-      await compactNow(change, chat, person.id);
+      await compactNow(change, placeOfChat(chat), person.id);
       return running && 'I will compact before my next step.';
     },
   },

@@ -37,6 +37,10 @@ function tasksToShow(db: Db, channel: string) {
     .execute();
 }
 
+async function exists(db: Db, taskId: string): Promise<boolean> {
+  return (await db.selectFrom('tasks').select('id').where('id', '=', taskId).executeTakeFirst()) !== undefined;
+}
+
 function previewer(channel: Channel, address: string) {
   let shown = { draft: '', atMs: 0 };
   return async (progress: Progress, nowMs: number) => {
@@ -57,12 +61,18 @@ async function follow({ db, announcements, channel }: FollowParts, task: Followe
   let progress = freshProgress(Date.now());
   for (;;) {
     await sleep(TICK_MS, undefined, { signal });
+    const expectsEvents = watch.behind;
+    const before = progress;
     do progress = (await watch.take()).reduce(advance, progress);
     while (watch.behind);
+    if (expectsEvents && progress === before && !(await exists(db, task.id))) {
+      progress = { ...progress, state: 'stopped', closedAtMs: Date.now() };
+    }
 
     if (progress.closedAtMs !== undefined) return status.finish(progress, signal);
     await preview(progress, Date.now());
     await status.update(progress, Date.now());
+    if (isWaiting(progress) && status.showsWaiting) await watch.news();
   }
 }
 

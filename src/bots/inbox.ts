@@ -1,5 +1,7 @@
+import { LINK_CODE } from '../access/keys.ts';
+import { linkIdentity } from '../access/linking.ts';
 import { identify } from '../access/people.ts';
-import { code } from '../client/markdown.ts';
+import { code, plain } from '../client/markdown.ts';
 import type { AgentSettings } from '../config/agent-settings.ts';
 import type { Channel, Inbox, Incoming } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
@@ -16,6 +18,8 @@ import type { Tasks } from '../tasks/tasks.ts';
 import type { CommandContext } from './command.ts';
 import { commands, runCommand } from './commands.ts';
 
+const STALE_CODE = 'That code has expired or was used already. Get a new one in the web app.';
+
 type Message = Extract<Incoming, { kind: 'message' }>;
 
 async function takeMessage({ change, chat, person }: CommandContext, { sourceId, text, attachments }: Message) {
@@ -25,6 +29,7 @@ async function takeMessage({ change, chat, person }: CommandContext, { sourceId,
   const { outcome } = await submit(change, place, {
     sourceId,
     personId: person.id,
+    author: person.name,
     kind: 'message',
     text,
     attachments,
@@ -49,7 +54,16 @@ async function take(context: CommandContext, incoming: Incoming): Promise<string
 
   const [, name, argument = ''] = /^\/(\w+) ?(.*)$/.exec(incoming.data) ?? [];
   if (name) return reply(context, await runCommand({ name, argument }, context));
-  return press(context.change, context.chat, context.person.id, incoming.data);
+  return press(context.change, context.chat, context.person, incoming.data);
+}
+
+/** The code from the web app, sent as a message or by a link that starts the bot with it. */
+function linkCodeIn(incoming: Incoming): string | undefined {
+  const text =
+    incoming.kind === 'message'
+      ? incoming.text
+      : incoming.kind === 'command' && incoming.name === 'start' && incoming.argument;
+  return text ? LINK_CODE.exec(text.trim())?.[0] : undefined;
 }
 
 export interface InboxParts {
@@ -74,9 +88,28 @@ export function createInbox({ channel, tasks, models, settings, log }: InboxPart
     }
   }
 
+  /** False if the code is not valid. */
+  function link({ sourceId, sender, address }: Incoming, linkCode: string): Promise<boolean> {
+    return tasks.transact(async (change) => {
+      if (!(await isFirstTime(change.db, `link/${sourceId}`))) return true;
+      const linked = await linkIdentity(change.db, { channel: channel.name, externalId: sender.id, address }, linkCode);
+      if (!linked) return false;
+
+      const chat = await lockChatAt(change, { channel: channel.name, address, personId: linked.id });
+      await post(change, placeOfChat(chat), {
+        text: `You are now linked to the account of ${plain(linked.name)}. Send me a task.`,
+      });
+      return true;
+    });
+  }
+
   return {
     commands,
-    async receive(incoming) {
+    async receive(received) {
+      const linkCode = linkCodeIn(received);
+      if (linkCode && (await link(received, linkCode))) return undefined;
+
+      const incoming: Incoming = linkCode ? { ...received, kind: 'declined', reason: STALE_CODE } : received;
       const person = await identify(tasks.db, channel.name, incoming.sender);
       if (!person) {
         // Not awaited, so that strangers cannot slow the polling down.

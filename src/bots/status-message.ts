@@ -28,6 +28,10 @@ export class StatusMessage {
     this.#ref = task.ref;
   }
 
+  get showsWaiting(): boolean {
+    return this.#shown.waiting;
+  }
+
   /** Shows the task's progress, if it has lasted and an edit is due. */
   async update(progress: Progress, nowMs: number): Promise<void> {
     const ageMs = nowMs - progress.openedAtMs;

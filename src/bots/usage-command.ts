@@ -33,7 +33,7 @@ export const usage: Command = {
 
     const hasDailyCap = settings.DAILY_MAX_TOKENS ?? settings.DAILY_MAX_USD;
     const rows = {
-      'Last step': spendingIn({ ...last, costUsd: last.costUsd ?? undefined }),
+      'Last request': spendingIn({ ...last, costUsd: last.costUsd ?? undefined }),
       'Last task': await spendingOf(db, { taskId: last.taskId }),
       'This chat today': await spendingOf(db, { chatId }, startOfDay()),
       'This chat in all': await spendingOf(db, { chatId }),

@@ -47,6 +47,15 @@ program
   });
 
 program
+  .command('reset-password')
+  .description('print a one-time link for setting a new password')
+  .argument('[login]', "whose; the owner's if left out")
+  .action(async (login?: string) => {
+    const { resetPassword } = await import('./reset-password.ts');
+    await resetPassword(globalFlags(), login);
+  });
+
+program
   .command('migrate')
   .description("bring the database's tables up to date")
   .action(async () => {

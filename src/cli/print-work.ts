@@ -25,7 +25,7 @@ function note(text: string): void {
 /** Into a folder of its own, since the model chose the name. */
 async function save(client: Client, file: StoredFile): Promise<string> {
   const path = join(await mkdtemp(join(tmpdir(), 'holdfast-')), basename(file.name));
-  await writeFile(path, (await client.download(file.id)).body ?? '');
+  await writeFile(path, (await client.fetch('GET /files/:id', { params: { id: file.id } })).body ?? '');
   return path;
 }
 
@@ -44,7 +44,7 @@ async function decide(client: Client, conversationId: string, pause: Outgoing): 
   const chosen = pause.buttons?.find(({ label }) => label === choice) ?? pause.buttons?.at(-1);
   if (chosen)
     await client
-      .press(conversationId, chosen.data)
+      .call('POST /conversations/:id/presses', { params: { id: conversationId }, body: { data: chosen.data } })
       .catch((error: unknown) => note(`Could not send the choice: ${error}`));
 }
 
@@ -84,7 +84,9 @@ export async function printWork(client: Client, conversationId: string) {
     if (update.purpose === 'question') {
       // Not awaited, so that a stop or an answer from elsewhere is still seen.
       askPerson(update)
-        .then((text) => client.send(conversationId, { text }))
+        .then((text) =>
+          client.call('POST /conversations/:id/messages', { params: { id: conversationId }, body: { text } }),
+        )
         .catch((error: unknown) => note(`Could not send the reply: ${error}`));
     }
   }

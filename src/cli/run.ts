@@ -36,11 +36,14 @@ export async function run(flags: Flags, prompt: string): Promise<number> {
   try {
     const client = await connect(install, stack, interrupted);
     interrupted.throwIfAborted();
-    const { id } = await client.startConversation({ channel: 'terminal' });
-    await client.send(id, { text: prompt });
+    const { id } = await client.call('POST /conversations', { body: { channel: 'terminal' } });
+    await client.call('POST /conversations/:id/messages', { params: { id }, body: { text: prompt } });
 
     const printing = printWork(client, id);
-    await Promise.race([printing, aborted(interrupted, printing).then(() => client.stop(id))]);
+    await Promise.race([
+      printing,
+      aborted(interrupted, printing).then(() => client.call('POST /conversations/:id/stop', { params: { id } })),
+    ]);
     const state = await printing;
     return state === 'stopped' || interrupted.aborted ? 130 : Number(state === 'failed');
   } catch (error) {

@@ -1,6 +1,7 @@
 import { aborted } from 'node:util';
 import { holdHome } from './home.ts';
 import { type Flags, openInstall } from './install.ts';
+import { joinLink } from './links.ts';
 import { startService } from './service.ts';
 import { onInterrupt } from './signals.ts';
 
@@ -11,8 +12,15 @@ export async function serve(flags: Flags): Promise<void> {
 
   using home = holdHome(install.home, 'serve');
   await using service = await startService(install, { bots: true });
-  home.publish({ api: service.api, postgres: service.postgres });
+  const ownerCode = await service.inviteOwner();
   log.info(`Holdfast is running at ${service.api.url}, with its home in ${install.home}.`);
+
+  // For the person at the terminal, so not through the log, which holds no secrets.
+  if (ownerCode)
+    console.error(
+      `\nOpen this link to create your account. It works once:\n${joinLink(install.settings(), service.api.url, ownerCode)}\n`,
+    );
+  home.publish({ api: service.api, postgres: service.postgres });
 
   await Promise.race([aborted(interrupted, service), service.failure]);
   log.info('Stopping. Open tasks go on at the next start.');

@@ -1,4 +1,3 @@
-import type { Address } from '../client/client.ts';
 import type { Holder } from './home.ts';
 import type { Install } from './install.ts';
 import { reachPostgres, reachTemporal } from './servers.ts';
@@ -9,7 +8,9 @@ export interface ServiceOptions {
 }
 
 export interface Service extends AsyncDisposable {
-  api: Required<Address>;
+  api: { url: string; token: string };
+  /** The code with which the owner creates their account, unless they have one. */
+  inviteOwner(): Promise<string | undefined>;
   postgres: Holder['postgres'];
   /** Rejects if the worker gives up for good. */
   failure: Promise<void>;

@@ -2,11 +2,12 @@
 
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
+import { inviteAgain } from '../access/accounts.ts';
 import { ensureOwner } from '../access/people.ts';
 import { builtInHooks } from '../agent/hooks/index.ts';
 import { createToolbox } from '../agent/toolbox.ts';
 import { createApi } from '../api/server.ts';
-import { configuredBots, runBot } from '../bots/index.ts';
+import { openBots } from '../bots/index.ts';
 import { taskQueueOf } from '../contracts/workflows.ts';
 import { openModels } from '../models/index.ts';
 import { answers, checkHealth, type Probe } from '../ops/health.ts';
@@ -16,7 +17,7 @@ import { storedCredentials } from '../store/credentials.ts';
 import { type Connection, openDatabase } from '../store/database.ts';
 import { claimInstall } from '../store/install-id.ts';
 import { prepareDatabase } from '../store/migrate.ts';
-import { stopWorkOfTheUnadmitted } from '../tasks/stop.ts';
+
 import { openTasks } from '../tasks/tasks.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
 import { builtInFamilies } from '../tools/index.ts';
@@ -27,7 +28,7 @@ import type { TemporalServer } from './servers.ts';
 import type { ServiceOptions } from './service.ts';
 
 export async function wire(
-  { home, settings, secrets, log }: Install,
+  { home, checkout, settings, secrets, log }: Install,
   servers: { postgres: Connection; temporal: TemporalServer },
   options: ServiceOptions,
   stack: AsyncDisposableStack,
@@ -53,18 +54,19 @@ export async function wire(
     openModels({ settings, credentials: storedCredentials(db), onSecret: secrets.add, log }),
     close,
   );
-  const bots = await configuredBots(db, atStart, log);
+
   const tasks = stack.adopt(openTasks({ db, workflows, sandbox, log }), close);
-  await tasks.transact(stopWorkOfTheUnadmitted);
+  const bots = stack.adopt(await openBots({ tasks, models, settings, announcements, log }), close);
+  const toolbox = createToolbox(builtInFamilies);
 
   const worker = await createWorker(connection, place, {
     tasks,
     models,
     sandbox,
-    toolbox: createToolbox(builtInFamilies),
+    toolbox,
     hooks: builtInHooks,
     settings,
-    channel: (name) => bots.find((bot) => bot.name === name),
+    channel: (name) => bots.channels().find((bot) => bot.name === name),
     mask: secrets.mask,
     log,
   }).catch(noTemporal);
@@ -79,22 +81,37 @@ export async function wire(
     temporal: answers('Temporal', workflows.ping),
     worker: () => (worker.getState() === 'RUNNING' ? { ok: true } : { ok: false, cause: 'The worker has stopped.' }),
   };
-  const token = randomBytes(32).toString('base64url');
-  secrets.add(token);
-  const ownerTokens = () => [token, settings().HOLDFAST_API_TOKEN ?? token];
-  const api = stack.adopt(
-    await createApi({ tasks, announcements, owner, ownerTokens, health: () => checkHealth(probes), log }),
-    close,
-  );
+  const health = () => {
+    const listening = options.bots ? bots.channels() : [];
+    return checkHealth({
+      ...probes,
+      ...Object.fromEntries(listening.map((channel) => [channel.name, () => channel.health()])),
+    });
+  };
+  const localToken = randomBytes(32).toString('base64url');
+  secrets.add(localToken);
+  const temporal = { namespace: place.namespace, uiUrl: servers.temporal.uiUrl };
+  const apiParts = {
+    home,
+    checkout,
+    settings,
+    localToken,
+    tasks,
+    announcements,
+    models,
+    sandbox,
+    toolbox,
+    temporal,
+    health,
+    log,
+  };
+  const api = stack.adopt(await createApi(apiParts), close);
   const url = await api
     .listen({ host: atStart.HOLDFAST_HOST, port: atStart.HOLDFAST_PORT })
     .catch(explainAs('Could not listen. Check HOLDFAST_HOST and HOLDFAST_PORT.'));
 
-  for (const channel of options.bots ? bots : []) {
-    stack.use(runBot({ channel, tasks, models, settings, announcements, log }));
-    probes[channel.name] = () => channel.health();
-  }
-  if (servers.temporal.uiUrl) log.info(`Temporal's UI is at ${servers.temporal.uiUrl}`);
+  if (options.bots) bots.listen();
   await models.warm();
-  return { api: { url, token }, failure: working };
+  const inviteOwner = async () => (owner.login ? undefined : inviteAgain(db, owner.id));
+  return { api: { url, token: localToken }, inviteOwner, failure: working };
 }

@@ -86,6 +86,7 @@ export function advance(progress: Progress, update: Update): Progress {
     case 'message':
     case 'job_started':
     case 'job_ended':
+    case 'rewound':
     case 'delivery_failed':
       return progress;
   }

@@ -18,7 +18,13 @@ const serviceSettings = {
     .meta({ default: '127.0.0.1' })
     .describe('The address that the HTTP API listens on.'),
   HOLDFAST_PORT: integer({ min: 0, max: 65_535, default: 8480 }).describe("The HTTP API's port; 0 picks a free one."),
+  HOLDFAST_PUBLIC_URL: url().describe(
+    'The address at which people reach the web app, if that is a host name or a proxy.',
+  ),
   HOLDFAST_API_TOKEN: secret().describe("A bearer token for the HTTP API, with the owner's rights."),
+  OXIDE_WEB_CHAT_UPLOAD_MAX_MB: integer({ min: 1, max: 2000, default: 200 }).describe(
+    'The largest file that the web app takes.',
+  ),
   LOG_LEVEL: choice(['trace', 'debug', 'info', 'warn', 'error', 'silent']).describe(
     'How much is logged. Unset, it is `info`, or `debug` under `DEBUG_MODE`.',
   ),

@@ -8,6 +8,8 @@ export type Button = z.infer<typeof Button>;
 /** A file that is still on the channel's side. `ref` is whatever `Channel.download` needs to fetch it. */
 export const Attachment = z.object({
   ref: z.string(),
+  /** It was uploaded to Holdfast itself, and `ref` is its id. */
+  stored: z.boolean().optional(),
   name: z.string(),
   mediaType: z.string().optional(),
   sizeBytes: z.number().optional(),

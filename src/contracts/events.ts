@@ -8,7 +8,17 @@ function kind<Type extends string, Shape extends z.ZodRawShape>(type: Type, shap
 
 export const EventBody = z.discriminatedUnion('type', [
   /** A `notice` comes from Holdfast itself, such as the end of a background job. */
-  kind('input', { kind: z.enum(['message', 'notice']), text: z.string(), files: z.array(z.string()) }),
+  kind('input', {
+    kind: z.enum(['message', 'notice']),
+    text: z.string(),
+    author: z.string(),
+    /** For a message through the API, it ends with the idempotency key. */
+    sourceId: z.string(),
+    /** A file from a messenger has no id, and is found in the workspace. */
+    files: z.array(z.object({ name: z.string(), id: z.uuid().optional() })),
+  }),
+  /** The events from the number `from` up to this one were taken back, for an edited message. */
+  kind('rewound', { from: z.number() }),
   kind('task_queued', {}),
   kind('task_opened', {}),
   kind('task_paused', {}),

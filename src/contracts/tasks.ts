@@ -4,6 +4,17 @@ import { Button } from './channel.ts';
 export const TaskState = z.enum(['queued', 'open', 'done', 'failed', 'stopped']);
 export type TaskState = z.infer<typeof TaskState>;
 
+/** A task's state as people see it. One that is `waiting` needs a person, or sleeps. */
+export const Activity = z.enum(['queued', 'running', 'waiting', 'done', 'failed', 'stopped']);
+export type Activity = z.infer<typeof Activity>;
+
+export const Submitted = z.object({
+  taskId: z.uuid(),
+  /** `repeated` means that this message was sent before, and nothing changed. */
+  outcome: z.enum(['opened', 'joined', 'repeated']),
+});
+export type Submitted = z.infer<typeof Submitted>;
+
 /** Why a task is not getting on: `cause` in our words, `detail` in those of whatever refused. */
 export const Trouble = z.object({
   cause: z.string(),
@@ -42,8 +53,8 @@ export interface Pause {
   id: string;
   /** Markdown for the user. */
   report: string;
-  /** The marks that let the task go on. */
+  /** The marks that Continue sets, which let the task go on. */
   grant: Marks;
-  /** Otherwise the user's next message also lets it go on. */
-  needsButton: boolean;
+  /** If given, the user's next message lets it go on too, with these. */
+  grantByMessage?: Marks;
 }

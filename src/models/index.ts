@@ -18,6 +18,8 @@ export type ModelsOptions = ChatGptOptions;
 export interface Models {
   /** The named route, or the role's default. Throws `NotConfigured`, naming the settings to set. */
   get(route?: string, role?: Role): Model;
+  /** Whether the default route is set up, key and all. */
+  isReady(): boolean;
   /** A role's catalogue, its default first. */
   routes(role: Role): string[];
   /** The routes to try, in order, when a model keeps failing. Empty unless the operator set some. */
@@ -56,6 +58,15 @@ function modelsOver(transport: Transport, settings: () => ModelSettings): Models
         reply: async (request, replyOptions) => ask(resolveRoute(settings(), name, role), request, replyOptions),
         priced: (usage) => withCost(usage, price),
       };
+    },
+    isReady() {
+      try {
+        resolveRoute(settings(), undefined, 'main');
+        return true;
+      } catch (error) {
+        if (error instanceof ModelError) return false;
+        throw error;
+      }
     },
     routes: (role) => routeNames(settings(), role),
     fallbacks: () => fallbackNames(settings()),

@@ -23,8 +23,8 @@ export interface Backend {
 export interface Visit {
   /** Goes before a command line to run it as the owner, beside the workspace's other jobs and not yet confined. */
   entrance: string[];
-  /** A descriptor that keeps the workspace ready, without this process, for as long as anyone has it open. */
-  lease: number | undefined;
+  /** A FIFO that keeps the workspace ready, without this process, for as long as anyone has it open to write. */
+  lease: string | undefined;
   /** The command line that runs `argv` confined and capped, with its environment. It is valid behind `entrance`. */
   confine(argv: string[], purpose: Purpose): string[];
   leave(): void;

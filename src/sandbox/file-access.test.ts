@@ -5,7 +5,8 @@ import { expect, test } from 'vitest';
 import { localSandbox, processesOf } from '../../tests/sandbox/local.ts';
 import { signal, succeeded } from '../../tests/sandbox/open.ts';
 
-const programs = (home) => processesOf(home).filter(({ command }) => !/holder\.py|holdfast-network/.test(command));
+const programs = (home) =>
+  processesOf(home).filter(({ command }) => !/holder\.py|spawner\.py|holdfast-network/.test(command));
 
 test('any bytes go in and come out under any name', async () => {
   const { workspace, files } = localSandbox();

@@ -9,7 +9,8 @@ import { startService } from '../../tests/sandbox/service.ts';
 const UNTIL_GO = 'until [ -e go ]; do sleep 0.02; done';
 const stillRunning = (processes) =>
   processes.flatMap(({ pid }) => describeProcess(pid)).filter(({ command }) => command);
-const withoutHolders = (processes) => processes.filter(({ command }) => !/holder\.py|holdfast-network/.test(command));
+const withoutHelpers = (processes) =>
+  processes.filter(({ command }) => !/holder\.py|spawner\.py|holdfast-network/.test(command));
 
 describe.each(['bubblewrap', 'host'])('with the %s back end', (SANDBOX_BACKEND) => {
   const settings = { SANDBOX_BACKEND };
@@ -56,7 +57,7 @@ describe.each(['bubblewrap', 'host'])('with the %s back end', (SANDBOX_BACKEND) 
     const job = await start('setsid sleep 61 & (sleep 62 &); echo up; sleep 63');
     const sleepers = () => processesOf(home).filter(({ command }) => /^sleep 6[13]/.test(command));
     await expect.poll(sleepers).toHaveLength(2);
-    const tree = withoutHolders(processesOf(home));
+    const tree = withoutHelpers(processesOf(home));
 
     await job.kill();
     expect(stillRunning(tree)).toEqual([]);
@@ -66,7 +67,7 @@ describe.each(['bubblewrap', 'host'])('with the %s back end', (SANDBOX_BACKEND) 
   test('a job ends with its command, whatever that left in the background', async () => {
     const { run, home } = localSandbox(settings);
     expect(await run('sleep 600 & echo done')).toEqual(succeeded('done\n'));
-    await expect.poll(() => withoutHolders(processesOf(home))).toEqual([]);
+    await expect.poll(() => withoutHelpers(processesOf(home))).toEqual([]);
   });
 
   test('a command that signals its own process group still gets a verdict', async () => {
@@ -117,7 +118,7 @@ test('a kill that races the start leaves nothing running', async () => {
     await workspace.job(id).kill();
     expect(await (await started).wait({ signal })).toEqual({ kind: 'killed' });
   }
-  await expect.poll(() => withoutHolders(processesOf(home))).toEqual([]);
+  await expect.poll(() => withoutHelpers(processesOf(home))).toEqual([]);
 });
 
 test('killing a job that has ended keeps its verdict', async () => {
@@ -146,7 +147,7 @@ test('a job that loses only its wrapper is lost, and does not run on uncapped', 
   const { start, home } = localSandbox();
   const job = await start('sleep 600');
   await expect.poll(() => processesOf(home).some(({ command }) => command === 'sleep 600')).toBe(true);
-  const tree = withoutHolders(processesOf(home));
+  const tree = withoutHelpers(processesOf(home));
 
   killAll(tree.filter(({ parent }) => parent === process.pid));
   expect(await job.wait({ signal })).toEqual({ kind: 'lost' });

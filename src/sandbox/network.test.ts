@@ -110,7 +110,7 @@ describe.skipIf(obstacle)('on a fake host', () => {
 
     const [pasta] = pastas(home);
     killAll([{ pid: pasta.parent }]);
-    await expect.poll(() => processesOf(home)).toEqual([]);
+    await expect.poll(() => processesOf(home).filter(({ command }) => !command.includes('spawner.py'))).toEqual([]);
     expect(await run(fetchPublic)).toEqual(lines('world'));
   });
 

@@ -2,7 +2,7 @@
 
 It ends with the service, and what it started goes on. spawner.ts is the other side. Each line is words in hex:
 
-    stdin    ID FOLDER LEASE ARGV...    LEASE is a descriptor of the service's, or empty. The program gets it as 3.
+    stdin    ID FOLDER LEASE ARGV...    The program gets the file LEASE, open to write, as descriptor 3.
     stdout   started ID PID COMPLAINT   once the program has closed its standard error, with what it wrote there
              ended ID
 """
@@ -54,11 +54,17 @@ class Spawner:
         *lines, self.unread = (self.unread + more).split(b"\n")
         for line in lines:
             key, folder, lease, *argv = (bytes.fromhex(word.decode()) for word in line.split(b" "))
-            self.start(key, argv, folder, b"/proc/%d/fd/%s" % (os.getppid(), lease) if lease else os.devnull)
+            self.start(key, argv, folder, lease)
 
     def start(self, key, argv, folder, lease_path):
         complaints, stderr = os.pipe()
-        pid = os.fork()
+        try:
+            pid = os.fork()
+        except OSError as error:
+            os.close(complaints)
+            os.close(stderr)
+            tell(b"started", key, b"0", str(error).encode())
+            return tell(b"ended", key)
         if pid == 0:
             become(argv, folder, lease_path, stderr)
         os.close(stderr)

@@ -29,7 +29,7 @@ export class Spawner {
   }
 
   /** The program leads a new session, with no input or output. */
-  start(program: { argv: string[]; folder: string; lease: number | undefined }): Promise<Spawned> {
+  start(program: { argv: string[]; folder: string; lease: string | undefined }): Promise<Spawned> {
     this.#helper ??= this.#startHelper();
     const key = String(this.#count++);
     const { promise, resolve } = Promise.withResolvers<Spawned>();
@@ -37,7 +37,7 @@ export class Spawner {
 
     this.#followed.set(key, { events, started: resolve });
 
-    const words = [key, program.folder, String(program.lease ?? ''), ...program.argv];
+    const words = [key, program.folder, program.lease ?? '/dev/null', ...program.argv];
     this.#helper.stdin.write(`${words.map((word) => Buffer.from(word).toString('hex')).join(' ')}\n`);
     return promise;
   }

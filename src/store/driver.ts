@@ -2,12 +2,13 @@
 // so this one prepares statements and lets BEGIN travel with the query after it.
 import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from 'kysely';
 import type pg from 'pg';
-import { rethrowClassed } from './outage.ts';
+import { isStalePlan, rethrowClassed } from './outage.ts';
 
 const MAX_PREPARED = 200;
 
 class Session implements DatabaseConnection {
   readonly client: pg.PoolClient;
+  isStale = false;
   readonly #names = new Map<string, string>();
   #begun: Promise<unknown> | undefined;
 
@@ -24,7 +25,10 @@ class Session implements DatabaseConnection {
   async run(query: pg.QueryConfig): Promise<pg.QueryResult> {
     const begun = this.#begun;
     this.#begun = undefined;
-    const [, result] = await Promise.all([begun, this.client.query(query)]).catch(rethrowClassed);
+    const [, result] = await Promise.all([begun, this.client.query(query)]).catch((error: unknown) => {
+      this.isStale ||= isStalePlan(error);
+      return rethrowClassed(error);
+    });
     return result;
   }
 
@@ -41,7 +45,7 @@ class Session implements DatabaseConnection {
   }
 }
 
-/** `setUp` runs once on each new connection. The pool must be in pipeline mode. */
+/** `setUp` runs once on each new connection. The pool must be in pipeline mode. Transactions are read committed. */
 export function poolDriver(pool: pg.Pool, setUp: string): Driver {
   const sessions = new WeakMap<pg.PoolClient, Session>();
   return {
@@ -62,7 +66,7 @@ export function poolDriver(pool: pg.Pool, setUp: string): Driver {
     beginTransaction: async (session: Session) => session.begin(),
     commitTransaction: async (session: Session) => void (await session.run({ text: 'commit' })),
     rollbackTransaction: async (session: Session) => void (await session.run({ text: 'rollback' })),
-    releaseConnection: async (session: Session) => session.client.release(),
+    releaseConnection: async (session: Session) => session.client.release(session.isStale),
     destroy: () => pool.end(),
   };
 }

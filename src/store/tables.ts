@@ -35,8 +35,30 @@ type OptionalJson<Value> = ColumnType<Value | null, Encoded<Value> | null | unde
 export interface Tables {
   /** One row. `claimed` is set once a home folder has the same id. */
   install: { id: string; claimed: boolean };
-  people: { id: string; name: string; role: Role; isOwner: Generated<boolean>; createdAt: Generated<Date> };
-  identities: { channel: string; externalId: string; personId: string; admitted: boolean };
+  people: {
+    id: string;
+    name: string;
+    role: Role;
+    isOwner: Generated<boolean>;
+    disabled: Generated<boolean>;
+    login: string | null;
+    passwordHash: string | null;
+    createdAt: Generated<Date>;
+  };
+  /** It is let in if it is `admitted` by an allow-list, or `linked` to an account by a code. */
+  identities: { channel: string; externalId: string; personId: string; admitted: boolean; linked: Generated<boolean> };
+  keys: {
+    id: string;
+    kind: 'session' | 'token' | 'invitation' | 'link';
+    hash: string;
+    /** Null in an invitation for someone new, who gets `role`. */
+    personId: string | null;
+    role: Role | null;
+    name: string | null;
+    createdAt: Generated<Date>;
+    lastUsedAt: Date | null;
+    expiresAt: Date | null;
+  };
   profiles: { name: string; definition: Json<Profile> };
   chats: {
     id: string;
@@ -47,6 +69,7 @@ export interface Tables {
     profile: Generated<string>;
     /** Chosen with /model. It outranks the profile's. */
     route: string | null;
+    routeIsUnlisted: Generated<boolean>;
     mode: Generated<ChatMode>;
     rules: JsonWithDefault<string[]>;
     /** The current one. */
@@ -56,16 +79,21 @@ export interface Tables {
   conversations: {
     id: string;
     chatId: string;
+    title: Generated<string>;
     prompt: OptionalJson<Prompt>;
     /** The model sees the turn `summaryTurn`, if there is one, and then the others from `firstTurn` on. */
     firstTurn: Generated<number>;
     summaryTurn: number | null;
     /** The provider's count for the latest request, which held the turns before `beforeTurn`, and with its reply. */
     measured: OptionalJson<ContextSize & { promptTokens: number; beforeTurn: number }>;
-    compactionDue: CompactionTrigger | null;
+
     eventCount: Generated<number>;
+    updatedAt: Generated<Date>;
+    /** When something was last said to the user. */
+    saidAt: Date | null;
     createdAt: Generated<Date>;
   };
+  reads: { conversationId: string; personId: string; at: Generated<Date> };
   tasks: {
     id: string;
     chatId: string;
@@ -76,6 +104,7 @@ export interface Tables {
     pause: OptionalJson<Pause>;
     marks: JsonWithDefault<Marks>;
     todos: OptionalJson<Todo[]>;
+    compactionDue: CompactionTrigger | null;
     /** The route that took over when the chat's own failed. */
     fallbackRoute: string | null;
     steps: Generated<number>;
@@ -97,14 +126,19 @@ export interface Tables {
     /** For the model, a line on what became of each attachment. Null until they are fetched. */
     fileNotes: OptionalJson<string[]>;
     images: OptionalJson<Image[]>;
-    taken: Generated<boolean>;
+    /** Its place in the transcript. Null while it is unread. */
+    turn: number | null;
     createdAt: Generated<Date>;
   };
   turns: {
     conversationId: string;
     number: number;
     taskId: string;
-    isSummary: Generated<boolean>;
+
+    /** Set on a summary: the first turn that it does not stand for. */
+    keepsFrom: number | null;
+    takenBack: Generated<boolean>;
+
     body: Json<UserTurn | AssistantText>;
   };
   calls: {
@@ -151,7 +185,15 @@ export interface Tables {
   };
   /** Status messages that still await their last edit. */
   statusMessages: { taskId: string; ref: string };
-  events: { conversationId: string; number: number; taskId: string | null; body: Json<EventBody>; at: Generated<Date> };
+  events: {
+    conversationId: string;
+    number: number;
+    taskId: string | null;
+    body: Json<EventBody>;
+    /** What a search looks in. */
+    words: string | null;
+    at: Generated<Date>;
+  };
   usage: {
     taskId: string;
     conversationId: string;

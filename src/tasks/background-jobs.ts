@@ -58,7 +58,13 @@ export async function reportJobEnd(change: Change, job: BackgroundJob, report: s
     .executeTakeFirst();
   if (!ended) return;
 
-  const notice = { sourceId: `job/${job.id}`, personId: job.personId, kind: 'notice', text: report } as const;
+  const notice = {
+    sourceId: `job/${job.id}`,
+    personId: job.personId,
+    author: 'Holdfast',
+    kind: 'notice',
+    text: report,
+  } as const;
   const { taskId, outcome } = await submit(change, placeOfChat(chat), notice);
   if (outcome !== 'repeated') change.emit(job, { type: 'job_ended', jobId: job.id });
   change.nudge('wake', taskId);
@@ -68,7 +74,7 @@ export async function reportJobEnd(change: Change, job: BackgroundJob, report: s
 export async function stopBackgroundJobs(
   change: Change,
   chatId: string,
-  only: { id?: string; taskId?: string } = {},
+  only: { id?: string; taskId?: string; conversationId?: string } = {},
 ): Promise<string[]> {
   const jobs = await change.db
     .updateTable('backgroundJobs')

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { EventBody } from '../contracts/events.ts';
 import { announcement } from '../store/announcements.ts';
 import type { Db } from '../store/database.ts';
+import { withoutNul } from '../store/tables.ts';
 
 /** Where something happens: a conversation, and the task if there is one. */
 export interface Place {
@@ -39,15 +40,22 @@ export class Change {
     for (const [conversationId, events] of Map.groupBy(this.#events, ({ place }) => place.conversationId)) {
       const taskIds = events.map(({ place }) => place.taskId ?? null);
       const bodies = events.map(({ body }) => JSON.stringify(body));
+      const words = events.map(({ body }) =>
+        body.type === 'input' || body.type === 'message' ? withoutNul(body.text) : null,
+      );
+      const said = events.some(({ body }) => body.type === 'message');
       const opened = events.some(({ body }) => body.type === 'task_opened');
       await sql`
         with counted as (
-          update conversations set event_count = event_count + ${events.length} where id = ${conversationId}
+          update conversations set event_count = event_count + ${events.length},
+            updated_at = clock_timestamp(), said_at = case when ${said} then clock_timestamp() else said_at end
+          where id = ${conversationId}
           returning id, event_count - ${events.length} as before
         ), stored as (
-          insert into events (conversation_id, number, task_id, body)
-          select id, before + position, task_id, body
-          from counted, unnest(${taskIds}::uuid[], ${bodies}::json[]) with ordinality as new (task_id, body, position)
+          insert into events (conversation_id, number, task_id, body, words)
+          select id, before + position, task_id, body, words
+          from counted, unnest(${taskIds}::uuid[], ${bodies}::json[], ${words}::text[])
+            with ordinality as new (task_id, body, words, position)
         )
         select ${announcement({ topic: 'events', conversationId, opened })}`.execute(this.db);
     }

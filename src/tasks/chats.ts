@@ -43,11 +43,43 @@ export async function lockChatAt(
 }
 
 /** Makes an empty conversation the chat's current one. A task that is open in the old one goes on. */
-export async function startConversation({ db }: Change, chat: Chat): Promise<Chat> {
+export async function startConversation(change: Change, chat: Chat): Promise<Chat> {
   const conversationId = crypto.randomUUID();
-  await db.insertInto('conversations').values({ id: conversationId, chatId: chat.id }).execute();
-  await db.updateTable('chats').set({ conversationId }).where('id', '=', chat.id).execute();
+  await change.db.insertInto('conversations').values({ id: conversationId, chatId: chat.id }).execute();
+  await makeCurrent(change, { chatId: chat.id, conversationId });
   return { ...chat, conversationId };
+}
+
+export async function makeCurrent({ db }: Change, { chatId, conversationId }: Place): Promise<void> {
+  await db.updateTable('chats').set({ conversationId }).where('id', '=', chatId).execute();
+}
+
+export interface RouteChoice {
+  route: string;
+  routeIsUnlisted: boolean;
+}
+
+/** They take effect at the next step, also in a running task. */
+export async function setChoices(
+  { db }: Change,
+  chat: Chat,
+  choices: Partial<RouteChoice & Pick<Chat, 'mode' | 'profile'>>,
+): Promise<void> {
+  const {
+    route = chat.route,
+    routeIsUnlisted = chat.routeIsUnlisted,
+    mode = chat.mode,
+    profile = chat.profile,
+  } = choices;
+  await db.updateTable('chats').set({ route, routeIsUnlisted, mode, profile }).where('id', '=', chat.id).execute();
+  if (choices.route) {
+    await db
+      .updateTable('tasks')
+      .set({ fallbackRoute: null, trouble: null })
+      .where('chatId', '=', chat.id)
+      .where('state', '=', 'open')
+      .execute();
+  }
 }
 
 export function placeOfChat(chat: Chat): Place {

@@ -8,8 +8,8 @@ export function readConversation(db: Db, conversationId: string) {
     .selectFrom('conversations')
     .innerJoin('chats', 'chats.id', 'conversations.chatId')
     .innerJoin('profiles', 'profiles.name', 'chats.profile')
-    .select(['conversations.id', 'prompt', 'firstTurn', 'summaryTurn', 'measured', 'compactionDue'])
-    .select(['route', 'mode', 'rules', 'definition as profile'])
+    .select(['conversations.id', 'prompt', 'firstTurn', 'summaryTurn', 'measured'])
+    .select(['route', 'routeIsUnlisted', 'mode', 'rules', 'definition as profile'])
     .where('conversations.id', '=', conversationId)
     .executeTakeFirstOrThrow();
 }

@@ -1,5 +1,6 @@
 import { code, plain } from '../client/markdown.ts';
 import type { Trouble } from '../contracts/tasks.ts';
+import { json } from '../store/tables.ts';
 import { button } from './buttons.ts';
 import { cutOffCalls } from './calls.ts';
 import type { Change } from './change.ts';
@@ -10,7 +11,7 @@ import { say } from './outbox.ts';
 import { nudgeAgain } from './steps.ts';
 import { takeInputs, unreadInputs } from './transcript.ts';
 
-function explain({ cause, detail }: Omit<Trouble, 'attempts'>): string {
+function explain({ cause, detail }: Trouble): string {
   const parts = [`⚠️ ${plain(cause)}`, detail && code(detail, 300)];
   return parts.filter(Boolean).join('\n\n');
 }
@@ -22,7 +23,7 @@ async function passOnUnreadInput(change: Change, task: Task): Promise<void> {
     .selectFrom('inputs')
     .select('id')
     .where('taskId', '=', task.id)
-    .where('taken', '=', true)
+    .where('turn', 'is not', null)
     .executeTakeFirst();
   if (!taken) await takeInputs(change.db, task, unread.splice(0, 1));
   if (!unread[0]) return;
@@ -33,7 +34,7 @@ async function passOnUnreadInput(change: Change, task: Task): Promise<void> {
     .updateTable('inputs')
     .set({ taskId })
     .where('taskId', '=', task.id)
-    .where('taken', '=', false)
+    .where('turn', 'is', null)
     .execute();
 }
 
@@ -50,9 +51,14 @@ export async function failTask(change: Change, taskId: string, runId: string, ca
   const started = await cutOffCalls(change, place, 'the task failed');
   await halt(change, { chatId: task.chatId, jobIds: started.map(({ id }) => id) });
 
-  const text = explain(task.trouble?.cause === cause ? task.trouble : { cause });
+  const trouble = task.trouble?.cause === cause ? task.trouble : { cause, attempts: 0 };
+  const text = explain(trouble);
   await say(change, place, 'failure', { text, buttons: [button('Retry', 'retry', taskId)] });
-  await change.db.updateTable('tasks').set({ failedRunId: runId }).where('id', '=', taskId).execute();
+  await change.db
+    .updateTable('tasks')
+    .set({ failedRunId: runId, trouble: json(trouble) })
+    .where('id', '=', taskId)
+    .execute();
   await closeTask(change, task, 'failed');
   await passOnUnreadInput(change, task);
   await openNext(change, task.conversationId);

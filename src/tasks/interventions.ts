@@ -29,6 +29,6 @@ export async function intervene(
   if (text && !(await insertTurn(change.db, task, nextTurn, notice(text)))) return { kind: 'step' };
   if (intervention.marks) await setMarks(change, task, intervention.marks);
   if (intervention.pause) await pauseTask(change, task, intervention.pause);
-  if (intervention.compact) await askForCompaction(change.db, task.conversationId, 'full');
+  if (intervention.compact) await askForCompaction(change.db, task.id, 'full');
   return { kind: 'step' };
 }

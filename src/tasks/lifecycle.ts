@@ -1,5 +1,7 @@
 // The moves of a task between its states. Callers hold the chat's lock.
+import type { Trouble } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
+import { json } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
 import { placeOfTask, type Task } from './chats.ts';
 import { restateIfMovedOn } from './transcript.ts';
@@ -65,4 +67,12 @@ export async function reopenTask(change: Change, task: Task): Promise<Task> {
   const opened = (await openNext(change, task.conversationId)) === task.id;
   if (!opened) change.emit(placeOfTask(task), { type: 'task_queued' });
   return { ...task, ...reset, state: opened ? 'open' : 'queued' };
+}
+
+export async function setTrouble({ db }: Change, task: Task, trouble: Trouble | null): Promise<void> {
+  await db
+    .updateTable('tasks')
+    .set({ trouble: trouble && json(trouble) })
+    .where('id', '=', task.id)
+    .execute();
 }

@@ -31,9 +31,8 @@ export async function pauseTask(change: Change, task: Task, reason: Omit<Pause, 
   await offerToContinue(change, task, pause);
 }
 
-/** Grants what the pause asked for. */
-export async function resumeTask(change: Change, task: Task, pause: Pause): Promise<void> {
-  await setMarks(change, task, pause.grant);
+export async function resumeTask(change: Change, task: Task, grant: Marks): Promise<void> {
+  await setMarks(change, task, grant);
   await change.db.updateTable('tasks').set({ pause: null }).where('id', '=', task.id).execute();
   change.emit(placeOfTask(task), { type: 'task_resumed' });
   change.nudge('wake', task.id);

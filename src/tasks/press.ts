@@ -1,3 +1,4 @@
+import type { Person } from '../access/people.ts';
 import { plain } from '../client/markdown.ts';
 import { readPress } from './buttons.ts';
 import type { Change } from './change.ts';
@@ -17,7 +18,7 @@ async function retry(change: Change, task: Task): Promise<string> {
 }
 
 /** A chosen option counts as a message from whoever chose it. */
-async function answer(change: Change, chat: Chat, personId: string, callId: string, data: string): Promise<string> {
+async function answer(change: Change, chat: Chat, person: Person, callId: string, data: string): Promise<string> {
   const call = await change.db
     .selectFrom('calls')
     .innerJoin('tasks', 'tasks.id', 'calls.taskId')
@@ -39,17 +40,23 @@ async function answer(change: Change, chat: Chat, personId: string, callId: stri
   const text = buttons.find((button) => button.data === data)?.label;
   if (!text) return STALE;
 
-  const { outcome } = await submit(change, call, { sourceId: `answer/${callId}`, personId, kind: 'message', text });
+  const { outcome } = await submit(change, call, {
+    sourceId: `answer/${callId}`,
+    personId: person.id,
+    author: person.name,
+    kind: 'message',
+    text,
+  });
   if (outcome === 'repeated') return STALE;
   await post(change, call, { text: `You chose: ${plain(text)}` });
   return 'Answered.';
 }
 
 /** Acts on a button's data, which may be made up, and returns a few words on it. The caller holds the chat's lock. */
-export async function press(change: Change, chat: Chat, personId: string, data: string): Promise<string> {
+export async function press(change: Change, chat: Chat, person: Person, data: string): Promise<string> {
   const pressed = readPress(data);
   if (!pressed) return STALE;
-  if (pressed.action === 'answer') return answer(change, chat, personId, pressed.id, data);
+  if (pressed.action === 'answer') return answer(change, chat, person, pressed.id, data);
 
   const task = await change.db
     .selectFrom('tasks')
@@ -61,7 +68,7 @@ export async function press(change: Change, chat: Chat, personId: string, data: 
   if (pressed.action === 'retry') return retry(change, task);
   if (pressed.action === 'continue') {
     if (!task.pause || task.pause.id !== pressed.argument) return STALE;
-    await resumeTask(change, task, task.pause);
+    await resumeTask(change, task, task.pause.grant);
     return 'Going on.';
   }
   return (await stopTask(change, task)) ? 'Stopped.' : 'That task has ended already.';

@@ -1,14 +1,14 @@
 // The two transactions around a model request. Either may run twice, and at the same time.
 
-import type { Marks, Trouble } from '../contracts/tasks.ts';
+import type { Marks } from '../contracts/tasks.ts';
 import type { AssistantText, CallRequest, CallResult, Prompt } from '../contracts/transcript.ts';
 import type { Next } from '../contracts/workflows.ts';
 import { json, withoutNul } from '../store/tables.ts';
 import { finishCall, inBatches, unfinishedCalls } from './calls.ts';
 import type { Change } from './change.ts';
 import { lockTask, placeOfTask, type Task } from './chats.ts';
-import { readConversation } from './conversations.ts';
-import { closeTask, openNext, openTaskIn, reopenTask } from './lifecycle.ts';
+import { compactNow } from './compaction.ts';
+import { closeTask, openNext, openTaskIn, reopenTask, setTrouble } from './lifecycle.ts';
 import { say } from './outbox.ts';
 import { setMarks } from './pause.ts';
 import { appendNotice, insertTurn, notice, requestOf, takeInputs, unreadInputs } from './transcript.ts';
@@ -41,7 +41,7 @@ export async function beginStep(
 
 /** As when a task that was opened only to compact has done so. */
 async function hasNothingToDo({ db }: Change, task: Task): Promise<boolean> {
-  return !(await requestOf(db, task.id)) && !(await readConversation(db, task.conversationId)).compactionDue;
+  return !task.compactionDue && !(await requestOf(db, task.id));
 }
 
 /** Tells the model of a change to the pinned rules, and leaves the text that it has already seen as it is. */
@@ -165,13 +165,6 @@ async function answer(change: Change, task: Task, text: string): Promise<Next> {
 async function finish(change: Change, task: Task): Promise<Next> {
   await closeTask(change, task, 'done');
   await openNext(change, task.conversationId);
+  if (task.compactionDue === 'asked') await compactNow(change, placeOfTask(task), task.personId);
   return { kind: 'closed' };
-}
-
-export async function setTrouble({ db }: Change, task: Task, trouble: Trouble | null): Promise<void> {
-  await db
-    .updateTable('tasks')
-    .set({ trouble: trouble && json(trouble) })
-    .where('id', '=', task.id)
-    .execute();
 }

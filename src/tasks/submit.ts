@@ -1,33 +1,55 @@
-import type { Submitted } from '../contracts/api.ts';
+import { shorten } from '../client/markdown.ts';
 import type { Attachment } from '../contracts/channel.ts';
+import type { Submitted } from '../contracts/tasks.ts';
+import type { Db } from '../store/database.ts';
 import { json, withoutNul } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
 import { createTask, openTaskIn } from './lifecycle.ts';
 import { offerToContinue, resumeTask } from './pause.ts';
 
+const MAX_TITLE_CHARS = 60;
+
 export interface Submission {
   /** The source's own id for this input. A second submission with it changes nothing. */
   sourceId: string;
   personId: string;
+  /** The name that watchers see. */
+  author: string;
   kind: 'message' | 'notice';
   text: string;
   attachments?: Attachment[];
 }
 
+export async function taskThatTook(db: Db, sourceId: string): Promise<string | undefined> {
+  return (await db.selectFrom('inputs').select('taskId').where('sourceId', '=', sourceId).executeTakeFirst())?.taskId;
+}
+
+/** A conversation is named after the first words said in it, which costs no model request. */
+async function entitle(db: Db, { conversationId }: Place, text: string): Promise<void> {
+  const line = withoutNul(text.slice(0, 500))
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim();
+  const title = shorten(line, MAX_TITLE_CHARS).replace(/(?<=.{30}) \S*…$/, '…') || 'Untitled';
+  await db
+    .updateTable('conversations')
+    .set({ title })
+    .where('id', '=', conversationId)
+    .where('title', '=', '')
+    .execute();
+}
+
 /** Stores input, which joins the conversation's open task or opens one. The caller holds the chat's lock. */
 export async function submit(change: Change, place: Place, submission: Submission): Promise<Submitted> {
-  const { sourceId, personId, kind, attachments = [] } = submission;
-  const earlier = await change.db
-    .selectFrom('inputs')
-    .select('taskId')
-    .where('sourceId', '=', sourceId)
-    .executeTakeFirst();
-  if (earlier) return { taskId: earlier.taskId, outcome: 'repeated' };
+  const { sourceId, personId, author, kind, attachments = [] } = submission;
+  const earlier = await taskThatTook(change.db, sourceId);
+  if (earlier) return { taskId: earlier, outcome: 'repeated' };
 
   const open = await openTaskIn(change.db, place.conversationId);
   const taskId = open?.id ?? crypto.randomUUID();
   const text = withoutNul(submission.text);
-  change.emit({ ...place, taskId }, { type: 'input', kind, text, files: attachments.map(({ name }) => name) });
+  const files = attachments.map(({ name, ref, stored }) => ({ name, id: stored ? ref : undefined }));
+  change.emit({ ...place, taskId }, { type: 'input', kind, text, author, sourceId, files });
+  await entitle(change.db, place, text || (files[0]?.name ?? ''));
   if (!open) await createTask(change, { ...place, taskId }, personId);
 
   await change.db
@@ -35,7 +57,8 @@ export async function submit(change: Change, place: Place, submission: Submissio
     .values({ sourceId, taskId, personId, kind, text, attachments: attachments.length ? json(attachments) : null })
     .execute();
   if (open?.pause && kind === 'message') {
-    await (open.pause.needsButton ? offerToContinue : resumeTask)(change, open, open.pause);
+    const { grantByMessage } = open.pause;
+    await (grantByMessage ? resumeTask(change, open, grantByMessage) : offerToContinue(change, open, open.pause));
   }
   change.nudge('wake', taskId);
   return { taskId, outcome: open ? 'joined' : 'opened' };

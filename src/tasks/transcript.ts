@@ -32,7 +32,8 @@ export async function readTranscript(
     .select(['number', 'turns.taskId', 'body', 'calls.id', 'request', 'result'])
     .where('turns.conversationId', '=', conversationId)
     .where('number', '>=', firstTurn)
-    .where((eb) => eb.or([eb('isSummary', '=', false), eb('number', '>=', summaryTurn ?? 0)]))
+    .where('takenBack', '=', false)
+    .where((eb) => eb.or([eb('keepsFrom', 'is', null), eb('number', '>=', summaryTurn ?? 0)]))
     .orderBy('number')
     .orderBy('position')
     .execute();
@@ -59,9 +60,9 @@ function lastTurn(db: Db, conversationId: string) {
   return db.selectFrom('turns').where('conversationId', '=', conversationId).orderBy('number', 'desc').limit(1);
 }
 
-export async function appendTurn(db: Db, task: Task, body: UserTurn): Promise<void> {
+async function appendTurn(db: Db, task: Task, body: UserTurn): Promise<number> {
   const last = lastTurn(db, task.conversationId).select('number');
-  await db
+  const { number } = await db
     .insertInto('turns')
     .values((eb) => ({
       conversationId: task.conversationId,
@@ -69,7 +70,9 @@ export async function appendTurn(db: Db, task: Task, body: UserTurn): Promise<vo
       taskId: task.id,
       body: json(body),
     }))
-    .execute();
+    .returning('number')
+    .executeTakeFirstOrThrow();
+  return number;
 }
 
 /** False if that number is taken, which means that the transcript is no longer the one the model saw. */
@@ -78,11 +81,11 @@ export async function insertTurn(
   task: Task,
   number: number,
   body: UserTurn | AssistantText,
-  isSummary = false,
+  keepsFrom?: number,
 ): Promise<boolean> {
   const inserted = await db
     .insertInto('turns')
-    .values({ conversationId: task.conversationId, number, taskId: task.id, body: json(body), isSummary })
+    .values({ conversationId: task.conversationId, number, taskId: task.id, body: json(body), keepsFrom })
     .onConflict((conflict) => conflict.doNothing())
     .returning('number')
     .executeTakeFirst();
@@ -94,8 +97,8 @@ export function notice(text: string): UserTurn {
   return { role: 'user', text: `[Holdfast] ${text}` };
 }
 
-export function appendNotice(db: Db, task: Task, text: string): Promise<void> {
-  return appendTurn(db, task, notice(text));
+export async function appendNotice(db: Db, task: Task, text: string): Promise<void> {
+  await appendTurn(db, task, notice(text));
 }
 
 function inputsOf(db: Db, taskId: string) {
@@ -103,7 +106,7 @@ function inputsOf(db: Db, taskId: string) {
 }
 
 export function unreadInputs(db: Db, taskId: string): Promise<Input[]> {
-  return inputsOf(db, taskId).where('taken', '=', false).execute();
+  return inputsOf(db, taskId).where('turn', 'is', null).execute();
 }
 
 function renderInput({ kind, text, attachments, fileNotes, createdAt }: Input): string {
@@ -115,17 +118,19 @@ function renderInput({ kind, text, attachments, fileNotes, createdAt }: Input): 
 
 /** Gives inputs their place at the end of the transcript. */
 export async function takeInputs(db: Db, task: Task, inputs: Input[]): Promise<void> {
-  if (inputs.length === 0) return;
   for (const input of inputs) {
-    await appendTurn(db, task, { role: 'user', text: renderInput(input), images: input.images ?? undefined });
+    const turn = await appendTurn(db, task, {
+      role: 'user',
+      text: renderInput(input),
+      images: input.images ?? undefined,
+    });
+    await db.updateTable('inputs').set({ turn, images: null }).where('id', '=', input.id).execute();
   }
-  const ids = inputs.map(({ id }) => id);
-  await db.updateTable('inputs').set({ taken: true, images: null }).where('id', 'in', ids).execute();
 }
 
 /** All that a task has read of its input. Empty for one that was opened only to compact. */
 export async function requestOf(db: Db, taskId: string): Promise<string> {
-  const inputs = await inputsOf(db, taskId).where('taken', '=', true).execute();
+  const inputs = await inputsOf(db, taskId).where('turn', 'is not', null).execute();
   return inputs.map(renderInput).join('\n');
 }
 

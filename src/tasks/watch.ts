@@ -1,4 +1,4 @@
-import type { Delta, Event, Update } from '../contracts/events.ts';
+import type { Delta, Event, EventBody, Update } from '../contracts/events.ts';
 import type { Announcements, Heard } from '../store/announcements.ts';
 import type { Db } from '../store/database.ts';
 
@@ -11,17 +11,44 @@ interface Scope {
   taskId?: string;
 }
 
-/** One page of events after the number `after`. */
-export async function readEvents(db: Db, of: Scope, after: number): Promise<Event[]> {
-  const rows = await db
+function eventsOf(db: Db, of: Scope) {
+  return db
     .selectFrom('events')
     .select(['number', 'taskId', 'at', 'body'])
-    .where((eb) => eb.and(of))
-    .where('number', '>', after)
-    .orderBy('number')
-    .limit(PAGE)
+    .where((eb) => eb.and(of));
+}
+
+function toEvent({
+  number,
+  taskId,
+  at,
+  body,
+}: {
+  number: number;
+  taskId: string | null;
+  at: Date;
+  body: EventBody;
+}): Event {
+  return { number, taskId, at: at.toISOString(), ...body };
+}
+
+/** One page of events after the number `after`. */
+export async function readEvents(db: Db, of: Scope, after: number): Promise<Event[]> {
+  return (await eventsOf(db, of).where('number', '>', after).orderBy('number').limit(PAGE).execute()).map(toEvent);
+}
+
+/** The last events before a number, oldest first. */
+export async function readLatestEvents(
+  db: Db,
+  conversationId: string,
+  { before = 2 ** 31 - 1, limit }: { before?: number; limit: number },
+): Promise<Event[]> {
+  const rows = await eventsOf(db, { conversationId })
+    .where('number', '<', before)
+    .orderBy('number', 'desc')
+    .limit(limit)
     .execute();
-  return rows.map(({ number, taskId, at, body }) => ({ number, taskId, at: at.toISOString(), ...body }));
+  return rows.reverse().map(toEvent);
 }
 
 /**

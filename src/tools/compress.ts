@@ -19,7 +19,7 @@ export const compress = defineTool({
         `The context is only ${Math.floor(share * 100)}% full. Compacting now would lose detail and the cache.`,
       );
     }
-    await askForCompaction(tasks.db, call.conversationId, 'full');
+    await askForCompaction(tasks.db, call.taskId, 'full');
     return 'History is compacted before your next step.';
   },
 });

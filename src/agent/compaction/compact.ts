@@ -1,64 +1,37 @@
-// The one path for every trigger.
-import { plain } from '../../client/markdown.ts';
 import { tokenCount } from '../../client/wording.ts';
 import type { Turn } from '../../contracts/transcript.ts';
 import { ModelError } from '../../models/model.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
+import { despiteOutages } from '../../store/outage.ts';
 import { lockTask } from '../../tasks/chats.ts';
 import { type Compacted, commitCompaction } from '../../tasks/compaction.ts';
 import type { Entry } from '../../tasks/transcript.ts';
-import { clip, turnsAsText } from '../as-text.ts';
+import { turnsAsText } from '../as-text.ts';
 import type { AgentParts } from '../parts.ts';
-import { askAside } from '../request.ts';
 import { type Situation, situationOf } from '../situation.ts';
 import { tokensOfPrompt, tokensOfText, tokensOfTurn, tokensOfTurns } from '../tokens.ts';
-import { attemptsOf, recover } from '../trouble.ts';
+import { recover } from '../trouble.ts';
+import { condense } from './condense.ts';
 import { restateState } from './state.ts';
-import { strategies } from './strategies.ts';
 
 const KEPT_SHARE = 0.25;
 const SUMMARY_SHARE = 0.1;
 const MAX_SUMMARY_TOKENS = 4000;
 const MIN_SUMMARY_TOKENS = 300;
-const ATTEMPTS_BEFORE_EXTRACTS = 3;
 
-/** The newest turns that fit, which stay as they are. An earlier summary is never among them. */
-function keptEntries({ entries, conversation }: Situation, budgetTokens: number): Entry[] {
-  let left = budgetTokens;
+/**
+ * The newest turns that fit, which stay as they are. An earlier summary is never among them. The very last has more
+ * room, `roomForLast`, since the model has yet to read it.
+ */
+function keptEntries({ entries, conversation }: Situation, budgetTokens: number, roomForLast: number): Entry[] {
+  const older = entries.slice(0, -1).filter(({ number }) => number !== conversation.summaryTurn);
+  const lastTokens = tokensOfTurns(entries.slice(-1).map(({ turn }) => turn));
+  let left = older.length > 0 && lastTokens <= roomForLast ? Math.max(budgetTokens, lastTokens) : budgetTokens;
   const lastReplaced = entries.findLastIndex(({ number, turn }) => {
     left -= tokensOfTurn(turn);
     return left < 0 || number === conversation.summaryTurn;
   });
   return entries.slice(lastReplaced + 1);
-}
-
-/** Waiting, or mending an account or a setting, keeps more than extracts would. */
-function callsForExtracts(error: ModelError, attempts: number): boolean {
-  if (error.kind === 'Unavailable') return attempts >= ATTEMPTS_BEFORE_EXTRACTS;
-  return error.kind === 'Overflow' || error.kind === 'BadRequest' || error.kind === 'BadHistory';
-}
-
-async function condense(
-  { tasks, models }: AgentParts,
-  situation: Situation,
-  turns: Turn[],
-  budgetTokens: number,
-  signal: AbortSignal,
-) {
-  const { task, settings } = situation;
-  const model = models.get(models.routeFor('compaction') ?? situation.model.route);
-  try {
-    const text = await strategies[settings.COMPACTION_STRATEGY](turns, budgetTokens, {
-      windowTokens: model.contextWindowTokens,
-      ask: (question) => askAside(tasks.db, { task, model, purpose: 'compaction' }, question, signal),
-    });
-    // A model that ignores its word limit must not fill the window again.
-    return { text: clip(text, budgetTokens * 8) };
-  } catch (error) {
-    if (!(error instanceof ModelError && callsForExtracts(error, attemptsOf(task)))) throw error;
-    const note = `⚠️ Old history could not be summarised. ${plain(error.message)} I go on with extracts from it; the whole is still stored.`;
-    return { text: await strategies.extractive(turns, budgetTokens), note };
-  }
 }
 
 /** Lets the model look up what the summary left out. The turns stay in Postgres whether or not this works. */
@@ -79,11 +52,11 @@ async function saveOriginals(
 }
 
 async function compaction(parts: AgentParts, situation: Situation, signal: AbortSignal): Promise<Compacted> {
-  const { conversation, entries, context, prompt, nextTurn } = situation;
-  const asked = conversation.compactionDue === 'asked';
+  const { task, conversation, entries, context, prompt, nextTurn } = situation;
+  const asked = task.compactionDue === 'asked';
   // After an overflow the real window is smaller than the settings say, so the history's own size sets the scale.
   const scale = Math.min(context.windowTokens - tokensOfPrompt(prompt), tokensOfTurns(entries.map(({ turn }) => turn)));
-  const kept = keptEntries(situation, scale * KEPT_SHARE);
+  const kept = keptEntries(situation, scale * KEPT_SHARE, task.compactionDue === 'full' ? scale / 2 : 0);
   const replaced = entries.slice(0, entries.length - kept.length);
   if (replaced.every(({ number }) => number === conversation.summaryTurn))
     return { note: asked ? 'There is nothing to compact.' : undefined };
@@ -114,14 +87,16 @@ async function compaction(parts: AgentParts, situation: Situation, signal: Abort
 /** Compacts the task's conversation if that is still due. Until it succeeds, nothing is dropped. */
 export async function compact(parts: AgentParts, taskId: string, signal: AbortSignal): Promise<void> {
   const task = await parts.tasks.transact((change) => lockTask(change, taskId));
-  if (task?.state !== 'open') return;
+  if (task?.state !== 'open' || !task.compactionDue) return;
+
+  let situation: Situation | undefined;
   try {
-    const situation = await situationOf(parts, task);
-    if (!situation?.conversation.compactionDue) return;
+    situation = await situationOf(parts, task);
+    if (!situation) return;
     const compacted = await compaction(parts, situation, signal);
-    await parts.tasks.transact((change) => commitCompaction(change, taskId, compacted));
+    await despiteOutages(() => parts.tasks.transact((change) => commitCompaction(change, taskId, compacted)), signal);
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
-    await recover(parts, taskId, error);
+    await recover(parts, task, error, situation?.model.route);
   }
 }

@@ -14,18 +14,9 @@ export async function restateState(
 ): Promise<string[]> {
   const request = await requestOf(db, task.id);
   const jobs = await runningJobsOf(db, task.chatId);
-  const planned = await db
-    .selectFrom('tasks')
-    .select('todos')
-    .where('conversationId', '=', conversation.id)
-    .where('todos', 'is not', null)
-    .orderBy('createdAt', 'desc')
-    .executeTakeFirst();
-  const todos = task.todos ?? planned?.todos;
-
   return [
     request ? `The request that you are working on:\n${clip(request, maxRequestChars)}` : [],
-    todos?.length ? `Your todos:\n${checklist(todos)}` : [],
+    task.todos?.length ? `Your todos:\n${checklist(task.todos)}` : [],
     jobs.length
       ? `Background jobs that are running:\n${bullets(jobs.map(({ id, command }) => `${id}: ${clip(command, 200)}`))}`
       : [],

@@ -8,9 +8,9 @@ export const contextHealth: Hook = {
   async beforeStep({ task, conversation, context, nextTurn }) {
     const share = context.tokens / context.windowTokens;
     const summaryTurn = conversation.summaryTurn ?? 0;
-    // Straight after a compaction, another would gain nothing.
-    if (conversation.compactionDue || nextTurn === summaryTurn + 1) return undefined;
-    if (share >= COMPACT_AT) return { compact: true };
+    // Straight after a compaction, or a try at one, another would gain nothing.
+    if (task.compactionDue || nextTurn === summaryTurn + 1 || nextTurn === task.marks.compactedAt) return undefined;
+    if (share >= COMPACT_AT) return { compact: true, marks: { compactedAt: nextTurn } };
 
     // Only a task at work can act on the warning, and it hears it once between compactions.
     if (share < WARN_AT || task.steps === 0 || task.marks.warnedAfterSummary === summaryTurn) return undefined;

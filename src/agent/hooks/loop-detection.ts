@@ -8,6 +8,7 @@ import { reportOn } from './report.ts';
 import { consultScout } from './scout.ts';
 
 const CORRECTIONS = 2;
+const FORGIVEN_AFTER_TURNS = 100;
 const ADVICE = 'Stop and think. Try something different, or tell the user what is in the way.';
 
 function isWatching({ task, settings }: Situation): boolean {
@@ -22,18 +23,30 @@ function freshSteps({ task, entries }: Situation): AssistantTurn[] {
   );
 }
 
-function strike({ task, nextTurn }: Situation): Marks {
-  return { loops: (task.marks.loops ?? 0) + 1, loopCorrectedAt: nextTurn };
+/** A long clean stretch wipes the slate. */
+function strikes({ task, nextTurn }: Situation): number {
+  const { loops = 0, loopCorrectedAt = 0 } = task.marks;
+  return nextTurn - loopCorrectedAt > FORGIVEN_AFTER_TURNS ? 0 : loops;
+}
+
+function strike(situation: Situation): Marks {
+  return { loops: strikes(situation) + 1, loopCorrectedAt: situation.nextTurn };
 }
 
 function halt(situation: Situation): Intervention {
   const reason =
-    'I am going in circles, and two corrections did not help. Tell me what to do differently, or let me go on unwatched.';
-  return { pause: { report: reportOn(situation, reason), grant: { loopsAllowed: 1 }, needsButton: false } };
+    'I am going in circles, and two corrections did not help. Tell me what to do differently, or press Continue to let me go on unwatched.';
+  return {
+    pause: {
+      report: reportOn(situation, reason),
+      grant: { loopsAllowed: 1 },
+      grantByMessage: { loops: 0, loopCorrectedAt: situation.nextTurn },
+    },
+  };
 }
 
 function correctOrHalt(situation: Situation, fault: string, marks: Marks = {}): Intervention {
-  if ((situation.task.marks.loops ?? 0) >= CORRECTIONS) return halt(situation);
+  if (strikes(situation) >= CORRECTIONS) return halt(situation);
   return { notice: `${fault} ${ADVICE}`, marks: { ...marks, ...strike(situation) } };
 }
 
@@ -42,8 +55,8 @@ export const loopDetection: Hook = {
 
   async beforeStep(situation, aids) {
     if (!isWatching(situation)) return undefined;
-    const { settings, task } = situation;
-    if ((task.marks.loops ?? 0) > CORRECTIONS) return halt(situation);
+    const { settings } = situation;
+    if (strikes(situation) > CORRECTIONS) return halt(situation);
 
     const steps = freshSteps(situation);
     if (repeatsCalls(steps, settings.LOOP_TOOL_CALL_THRESHOLD))

@@ -21,7 +21,11 @@ export async function consultScout(
   const route = models.routeFor('scout');
   if (!route || task.steps < (task.marks.nextLook ?? settings.LOOP_LLM_CHECK_AFTER_TURNS)) return undefined;
 
-  const turns = entries.slice(-settings.LOOP_LLM_HISTORY_COUNT).map(({ turn }) => turn);
+  // What was corrected already must not count again.
+  const turns = entries
+    .filter(({ number }) => number > (task.marks.loopCorrectedAt ?? 0))
+    .slice(-settings.LOOP_LLM_HISTORY_COUNT)
+    .map(({ turn }) => turn);
   const question = { system: BRIEF, text: turnsAsText(turns, 500), schema: z.toJSONSchema(Verdict) };
   let suspicion = 0;
   try {

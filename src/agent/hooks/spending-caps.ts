@@ -1,4 +1,3 @@
-import { code } from '../../client/markdown.ts';
 import { dollars, tokenCount } from '../../client/wording.ts';
 import type { Marks } from '../../contracts/tasks.ts';
 import type { Spending } from '../../contracts/usage.ts';
@@ -25,7 +24,7 @@ interface Breach {
   grant: Marks;
 }
 
-async function breaches({ task, settings, model }: Situation, { db }: StepAids): Promise<Breach[]> {
+async function breaches({ task, settings }: Situation, { db }: StepAids): Promise<Breach[]> {
   const caps = CAPS.filter(({ setting }) => settings[setting] !== undefined);
   if (caps.length === 0) return [];
 
@@ -42,8 +41,13 @@ async function breaches({ task, settings, model }: Situation, { db }: StepAids):
     return [{ reason, grant: { [mark]: used } }];
   });
 
-  const isBlind = caps.some(({ measure }) => measure === MONEY) && byTask.unpricedRequests > 0 && !task.marks.unpriced;
-  const blind = `The price of ${code(model.route)} is unknown, so the cap in dollars cannot be kept. Set MODEL_PRICES, or continue without it.`;
+  const dailyMoney = settings.DAILY_MAX_USD !== undefined;
+  const isBlind =
+    caps.some(({ measure }) => measure === MONEY) &&
+    (byTask.unpricedRequests > 0 || (dailyMoney && byAll.unpricedRequests > 0)) &&
+    !task.marks.unpriced;
+  const blind =
+    'The price of a model in use is unknown, so the cap in dollars cannot be kept. Set MODEL_PRICES, or continue without it.';
   return isBlind ? [...found, { reason: blind, grant: { unpriced: 1 } }] : found;
 }
 
@@ -59,7 +63,6 @@ export const spendingCaps: Hook = {
       pause: {
         report,
         grant: Object.fromEntries(found.flatMap(({ grant }) => Object.entries(grant))),
-        needsButton: true,
       },
     };
   },

@@ -1,7 +1,11 @@
+import { sql } from 'kysely';
 import { count, duration } from '../../client/wording.ts';
+import type { Db } from '../../store/database.ts';
 import type { Situation } from '../situation.ts';
 import type { Hook } from './hook.ts';
 import { reportOn } from './report.ts';
+
+const MAX_UNATTENDED_TASKS = 15;
 
 function limitReached({ task, settings }: Situation): string | undefined {
   const { stepsFrom = 0, workMsFrom = 0 } = task.marks;
@@ -13,19 +17,34 @@ function limitReached({ task, settings }: Situation): string | undefined {
   return undefined;
 }
 
+/** The end of a background job opens a task with fresh limits, which may start the next job, and so on for ever. */
+async function runsByItself(db: Db, { task }: Situation): Promise<string | undefined> {
+  if (task.steps > 0 || task.marks.attended) return undefined;
+  const latest = await db
+    .selectFrom('tasks')
+    .select([
+      'marks',
+      sql<boolean>`(select bool_and(source_id like 'job/%') from inputs where task_id = tasks.id)`.as('byJob'),
+    ])
+    .where('conversationId', '=', task.conversationId)
+    .orderBy('createdAt', 'desc')
+    .limit(MAX_UNATTENDED_TASKS)
+    .execute();
+  const isChain =
+    latest.length === MAX_UNATTENDED_TASKS && latest.every(({ byJob, marks }) => byJob && !marks.attended);
+  return isChain
+    ? `Background jobs have woken me ${MAX_UNATTENDED_TASKS} times in a row with no word from you.`
+    : undefined;
+}
+
 /** Pauses a task at its limit of steps or of working time. Going on grants as much again. */
 export const timeoutReport: Hook = {
   name: 'timeout_report',
-  async beforeStep(situation) {
-    const reason = limitReached(situation);
+  async beforeStep(situation, { db }) {
+    const reason = limitReached(situation) ?? (await runsByItself(db, situation));
     if (!reason) return undefined;
     const { steps, workMs } = situation.task;
-    return {
-      pause: {
-        report: reportOn(situation, reason),
-        grant: { stepsFrom: steps, workMsFrom: workMs },
-        needsButton: false,
-      },
-    };
+    const grant = { stepsFrom: steps, workMsFrom: workMs, attended: 1 };
+    return { pause: { report: reportOn(situation, reason), grant, grantByMessage: grant } };
   },
 };

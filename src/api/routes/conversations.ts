@@ -1,123 +1,100 @@
-import { z } from 'zod';
-import {
-  ConversationRef,
-  NewConversation,
-  NewMessage,
-  Press,
-  Pressed,
-  Stopped,
-  Submitted,
-} from '../../contracts/api.ts';
-import type { Announcements } from '../../store/announcements.ts';
-import type { Db } from '../../store/database.ts';
-import { lockChat, lockChatAt } from '../../tasks/chats.ts';
-import { press } from '../../tasks/press.ts';
-import { stopChat } from '../../tasks/stop.ts';
-import { submit } from '../../tasks/submit.ts';
-import type { Tasks } from '../../tasks/tasks.ts';
-import { Watch } from '../../tasks/watch.ts';
-import { type App, ById } from '../app.ts';
+import { sql } from 'kysely';
+import type { Person } from '../../access/people.ts';
+import { hasRole } from '../../access/rights.ts';
+import { chooseRoute } from '../../agent/routes.ts';
+import type { Received } from '../../contracts/api/index.ts';
+import type { Models } from '../../models/index.ts';
+import { announce } from '../../store/announcements.ts';
+import type { Change } from '../../tasks/change.ts';
+import { type Chat, lockChat, lockChatAt, setChoices } from '../../tasks/chats.ts';
+import { deleteConversation } from '../../tasks/deletion.ts';
+import { feedChanges } from '../changes.ts';
+import { describeConversation, listConversations } from '../conversation-views.ts';
 import { streamEvents } from '../event-stream.ts';
-import { found } from '../refusal.ts';
+import type { ApiParts } from '../parts.ts';
+import { found, Refusal } from '../refusal.ts';
+import type { Router } from '../router.ts';
+import { findConversation } from '../visibility.ts';
 
-const EventNumber = z.coerce
-  .number()
-  .int()
-  .min(0)
-  .max(2 ** 31 - 1);
+type Choices = Omit<Received<'PATCH /conversations/:id', 'body'>, 'title'>;
 
-async function findConversation(db: Db, id: string) {
-  const conversation = await db
-    .selectFrom('conversations')
-    .select(['id as conversationId', 'chatId'])
-    .where('id', '=', id)
-    .executeTakeFirst();
-  return found(conversation, 'conversation');
+async function choose(
+  change: Change,
+  chat: Chat,
+  person: Person,
+  models: Models,
+  { route, mode, profile }: Choices,
+): Promise<void> {
+  if (profile !== undefined && profile !== chat.profile) {
+    found(
+      await change.db.selectFrom('profiles').select('name').where('name', '=', profile).executeTakeFirst(),
+      'profile',
+    );
+    if (chat.address && !hasRole(person.role, 'manager'))
+      throw new Refusal(403, "Only a manager may change a messenger chat's profile.");
+  }
+  await setChoices(change, chat, { ...(route && chooseRoute(models, person, route)), mode, profile });
 }
 
-export function conversationRoutes(app: App, tasks: Tasks, announcements: Announcements): void {
-  app.post(
-    '/conversations',
-    {
-      schema: {
-        summary: 'Start a conversation in a chat of its own',
-        body: NewConversation.nullish(),
-        response: { 201: ConversationRef },
-      },
-    },
-    async ({ body, person }, reply) => {
-      const where = { channel: body?.channel ?? 'api', address: null, personId: person.id };
-      const chat = await tasks.transact((change) => lockChatAt(change, where));
-      return reply.code(201).send({ id: chat.conversationId });
-    },
+export function conversationRoutes(route: Router, { tasks, models, sandbox, announcements, settings }: ApiParts): void {
+  const { db } = tasks;
+  const changed = (conversationId: string) => announce(db, { topic: 'events', conversationId, opened: false });
+
+  route('GET /choices', async () => {
+    const profiles = await db
+      .selectFrom('profiles')
+      .select('name')
+      .orderBy(sql`name = 'default'`, 'desc')
+      .orderBy('name')
+      .execute();
+    const maxUploadBytes = settings().OXIDE_WEB_CHAT_UPLOAD_MAX_MB * 2 ** 20;
+    return { routes: models.routes('main'), profiles: profiles.map(({ name }) => name), maxUploadBytes };
+  });
+
+  route('GET /conversations', ({ person, query }) => listConversations(db, person, query));
+
+  route('GET /conversations/changes', ({ person, reply }) =>
+    streamEvents(feedChanges(db, announcements, person), reply),
   );
 
-  app.post(
-    '/conversations/:id/messages',
-    {
-      schema: {
-        summary: 'Send a message, which joins the open task or opens one',
-        params: ById,
-        headers: z.object({ 'idempotency-key': z.string().min(1).max(200).optional() }),
-        body: NewMessage,
-        response: { 202: Submitted },
-      },
-    },
-    async ({ params, headers, body, person }, reply) => {
-      const place = await findConversation(tasks.db, params.id);
-      const sourceId = `api/${place.conversationId}/${headers['idempotency-key'] ?? crypto.randomUUID()}`;
-      const submitted = await tasks.transact(async (change) => {
-        await lockChat(change, place.chatId);
-        return submit(change, place, { sourceId, personId: person.id, kind: 'message', text: body.text });
-      });
-      return reply.code(202).send(submitted);
-    },
-  );
+  route('POST /conversations', async ({ person, body: { channel, ...choices } }) => {
+    const id = await tasks.transact(async (change) => {
+      const chat = await lockChatAt(change, { channel, address: null, personId: person.id });
+      await choose(change, chat, person, models, choices);
+      return chat.conversationId;
+    });
+    return describeConversation(db, models, person, id);
+  });
 
-  app.post(
-    '/conversations/:id/presses',
-    { schema: { summary: "Press one of a message's buttons", params: ById, body: Press, response: { 200: Pressed } } },
-    async ({ params, body, person }) => {
-      const { chatId } = await findConversation(tasks.db, params.id);
-      return {
-        result: await tasks.transact(async (change) =>
-          press(change, await lockChat(change, chatId), person.id, body.data),
-        ),
-      };
-    },
-  );
+  route('GET /conversations/:id', ({ person, params }) => describeConversation(db, models, person, params.id));
 
-  app.post(
-    '/conversations/:id/stop',
-    {
-      schema: {
-        summary: "Stop every task and background job of the conversation's chat",
-        params: ById,
-        response: { 200: Stopped },
-      },
-    },
-    async ({ params }) => {
-      const { chatId } = await findConversation(tasks.db, params.id);
-      return { stopped: await tasks.transact(async (change) => stopChat(change, await lockChat(change, chatId))) };
-    },
-  );
+  route('PATCH /conversations/:id', async ({ person, params: { id }, body: { title, ...choices } }) => {
+    const { chatId } = await findConversation(db, person, id);
+    await tasks.transact(async (change) => {
+      await choose(change, await lockChat(change, chatId), person, models, choices);
+      if (title) await change.db.updateTable('conversations').set({ title }).where('id', '=', id).execute();
+    });
+    await changed(id);
+    return describeConversation(db, models, person, id);
+  });
 
-  app.get(
-    '/conversations/:id/events',
-    {
-      schema: {
-        summary: 'Follow a conversation as server-sent events, from after an event number',
-        params: ById,
-        querystring: z.object({ after: EventNumber.default(0) }),
-        headers: z.object({ 'last-event-id': EventNumber.optional() }),
-      },
-    },
-    async ({ params, query, headers, log }, reply) => {
-      const { conversationId } = await findConversation(tasks.db, params.id);
-      const watch = new Watch(tasks.db, announcements, { conversationId }, headers['last-event-id'] ?? query.after);
-      await streamEvents(watch, reply.hijack().raw).catch((error: unknown) =>
-        log.warn({ err: error }, 'An event stream broke off'),
-      );
-    },
-  );
+  route('DELETE /conversations/:id', async ({ person, params: { id } }) => {
+    const { chatId } = await findConversation(db, person, id);
+    const chatIsGone = await tasks.transact(async (change) =>
+      deleteConversation(change, await lockChat(change, chatId), id),
+    );
+    await changed(id);
+    if (chatIsGone) await sandbox.workspace(chatId).recreate();
+    return {};
+  });
+
+  route('POST /conversations/:id/read', async ({ person, params: { id } }) => {
+    const { conversationId } = await findConversation(db, person, id);
+    await db
+      .insertInto('reads')
+      .values({ conversationId, personId: person.id })
+      .onConflict((conflict) => conflict.columns(['conversationId', 'personId']).doUpdateSet({ at: sql`now()` }))
+      .execute();
+    return {};
+  });
 }

@@ -1,26 +1,48 @@
+import { posix } from 'node:path';
 import { Readable } from 'node:stream';
-import type { Db } from '../../store/database.ts';
+import type { FastifyReply } from 'fastify';
+import { listFolder } from '../../sandbox/listing.ts';
 import { readStoredFile } from '../../store/files.ts';
-import { type App, ById } from '../app.ts';
+import type { ApiParts } from '../parts.ts';
 import { found } from '../refusal.ts';
+import type { Router } from '../router.ts';
+import { chatsVisibleTo, findChat } from '../visibility.ts';
 
-export function fileRoutes(app: App, db: Db): void {
-  app.get(
-    '/files/:id',
-    { schema: { summary: 'Download a file that was sent in a chat', params: ById } },
-    async ({ params }, reply) => {
-      const file = found(
-        await db.selectFrom('files').selectAll().where('id', '=', params.id).executeTakeFirst(),
-        'file',
-      );
-      return reply
-        .headers({
-          'content-type': 'application/octet-stream',
-          'content-length': file.sizeBytes,
-          'content-disposition': `attachment; filename*=UTF-8''${encodeURIComponent(file.name).replaceAll("'", '%27')}`,
-          'x-content-type-options': 'nosniff',
-        })
-        .send(Readable.from(readStoredFile(db, file.id), { objectMode: false }));
-    },
+/** Whatever the bytes are, a browser saves them and never shows them as a page of ours. */
+async function download(reply: FastifyReply, name: string, content: AsyncIterable<Uint8Array>): Promise<FastifyReply> {
+  const chunks = content[Symbol.asyncIterator]();
+  // A file that cannot be read says so at its first chunk, while an error can still be sent.
+  const first = await chunks.next();
+  const stream = Readable.from({ [Symbol.asyncIterator]: () => chunks }, { objectMode: false });
+  if (!first.done) stream.unshift(first.value);
+
+  const encoded = encodeURIComponent(name.toWellFormed()).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
   );
+  return reply
+    .headers({
+      'content-type': 'application/octet-stream',
+      'content-disposition': `attachment; filename*=UTF-8''${encoded}`,
+      'content-security-policy': "sandbox; default-src 'none'",
+    })
+    .send(stream);
+}
+
+export function fileRoutes(route: Router, { tasks: { db }, sandbox }: ApiParts): void {
+  route('GET /files/:id', async ({ person, params: { id }, reply }) => {
+    const files = chatsVisibleTo(db, person).innerJoin('files', 'files.chatId', 'chats.id').select('name');
+    const { name } = found(await files.where('files.id', '=', id).executeTakeFirst(), 'file');
+    return download(reply, name, readStoredFile(db, id));
+  });
+
+  route('GET /chats/:id/folder', async ({ person, params, query }) => {
+    const chat = await findChat(db, person, params.id);
+    return listFolder(sandbox.workspace(chat.id), query.path);
+  });
+
+  route('GET /chats/:id/file', async ({ person, params, query, reply }) => {
+    const chat = await findChat(db, person, params.id);
+    return download(reply, posix.basename(query.path), sandbox.workspace(chat.id).read(query.path));
+  });
 }

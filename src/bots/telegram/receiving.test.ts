@@ -53,7 +53,7 @@ describe('polling', () => {
     ids.push(bob.says('b2'));
     await expect.poll(() => texts(stored)).toEqual(['b1', 'b2']);
     expect(telegram.unacknowledged()).toEqual(ids);
-    expect(channel.health()).toEqual({ ok: false, cause: 'A message is waiting to be stored: the database is down' });
+    expect(channel.health()).toEqual({ ok: false, cause: 'A message is waiting to be stored. The log says why.' });
 
     down = false;
     await expect.poll(() => telegram.unacknowledged()).toEqual([]);

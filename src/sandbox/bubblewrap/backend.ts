@@ -64,7 +64,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
 
     return {
       entrance: [programs.nsenter, ...entranceOptions(holder, owner), '--'],
-      lease: holder.lease,
+      lease: leasePath,
       confine(argv, purpose) {
         const variables = Object.entries(commandEnvironment({ workspace: WORKSPACE, tmp: '/tmp', path, purpose }));
         const bwrap = [programs.bwrap, ...view(folders), ...variables.flatMap((variable) => ['--setenv', ...variable])];

@@ -1,0 +1,37 @@
+import type { FastifyError, FastifyInstance } from 'fastify';
+import { AccountError } from '../access/accounts.ts';
+import { ModelError } from '../models/model.ts';
+import { SandboxError } from '../sandbox/sandbox.ts';
+import { FileTooLargeError } from '../store/files.ts';
+import { isOutage } from '../store/outage.ts';
+import { Refusal } from './refusal.ts';
+import { PREFIX } from './router.ts';
+
+/** Undefined for a fault of our own, whose message is not for callers. */
+function refusalFor(error: FastifyError): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (error instanceof FileTooLargeError) return new Refusal(413, error.message);
+  if ([AccountError, ModelError, SandboxError].some((kind) => error instanceof kind))
+    return new Refusal(400, error.message);
+  if (isOutage(error)) return new Refusal(503, 'Postgres is unavailable. Try again shortly.');
+  if (error.validation) {
+    const faults = error.validation.map(
+      ({ instancePath, message }) => `${instancePath.slice(1) || error.validationContext}: ${message}`,
+    );
+    return new Refusal(400, faults.slice(0, 5).join(' '));
+  }
+  return error.statusCode && error.statusCode < 500 ? new Refusal(error.statusCode, error.message) : undefined;
+}
+
+/** Every error leaves as `{ error }`, a sentence for the caller. */
+export function explainErrors(app: FastifyInstance): void {
+  app.setNotFoundHandler((_, reply) =>
+    reply.code(404).send({ error: `There is no such route. See ${PREFIX}/openapi.json.` }),
+  );
+  app.setErrorHandler((error: FastifyError, request, reply) => {
+    const refusal = refusalFor(error);
+    if (refusal) return reply.code(refusal.statusCode).send({ error: refusal.message });
+    request.log.error({ err: error }, 'A request failed');
+    return reply.code(500).send({ error: "Holdfast ran into an error of its own. The service's log has the details." });
+  });
+}

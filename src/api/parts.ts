@@ -1,0 +1,24 @@
+import type { Toolbox } from '../agent/toolbox.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Health } from '../contracts/health.ts';
+import type { Logger } from '../contracts/logger.ts';
+import type { Models } from '../models/index.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Announcements } from '../store/announcements.ts';
+import type { Tasks } from '../tasks/tasks.ts';
+
+export interface ApiParts {
+  home: string;
+  checkout: string;
+  settings(): Settings;
+  /** The owner's token that the terminal on this machine uses. */
+  localToken: string;
+  tasks: Tasks;
+  announcements: Announcements;
+  models: Models;
+  sandbox: Sandbox;
+  toolbox: Toolbox;
+  temporal: { namespace: string; uiUrl?: string };
+  health(): Promise<Health>;
+  log: Logger;
+}

@@ -1,0 +1,80 @@
+import { sql } from 'kysely';
+import type { UsageReport } from '../../contracts/api/work.ts';
+import type { Spending } from '../../contracts/usage.ts';
+import { SPENDING, spendingOf, startOfDay } from '../../tasks/usage.ts';
+import type { ApiParts } from '../parts.ts';
+import type { Router } from '../router.ts';
+
+const NOTHING: Spending = {
+  requests: 0,
+  unpricedRequests: 0,
+  inputTokens: 0,
+  cachedTokens: 0,
+  outputTokens: 0,
+  costUsd: 0,
+};
+const BY_TOKENS = sql`sum(input_tokens) + sum(output_tokens)`;
+const MAX_CHATS = 50;
+
+function localDate(day: Date): string {
+  return new Date(day.getTime() - day.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+export function usageRoutes(route: Router, { tasks: { db }, settings }: ApiParts): void {
+  async function describeCaps(): Promise<UsageReport['caps']> {
+    const today = await spendingOf(db, {}, startOfDay());
+    const used = { DAILY_MAX_TOKENS: today.inputTokens + today.outputTokens, DAILY_MAX_USD: today.costUsd };
+    const current = settings();
+    return [
+      ...(['TASK_MAX_TOKENS', 'TASK_MAX_USD'] as const).map((setting) => ({
+        setting,
+        cap: current[setting] ?? null,
+        used: null,
+      })),
+      ...(['DAILY_MAX_TOKENS', 'DAILY_MAX_USD'] as const).map((setting) => ({
+        setting,
+        cap: current[setting] ?? null,
+        used: used[setting],
+      })),
+    ];
+  }
+
+  route('GET /usage', async ({ person, query }) => {
+    const isAdmin = person.role === 'admin';
+    const days = Array.from({ length: query.days }, (_, index) => startOfDay(query.days - 1 - index));
+    const usage = db
+      .selectFrom('usage')
+      .where('at', '>=', startOfDay(query.days - 1))
+      .$if(!isAdmin, (all) => all.where('usage.personId', '=', person.id))
+      .select(SPENDING);
+
+    const [total, byDay, byModel, byChat, caps] = await Promise.all([
+      usage.executeTakeFirstOrThrow(),
+      usage.select(sql<number>`width_bucket(at, ${days}::timestamptz[])`.as('bucket')).groupBy('bucket').execute(),
+      usage.select('route').groupBy('route').orderBy(BY_TOKENS, 'desc').execute(),
+      usage
+        .leftJoin('chats', 'chats.id', 'usage.chatId')
+        .leftJoin('conversations', 'conversations.id', 'chats.conversationId')
+        .leftJoin('people', 'people.id', 'chats.personId')
+        .select(['usage.chatId', 'chats.conversationId', 'channel'])
+        .select(sql<string>`coalesce(case when address is null then title else people.name end, 'Deleted')`.as('title'))
+        .groupBy(['usage.chatId', 'chats.id', 'conversations.id', 'people.id'])
+        .orderBy(BY_TOKENS, 'desc')
+        .limit(MAX_CHATS)
+        .execute(),
+      describeCaps(),
+    ]);
+
+    return {
+      total,
+      byDay: days.map((day, index) => ({
+        ...(byDay.find(({ bucket }) => bucket === index + 1) ?? NOTHING),
+        day: localDate(day),
+      })),
+      byModel,
+      byChat,
+      // A member learns of others' spending only as far as a cap makes it their concern.
+      caps: caps.map((cap) => (isAdmin || cap.cap !== null ? cap : { ...cap, used: null })),
+    };
+  });
+}

@@ -1,0 +1,21 @@
+import type { Person } from '../access/people.ts';
+import type { Db } from '../store/database.ts';
+import { found } from './refusal.ts';
+
+/** The one rule for who sees what: an admin every chat, and anyone else their own. All else is reached through this. */
+export function chatsVisibleTo(db: Db, person: Person) {
+  return db.selectFrom('chats').$if(person.role !== 'admin', (chats) => chats.where('chats.personId', '=', person.id));
+}
+
+export async function findChat(db: Db, person: Person, id: string) {
+  return found(await chatsVisibleTo(db, person).selectAll().where('id', '=', id).executeTakeFirst(), 'chat');
+}
+
+export async function findConversation(db: Db, person: Person, id: string) {
+  const place = await chatsVisibleTo(db, person)
+    .innerJoin('conversations', 'conversations.chatId', 'chats.id')
+    .select(['conversations.id as conversationId', 'chatId'])
+    .where('conversations.id', '=', id)
+    .executeTakeFirst();
+  return found(place, 'conversation');
+}

@@ -1,0 +1,5 @@
+// What the package exports.
+export type { Received, Route, Sent } from '../contracts/api/index.ts';
+export type { Delta, Event, Update } from '../contracts/events.ts';
+export { type Client, createClient } from './client.ts';
+export { type Address, ApiError } from './http.ts';

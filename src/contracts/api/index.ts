@@ -1,0 +1,20 @@
+import type { z } from 'zod';
+import { accountEndpoints } from './accounts.ts';
+import { conversationEndpoints } from './conversations.ts';
+import { setupEndpoints } from './setup.ts';
+import { workEndpoints } from './work.ts';
+
+export const endpoints = { ...accountEndpoints, ...conversationEndpoints, ...workEndpoints, ...setupEndpoints };
+
+type Endpoints = typeof endpoints;
+export type Route = keyof Endpoints;
+
+type Part = 'params' | 'query' | 'headers' | 'body' | 'response';
+type Schema<Of extends Route, Name extends Part> =
+  Endpoints[Of] extends Record<Name, infer Found extends z.ZodType> ? Found : never;
+
+/** A part of a request as it is sent. */
+export type Sent<Of extends Route, Name extends Part> = z.input<Schema<Of, Name>>;
+
+/** A part of a request or a response as it is received. */
+export type Received<Of extends Route, Name extends Part> = z.output<Schema<Of, Name>>;

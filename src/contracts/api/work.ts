@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { Event } from '../events.ts';
+import { Activity, TaskState } from '../tasks.ts';
+import { Spending } from '../usage.ts';
+import { ById, type EndpointTable, EventNumber, Moment, Paging, pageOf } from './endpoint.ts';
+
+export const TaskSummary = z.object({
+  id: z.uuid(),
+  conversationId: z.uuid(),
+  chatId: z.uuid(),
+  channel: z.string(),
+  person: z.object({ id: z.uuid(), name: z.string() }),
+  /** The start of what was asked. */
+  request: z.string(),
+  state: TaskState,
+  activity: Activity,
+  /** Why it failed, or is not getting on. */
+  cause: z.string().nullable(),
+  createdAt: Moment,
+  closedAt: Moment.nullable(),
+  steps: z.number(),
+  workMs: z.number(),
+  spending: Spending,
+  /** Its run in the Temporal UI, for admins. */
+  temporalPath: z.string().nullable(),
+});
+export type TaskSummary = z.infer<typeof TaskSummary>;
+
+export const UsageReport = z.object({
+  total: Spending,
+  /** Oldest first, in the service's time zone, with the days that had none. */
+  byDay: z.array(Spending.extend({ day: z.iso.date() })),
+  byModel: z.array(Spending.extend({ route: z.string() })),
+  /** The 50 that used most. `conversationId` is the chat's current one, or null once it is deleted. */
+  byChat: z.array(
+    Spending.extend({
+      chatId: z.uuid(),
+      conversationId: z.uuid().nullable(),
+      title: z.string(),
+      channel: z.string().nullable(),
+    }),
+  ),
+  /** By setting. `used` is today's total for a daily cap. */
+  caps: z.array(
+    z.object({
+      setting: z.enum(['TASK_MAX_TOKENS', 'TASK_MAX_USD', 'DAILY_MAX_TOKENS', 'DAILY_MAX_USD']),
+      cap: z.number().nullable(),
+      used: z.number().nullable(),
+    }),
+  ),
+});
+export type UsageReport = z.infer<typeof UsageReport>;
+
+export const WorkspaceEntry = z.object({
+  name: z.string(),
+  kind: z.enum(['file', 'folder', 'other']),
+  sizeBytes: z.number(),
+  modifiedAt: Moment,
+});
+export type WorkspaceEntry = z.infer<typeof WorkspaceEntry>;
+
+const InWorkspace = z.object({ path: z.string().max(4096).default('.') });
+
+export const workEndpoints = {
+  'GET /tasks': {
+    summary: "List tasks: your own, or for an admin everyone's",
+    query: Paging.extend({ activity: Activity.optional() }),
+    response: pageOf(TaskSummary).extend({ counts: z.record(Activity, z.number()) }),
+  },
+  'GET /tasks/:id': { summary: 'Describe a task', params: ById, response: TaskSummary },
+  'GET /tasks/:id/history': {
+    summary: "Read up to 200 of a task's events after a number",
+    params: ById,
+    query: z.object({ after: EventNumber.default(0) }),
+    response: z.array(Event),
+  },
+  'POST /tasks/:id/stop': { summary: 'Stop a task and its jobs', params: ById, response: TaskSummary },
+  'POST /tasks/:id/retry': { summary: 'Let a failed task go on', params: ById, response: TaskSummary },
+
+  'GET /usage': {
+    summary: "Report tokens and cost: your own, or for an admin everyone's",
+    query: z.object({ days: z.coerce.number<number>().int().min(1).max(366).default(30) }),
+    response: UsageReport,
+  },
+
+  'GET /chats/:id/folder': {
+    summary: "List a folder of a chat's workspace, folders first",
+    params: ById,
+    query: InWorkspace,
+    response: z.object({ entries: z.array(WorkspaceEntry), truncated: z.boolean() }),
+  },
+  'GET /chats/:id/file': { summary: "Download a file of a chat's workspace", params: ById, query: InWorkspace },
+} satisfies EndpointTable;

@@ -1,0 +1,37 @@
+import type { WorkspaceEntry } from '../contracts/api/work.ts';
+import { SandboxError, type Workspace } from './sandbox.ts';
+import { workspacePath } from './workspace-path.ts';
+
+const MAX_BYTES = 256 * 1024;
+const DEADLINE_MS = 20_000;
+
+// The folder is entered first, so that a link to somewhere outside the workspace is noticed.
+const LIST = `root=$(pwd -P); cd -P -- "$1" 2>/dev/null || exit 2
+  case $(pwd -P)/ in "$root"/*) ;; *) exit 2 ;; esac
+  exec find . -mindepth 1 -maxdepth 1 -printf '%y %s %Ts %f//'`;
+
+/** A folder's entries, folders first. */
+export async function listFolder(
+  workspace: Workspace,
+  path: string,
+): Promise<{ entries: WorkspaceEntry[]; truncated: boolean }> {
+  const limits = { signal: AbortSignal.timeout(DEADLINE_MS), maxBytes: MAX_BYTES };
+  const { exitCode, stdout, truncated } = await workspace.inspect(
+    ['sh', '-c', LIST, 'sh', workspacePath(path)],
+    limits,
+  );
+  if (exitCode === 2) throw new SandboxError(`There is no folder ${path} in the workspace.`);
+
+  const entries = Array.from(
+    stdout.matchAll(/(\w) (\d+) (-?\d+) ([^/]+)\/\//g),
+    ([, type, size, seconds, name = '']): WorkspaceEntry => ({
+      name,
+      kind: type === 'd' ? 'folder' : type === 'f' ? 'file' : 'other',
+      sizeBytes: Number(size),
+      // A command can give a file any time at all.
+      modifiedAt: new Date(Math.min(Math.max(Number(seconds), 0), 2 ** 37) * 1000).toISOString(),
+    }),
+  );
+  const rank = ({ kind }: WorkspaceEntry) => Number(kind !== 'folder');
+  return { entries: entries.sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name)), truncated };
+}

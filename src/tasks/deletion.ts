@@ -1,0 +1,33 @@
+import { stopBackgroundJobs } from './background-jobs.ts';
+import type { Change } from './change.ts';
+import { type Chat, startConversation } from './chats.ts';
+import { liveTasksOf, stopTask } from './stop.ts';
+
+/**
+ * Stops a conversation's work and deletes it. A chat with no address goes with its last conversation: returns whether
+ * it did, as its workspace is then nobody's. The caller holds the chat's lock.
+ */
+export async function deleteConversation(change: Change, chat: Chat, conversationId: string): Promise<boolean> {
+  const { db } = change;
+  // Queued ones first, so that no stop opens another.
+  for (const task of (await liveTasksOf(db, chat.id)).sort(
+    (a, b) => Number(a.state === 'open') - Number(b.state === 'open'),
+  )) {
+    if (task.conversationId === conversationId) await stopTask(change, task);
+  }
+  await stopBackgroundJobs(change, chat.id, { conversationId });
+
+  const other = await db
+    .selectFrom('conversations')
+    .select('id')
+    .where('chatId', '=', chat.id)
+    .where('id', '!=', conversationId)
+    .executeTakeFirst();
+  if (!other && !chat.address) {
+    await db.deleteFrom('chats').where('id', '=', chat.id).execute();
+    return true;
+  }
+  if (chat.conversationId === conversationId) await startConversation(change, chat);
+  await db.deleteFrom('conversations').where('id', '=', conversationId).execute();
+  return false;
+}
