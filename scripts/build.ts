@@ -1,7 +1,9 @@
 // Builds dist/: main.js with its chunks, workflows.js, the web app in ui/, and the scripts that the source finds beside itself.
+
 import { createHash } from 'node:crypto';
 import { existsSync, globSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { build } from 'esbuild';
 import { listProcesses } from '../src/config/processes.ts';
 import { bundleApp } from './bundle-app.ts';
 import { bundleProgram } from './bundle-program.ts';
@@ -13,7 +15,7 @@ const isChunk = (name: string) => name.endsWith('.chunk.js');
 process.chdir(checkout);
 mkdirSync(dist, { recursive: true });
 
-const [program] = await Promise.all([bundleProgram(checkout), buildWorkflows(), buildApp()]);
+const [program] = await Promise.all([bundleProgram(checkout), buildWorkflows(), buildApp(), buildClient()]);
 for (const script of globSync('src/**/*.{py,sh}')) publish(basename(script), readFileSync(script));
 // Chunks first, so that nothing imports a file that is not there yet.
 for (const [name, contents] of program) if (isChunk(name)) publish(name, contents);
@@ -75,4 +77,15 @@ async function buildWorkflows(): Promise<void> {
   const mapComment = '//# sourceMappingURL=data:';
   const bare = code.slice(0, code.lastIndexOf(mapComment));
   publish('workflows.js', `${bare}\n${stamp}\n${mapComment}application/json;base64,${emptyMap}\n`);
+}
+
+/** What the package exports. It runs in a browser as well as in Node. */
+async function buildClient(): Promise<void> {
+  const { outputFiles } = await build({
+    entryPoints: ['src/client/index.ts'],
+    bundle: true,
+    format: 'esm',
+    write: false,
+  });
+  for (const { contents } of outputFiles) publish('client.js', contents);
 }

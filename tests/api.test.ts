@@ -1,3 +1,6 @@
+import { execFile } from 'node:child_process';
+import { dirname } from 'node:path';
+import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 
 import { signal } from './harness/processes.ts';
@@ -143,4 +146,18 @@ test('text with NULs and half a surrogate pair is taken in', async () => {
 
   expect((await eventsUntilClosed(id)).at(-1).state).toBe('done');
   expect(stack.sent('user')).toEqual(['Odd \uFFFD \uFFFD text']);
+});
+
+test('the package exports a client that a program can use', async () => {
+  const program = `
+    import { createClient } from 'holdfast';
+    const client = createClient({ url: process.argv[1], token: '${TOKEN}' });
+    console.log((await client.call('GET /session')).account.role);`;
+  const cwd = dirname(process.env.PROGRAM_UNDER_TEST);
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    ['--input-type=module', '-e', program, stack.service.api.url],
+    { cwd },
+  );
+  expect(stdout).toBe('admin\n');
 });

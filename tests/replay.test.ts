@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { expect, inject, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { awaitFile, calls, callsAll, fails, says, useStack } from './harness/stack.ts';
 import { endOf, historyOf } from './harness/temporal.ts';
 
@@ -12,7 +12,7 @@ const stack = useStack();
 Runtime.install({ logger: new DefaultLogger('ERROR') });
 
 async function replayErrors(histories: Record<string, object>) {
-  const workflowBundle = { codePath: join(inject('program'), 'workflows.js') };
+  const workflowBundle = { codePath: join(process.env.PROGRAM_UNDER_TEST, 'workflows.js') };
   const all = Object.entries(histories).map(([workflowId, history]) => ({ workflowId, history }));
   const results = await Array.fromAsync(Worker.runReplayHistories({ workflowBundle }, all));
   expect(results).toHaveLength(all.length);

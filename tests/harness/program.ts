@@ -1,10 +1,11 @@
-// Vitest's global set-up. Tests run a copy of the build, which sees neither the checkout's .env nor a later rebuild.
+// Vitest's global set-up, which benchmarks call too. Tests run a copy of the build, which sees neither
+// the checkout's .env nor a later rebuild.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-export default function copyProgram({ provide }) {
+export default function copyProgram() {
   const checkout = join(import.meta.dirname, '../..');
   execFileSync(join(checkout, 'holdfast'), ['--help'], { stdio: ['ignore', 'ignore', 'inherit'] });
 
@@ -12,6 +13,6 @@ export default function copyProgram({ provide }) {
   chmodSync(copy, 0o755);
   for (const path of ['dist', 'package.json']) cpSync(join(checkout, path), join(copy, path), { recursive: true });
   symlinkSync(join(checkout, 'node_modules'), join(copy, 'node_modules'));
-  provide('program', join(copy, 'dist'));
+  process.env.PROGRAM_UNDER_TEST = join(copy, 'dist');
   return () => rmSync(copy, { recursive: true, force: true });
 }

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { inject } from 'vitest';
+
 import { createClient } from '../../src/client/client.ts';
 import { processesOf, signal } from './processes.ts';
 import { until } from './wait.ts';
@@ -15,7 +15,7 @@ export type Service = ReturnType<typeof prepareService>;
 export function prepareService(settings: Record<string, unknown>, environment = {}) {
   const home = mkdtempSync(join(tmpdir(), 'holdfast-home-'));
   const env = { PATH: process.env.PATH, HOLDFAST_HOME: home, HOLDFAST_PORT: '0', ...environment };
-  const main = [join(inject('program'), 'main.js')];
+  const main = [join(process.env.PROGRAM_UNDER_TEST, 'main.js')];
   const current = {};
   let child: ChildProcess | undefined;
 

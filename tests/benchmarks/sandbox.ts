@@ -1,9 +1,9 @@
-/** Prints the figures of docs/sandbox.md. Run it with `node tests/sandbox/benchmark.ts`. */
+/** What commands and file access cost in the sandbox. */
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { processesOf } from './local.ts';
-import { open, printed, signal } from './open.ts';
+import { processesOf } from '../sandbox/local.ts';
+import { open, printed, signal } from '../sandbox/open.ts';
 
 // The cost of starting a process grows with the memory of its parent, and the service has about this much.
 const ballast = Array.from({ length: 800_000 }, (_, index) => ({ index, text: `item ${index}` }));
