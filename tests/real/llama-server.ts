@@ -1,0 +1,68 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { until } from '../harness/wait.ts';
+
+const WINDOW_TOKENS = 4096;
+
+async function freePort() {
+  const probe = createServer();
+  await once(probe.listen(0, '127.0.0.1'), 'listening');
+  const { port } = probe.address();
+  await once(probe.close(), 'close');
+  return port;
+}
+
+/** llama.cpp's server on loopback, with the program and the model that scripts/test-real installed. */
+export async function startLlamaServer() {
+  const { LLAMA_SERVER: program, LLAMA_MODEL: model } = process.env;
+  if (!program || !model) throw new Error('Run these tests with `npm run test:real`.');
+
+  const port = await freePort();
+  const key = randomUUID();
+  const options = {
+    '--model': model,
+    '--chat-template-file': join(import.meta.dirname, 'smollm2.jinja'),
+    '--ctx-size': WINDOW_TOKENS,
+    '--parallel': 1,
+    '--host': '127.0.0.1',
+    '--port': port,
+    '--api-key': key,
+    // Its threads wait for each other, so it crawls when the service needs one of their cores.
+    '--threads': Math.ceil(availableParallelism() / 2),
+    // From this level, it logs each request's path.
+    '--log-verbosity': 4,
+  };
+  const child = spawn(program, ['--jinja', ...Object.entries(options).flat().map(String)], {
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  const exited = once(child, 'exit');
+  const url = `http://127.0.0.1:${port}`;
+  const server = {
+    log: '',
+    settings: {
+      LLAMACPP_API_BASE: `${url}/v1`,
+      LLAMACPP_API_KEY: key,
+      AGENT_MODEL_ROUTES__0__PROVIDER: 'llamacpp',
+      AGENT_MODEL_ROUTES__0__ID: 'smollm2',
+      AGENT_MODEL_ROUTES__0__CONTEXT_WINDOW_TOKENS: WINDOW_TOKENS,
+    },
+    async close() {
+      child.kill('SIGKILL');
+      await exited;
+    },
+  };
+  child.stderr.setEncoding('utf8').on('data', (text) => {
+    server.log += text;
+  });
+
+  const hasEnded = () => child.exitCode !== null || child.signalCode !== null;
+  await until('the model is loaded', async () => hasEnded() || (await fetch(`${url}/health`)).ok, 150_000).catch(
+    server.close,
+  );
+  if (hasEnded()) throw new Error(`llama-server did not start:\n${server.log}`);
+  return server;
+}

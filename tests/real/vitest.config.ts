@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['tests/real/*.test.ts'],
+    globalSetup: 'tests/harness/program.ts',
+    reporters: 'verbose',
+    testTimeout: 600_000,
+    hookTimeout: 180_000,
+  },
+});
