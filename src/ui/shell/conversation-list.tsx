@@ -1,0 +1,92 @@
+import { useState } from 'react';
+import type { ConversationSummary } from '../../contracts/api/conversations.ts';
+import { useLoad } from '../app/data.ts';
+import { useChanges, useNow } from '../app/live.ts';
+import { Link, usePath } from '../app/router.tsx';
+import { useAccount, useClient } from '../app/session.tsx';
+import { ACTIVITIES } from '../kit/badge.tsx';
+import { Button } from '../kit/button.tsx';
+import { ago, channelName } from '../kit/format.ts';
+import { Icon, Spinner } from '../kit/icon.tsx';
+import { Loaded } from '../kit/states.tsx';
+import { ConversationActions } from './conversation-actions.tsx';
+import { closeDrawer } from './drawer.tsx';
+
+function Mark({ activity, unread }: Pick<ConversationSummary, 'activity' | 'unread'>) {
+  const notable = activity && activity !== 'done' && activity !== 'stopped' ? activity : undefined;
+  if (!notable) return unread && <span className="side-mark unread" role="img" aria-label="Unread" />;
+
+  const { label, tone } = ACTIVITIES[notable];
+  return (
+    <span className={`side-mark tone-${tone}`} role="img" aria-label={label} title={label}>
+      {notable === 'running' ? <Spinner /> : <Icon name={notable === 'failed' ? 'alert' : 'clock'} />}
+    </span>
+  );
+}
+
+function Entry({ conversation, nowMs }: { conversation: ConversationSummary; nowMs: number }) {
+  const { id, title, channel, person, activity, updatedAt } = conversation;
+  const here = usePath() === `/c/${id}`;
+  const unread = conversation.unread && !here;
+  const mine = person.id === useAccount().id;
+  const facts = [channel !== 'web' && channelName(channel), !mine && person.name, ago(updatedAt, nowMs)];
+
+  return (
+    <li className="side-entry" data-unread={unread}>
+      <Link to={`/c/${id}`} aria-current={here ? 'page' : undefined} onClick={closeDrawer}>
+        <span className="side-title truncate">{title}</span>
+        <span className="side-facts truncate">{facts.filter(Boolean).join(' · ')}</span>
+        <Mark activity={activity} unread={unread} />
+      </Link>
+      <ConversationActions conversation={conversation} />
+    </li>
+  );
+}
+
+export function ConversationList({ search }: { search: string }) {
+  const client = useClient();
+  const nowMs = useNow(30_000);
+  const [pages, setPages] = useState(1);
+
+  // A change can move an entry between pages, so all that are shown are read again.
+  const list = useLoad(search, async (signal) => {
+    const items: ConversationSummary[] = [];
+    let before: string | undefined;
+    for (let page = 0; page < pages && (page === 0 || before); page++) {
+      const read = await client.call('GET /conversations', { query: { search, before }, signal });
+      items.push(...read.items);
+      before = read.next;
+    }
+    return { items, more: before !== undefined };
+  });
+  useChanges(list.reload);
+
+  function showMore(): void {
+    setPages(pages + 1);
+    list.reload();
+  }
+
+  return (
+    <Loaded from={list}>
+      {({ items, more }) => (
+        <>
+          {items.length === 0 && (
+            <p className="side-empty">
+              {search ? 'No chat mentions that.' : 'Your chats will be listed here, from the web and from Telegram.'}
+            </p>
+          )}
+          <ul>
+            {items.map((conversation) => (
+              <Entry key={conversation.id} conversation={conversation} nowMs={nowMs} />
+            ))}
+          </ul>
+          {more && (
+            <Button variant="quiet" small onClick={showMore}>
+              Show older chats
+            </Button>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}

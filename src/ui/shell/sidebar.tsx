@@ -1,0 +1,101 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { Link, usePath } from '../app/router.tsx';
+import { useAccount, useSession } from '../app/session.tsx';
+import { useStore } from '../app/store.ts';
+import { chooseTheme, type Theme, theme } from '../app/theme.ts';
+import { Button } from '../kit/button.tsx';
+import { Icon, type IconName } from '../kit/icon.tsx';
+import { Logo } from '../kit/logo.tsx';
+import { toastError } from '../kit/toast.tsx';
+import { ConversationList } from './conversation-list.tsx';
+import { closeDrawer } from './drawer.tsx';
+import { NAVIGATION } from './navigation.ts';
+
+const TYPING_MS = 200;
+
+const THEMES: Record<Theme, { icon: IconName; next: Theme }> = {
+  system: { icon: 'monitor', next: 'light' },
+  light: { icon: 'sun', next: 'dark' },
+  dark: { icon: 'moon', next: 'system' },
+};
+
+function ThemeSwitch() {
+  const chosen = useStore(theme);
+  const { icon, next } = THEMES[chosen];
+  return <Button variant="quiet" icon={icon} label={`Theme: ${chosen}`} onClick={() => chooseTheme(next)} />;
+}
+
+function PageLink({ to, icon, children }: { to: string; icon: IconName; children: ReactNode }) {
+  const here = `${usePath()}/`.startsWith(`${to}/`);
+  return (
+    <Link to={to} className="side-link" aria-current={here ? 'page' : undefined} onClick={closeDrawer}>
+      <Icon name={icon} />
+      <span className="truncate">{children}</span>
+    </Link>
+  );
+}
+
+function Conversations() {
+  const [typed, setTyped] = useState('');
+  const [search, setSearch] = useState('');
+
+  useEffect(() => {
+    const timer = setTimeout(() => setSearch(typed.trim()), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+
+  return (
+    <>
+      <label className="side-search">
+        <Icon name="search" />
+        <input
+          type="search"
+          aria-label="Search chats"
+          placeholder="Search chats"
+          maxLength={200}
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+      </label>
+      <nav className="side-list" aria-label="Chats">
+        <ConversationList key={search} search={search} />
+      </nav>
+    </>
+  );
+}
+
+export function Sidebar() {
+  const { client, refresh } = useSession();
+  const account = useAccount();
+  const pages = NAVIGATION.filter(({ admins }) => !admins || account.role === 'admin');
+  const signOut = () => client.call('DELETE /session').then(refresh).then(closeDrawer, toastError);
+
+  return (
+    <div className="sidebar">
+      <p className="side-brand">
+        <Logo />
+        Holdfast
+      </p>
+      <Link to="/" className="button side-new" onClick={closeDrawer}>
+        <Icon name="plus" />
+        New chat
+      </Link>
+      <Conversations />
+      <nav className="side-pages" aria-label="Pages">
+        {pages.map(({ to, icon, label }) => (
+          <PageLink key={to} to={to} icon={icon}>
+            {label}
+          </PageLink>
+        ))}
+      </nav>
+      <div className="side-foot">
+        <PageLink to="/account" icon="person">
+          <span className="visually-hidden">Account: </span>
+          {account.name}
+        </PageLink>
+        <ThemeSwitch />
+        <Button variant="quiet" icon="sign-out" label="Sign out" onClick={signOut} />
+      </div>
+    </div>
+  );
+}
