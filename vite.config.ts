@@ -5,6 +5,7 @@ export default defineConfig({
   logLevel: 'warn',
   envDir: false,
   build: {
+    rolldownOptions: { checks: { pluginTimings: false } },
     outDir: '../../dist/ui',
     // The first versions with light-dark(), popovers and String.toWellFormed().
     target: ['chrome123', 'firefox125', 'safari17.5'],

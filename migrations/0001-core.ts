@@ -69,6 +69,7 @@ create table conversations (
   first_turn integer not null default 1,
   summary_turn integer,
   measured json,
+  holds_outside boolean not null default false,
   event_count integer not null default 0,
   updated_at timestamptz not null default now(),
   said_at timestamptz,
@@ -147,6 +148,7 @@ create table calls (
   claimed_at timestamptz,
   waiting boolean not null default false,
   result json,
+  undo text,
   foreign key (conversation_id, turn) references turns on delete cascade,
   unique (conversation_id, turn, position)
 );
@@ -193,6 +195,8 @@ create table outbox (
   task_id uuid,
   message json not null,
   state text not null default 'pending' check (state in ('pending', 'sent', 'failed')),
+  replaces integer,
+  ref text,
   parts_sent integer not null default 0,
   attempts integer not null default 0,
   not_before timestamptz,
@@ -200,6 +204,16 @@ create table outbox (
   created_at timestamptz not null default now()
 );
 create index pending_deliveries on outbox (chat_id, id) where state = 'pending';
+
+create table tickets (
+  chat_id uuid not null references chats on delete cascade,
+  name text not null,
+  conversation_id uuid not null references conversations on delete cascade,
+  task_id uuid,
+  outbox_id integer,
+  message json not null,
+  primary key (chat_id, name)
+);
 
 create table status_messages (
   task_id uuid primary key references tasks on delete cascade,

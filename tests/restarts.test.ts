@@ -159,7 +159,7 @@ describe('after a kill', () => {
     await service.start();
     user.presses('Right');
 
-    expect(await user.settled()).toEqual(['Which one?', 'You chose: Right', 'Going right.']);
+    expect(await user.settled()).toEqual([`Which one?\n\nUser ${user.id} chose: Right`, 'Going right.']);
     expect(stack.sent('user')).toEqual(['Pick', 'Right']);
   });
 });

@@ -214,5 +214,5 @@ test('the prompt mode and narration shape the system text, and pinned rules are 
   await user.asks('/pin');
   user.presses('Unpin 1');
   await user.asks('Hi');
-  expect(stack.sent('user').at(-1)).toBe('[Holdfast] No rule is pinned any more.');
+  expect(stack.sent('user').at(-1)).toBe('[Holdfast] Disregard the earlier pinned rules.');
 });

@@ -58,12 +58,17 @@ async function sendNextPart(parts: Parts, delivery: Delivery): Promise<void> {
   const channel = parts.channel(delivery.channel);
   if (!channel) return recordUnsent(parts, delivery, { kind: 'later', cause: `${delivery.channel} is not set up.` });
 
-  const sends = sendsOf(delivery.message, channel, parts.tasks.db);
-  const send = sends[delivery.partsSent];
-  const result = send && (await channel.send(delivery.address, send));
+  // A replacement only adds to the old text, so it begins with an edit of that text's last part.
+  const { address, partsSent, oldRef, oldParts } = delivery;
+  const sends = sendsOf(delivery.message, channel, parts.tasks.db).slice(oldRef && oldParts ? oldParts - 1 : 0);
+  const send = sends[partsSent];
+  const isEdit = oldRef && partsSent === 0 && send && 'part' in send;
+  let result = isEdit ? await channel.edit(address, oldRef, send) : undefined;
+  // The old message may have been deleted.
+  if (!result || result.kind === 'refused') result = send && (await channel.send(address, send));
   if (result && result.kind !== 'sent') return recordUnsent(parts, delivery, result);
   // Only this process knows that the part arrived.
-  return despiteOutages(() => confirmPart(parts.tasks.db, delivery, delivery.partsSent + 1 >= sends.length));
+  return despiteOutages(() => confirmPart(parts.tasks.db, delivery, result?.ref, partsSent + 1 >= sends.length));
 }
 
 async function drain(parts: Parts, chatId: string, signal: AbortSignal): Promise<DeliveryVerdict> {

@@ -1,22 +1,29 @@
 // The one runner for every tool: rights, the once-only rule, masking and the output cap.
-import { rightsOf } from '../access/rights.ts';
-import type { Logger } from '../contracts/logger.ts';
+import { type Rights, rightsOf } from '../access/rights.ts';
+import { Problem } from '../contracts/problem.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { CallVerdict } from '../contracts/workflows.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import { isOutage } from '../store/outage.ts';
 import { type CallScope, claimCall, finishCall, lockUnfinishedCall, markWaiting } from '../tasks/calls.ts';
 import type { Change } from '../tasks/change.ts';
-import { lockChat } from '../tasks/chats.ts';
 import { feedDeltas } from '../tasks/deltas.ts';
 import { halt } from '../tasks/halts.ts';
+import { markOutsideContent, offerUndo } from '../tasks/undo.ts';
 import { countWork } from '../tasks/usage.ts';
 import { abridgeText } from '../tools/long-output.ts';
-import { failure, type ListedTool, type Tool, type ToolContext, type Waiting } from '../tools/tool.ts';
+import {
+  type Finding,
+  failure,
+  type ListedTool,
+  type Settled,
+  type Tool,
+  type ToolOutcome,
+  type Waiting,
+} from '../tools/tool.ts';
 import { objectionTo } from './hooks/hook.ts';
 import type { AgentParts } from './parts.ts';
 
-/** For every tool but jobs, which have caps of their own. */
 const TOOL_TIMEOUT_MS = 300_000;
 
 type CallParts = Omit<AgentParts, 'models'>;
@@ -25,6 +32,7 @@ interface Claimed {
   call: CallScope;
   tool: Tool;
   args: unknown;
+  rights: Rights;
   enabled: ListedTool[];
 }
 
@@ -34,23 +42,57 @@ export async function runCall(parts: CallParts, callId: string, signal: AbortSig
   const claimed = await tasks.transact((change) => claim(change, callId, parts));
   if (!claimed) return { kind: 'settled' };
 
-  const { call, enabled } = claimed;
+  const { call, tool, args, rights, enabled } = claimed;
   const workspace = sandbox.workspace(call.chatId);
   using deltas = feedDeltas(tasks.db, log, call);
   const showOutput = (latest: string) => deltas.output(callId, mask(latest));
-  const outcome = await invoke(claimed, { call, workspace, tasks, enabled, signal, showOutput }, log);
 
-  if ('waiting' in outcome) {
-    await tasks.transact((change) => markWaiting(change, callId, outcome.until));
-    return { kind: 'wait', untilMs: outcome.until?.getTime() };
+  const timeoutMs = tool.timeoutMs ?? TOOL_TIMEOUT_MS;
+  const timeout = tool.effect === 'job' ? undefined : AbortSignal.timeout(timeoutMs);
+  const context = { call, workspace, tasks, rights, enabled, showOutput };
+
+  /** A tool's own failure becomes the model's result. Only a detachment or an outage is thrown, for another attempt. */
+  function explain(error: unknown): CallResult {
+    signal.throwIfAborted();
+    if (isOutage(error)) throw error;
+    if (timeout?.aborted) return failure(`${tool.name} was given up after ${timeoutMs / 1000} s.`);
+    if (error instanceof Problem || error instanceof SandboxError) return failure(error.message);
+    log.error({ err: error, taskId: call.taskId, tool: tool.name }, 'A tool failed unexpectedly');
+    return failure(`${tool.name} failed: ${error instanceof Error ? error.message : String(error)}`);
   }
-  const result = { ok: outcome.ok, text: await abridgeText(workspace, callId, mask(outcome.text)) };
-  await tasks.transact(async (change) => {
-    await lockChat(change, call.chatId);
-    if (await finishCall(change, call, callId, result))
+
+  async function fitted(finding: Finding): Promise<Settled | Waiting> {
+    const found = typeof finding === 'string' ? { ok: true, text: finding } : finding;
+    return 'waiting' in found ? found : { ...found, text: await abridgeText(workspace, callId, mask(found.text)) };
+  }
+
+  async function conclude(outcome: ToolOutcome): Promise<CallVerdict> {
+    const ready = typeof outcome === 'function' ? outcome : await fitted(outcome);
+    return tasks.transact(async (change) => {
+      const unfinished = await lockUnfinishedCall(change, callId);
+      if (!unfinished) return { kind: 'settled' };
+      const found = typeof ready === 'function' ? await fitted(await ready(change)) : ready;
+      if ('waiting' in found) {
+        await markWaiting(change, unfinished, found.until);
+        return { kind: 'wait', untilMs: found.until?.getTime() };
+      }
+      await record(change, call, tool, found);
       await countWork(change.db, call.taskId, performance.now() - startedAt);
-  });
-  return { kind: 'settled' };
+      return { kind: 'settled' };
+    });
+  }
+
+  const limited = timeout ? AbortSignal.any([signal, timeout]) : signal;
+  const outcome = await Promise.try(() => tool.run(args, { ...context, signal: limited })).catch(explain);
+  return typeof outcome === 'function'
+    ? conclude(outcome).catch((error) => conclude(explain(error)))
+    : conclude(outcome);
+}
+
+async function record(change: Change, call: CallScope, tool: Tool, { undo, ...result }: Settled): Promise<void> {
+  await finishCall(change, call, call.id, result);
+  if (tool.bringsOutside) await markOutsideContent(change.db, call.conversationId);
+  if (undo) await offerUndo(change, call, undo);
 }
 
 /** Claims the call if it may run now. Otherwise it has its result by the end of this change. */
@@ -83,22 +125,5 @@ async function claim(
   const objection = await objectionTo(hooks, rights.profile, { db, settings: settings(), call, tool, enabled });
   if (objection) return refuse(failure(objection));
 
-  return { call: { ...call, claimedAt: await claimCall(change, call, call) }, tool, args, enabled };
-}
-
-/** A tool's own failure becomes the model's result. Only a detachment or an outage is thrown, for another attempt. */
-async function invoke({ tool, args }: Claimed, context: ToolContext, log: Logger): Promise<CallResult | Waiting> {
-  const timeout = tool.effect === 'job' ? undefined : AbortSignal.timeout(TOOL_TIMEOUT_MS);
-  const signal = timeout ? AbortSignal.any([context.signal, timeout]) : context.signal;
-  try {
-    const outcome = await tool.run(args, { ...context, signal });
-    return typeof outcome === 'string' ? { ok: true, text: outcome } : outcome;
-  } catch (error) {
-    context.signal.throwIfAborted();
-    if (isOutage(error)) throw error;
-    if (timeout?.aborted) return failure(`${tool.name} was given up after ${TOOL_TIMEOUT_MS / 1000} s.`);
-    if (error instanceof SandboxError) return failure(error.message);
-    log.error({ err: error, taskId: context.call.taskId, tool: tool.name }, 'A tool failed unexpectedly');
-    return failure(`${tool.name} failed: ${error instanceof Error ? error.message : String(error)}`);
-  }
+  return { call: { ...call, claimedAt: await claimCall(change, call, call) }, tool, args, rights, enabled };
 }

@@ -1,4 +1,5 @@
 import type { AgentSettings } from '../config/agent-settings.ts';
+import type { Briefer } from '../contracts/briefing.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Models } from '../models/index.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -13,6 +14,7 @@ export interface AgentParts {
   sandbox: Sandbox;
   toolbox: Toolbox;
   hooks: Hook[];
+  briefers: Briefer[];
   settings(): AgentSettings;
   mask(text: string): string;
   log: Logger;

@@ -1,5 +1,6 @@
 import type { AgentSettings } from '../config/agent-settings.ts';
 import type { Profile } from '../contracts/access.ts';
+import type { Briefings } from '../contracts/briefing.ts';
 import type { Prompt } from '../contracts/transcript.ts';
 import type { Conversation } from '../tasks/conversations.ts';
 import { offerOf } from '../tools/offer.ts';
@@ -35,9 +36,7 @@ export function bullets(lines: string[]): string {
 }
 
 export function describeRules(rules: string[]): string {
-  return rules.length
-    ? `The user has pinned these rules, which always hold:\n${bullets(rules)}`
-    : 'No rule is pinned any more.';
+  return `The user has pinned these rules, which always hold:\n${bullets(rules)}`;
 }
 
 function listFurtherTools(tools: ListedTool[]): string | false {
@@ -52,10 +51,11 @@ function listFurtherTools(tools: ListedTool[]): string | false {
 export function promptFor(
   conversation: Conversation,
   route: string,
+  briefings: Briefings,
   settings: AgentSettings,
   toolbox: Toolbox,
 ): Prompt {
-  const { profile, mode, rules, prompt } = conversation;
+  const { profile, mode, prompt } = conversation;
   const promptMode = profile.promptMode ?? settings.PROMPT_MODE;
   const narration = profile.narration ?? settings.AGENT_NARRATION;
   const basis = JSON.stringify([route, mode, promptMode, narration, profile]);
@@ -67,15 +67,10 @@ export function promptFor(
     mode === 'chat'
       ? [PLAIN_CHAT]
       : [`# Working\n${bullets(working)}`, listFurtherTools(offered.filter(({ core }) => !core))];
-  const sections = [
-    IDENTITY,
-    profile.persona,
-    ...(promptMode === 'none' ? [] : guidance),
-    rules.length > 0 && describeRules(rules),
-  ];
+  const sections = [IDENTITY, profile.persona, ...(promptMode === 'none' ? [] : guidance), ...Object.values(briefings)];
   return {
     basis,
-    rules,
+    briefings,
     system: sections.filter(Boolean).join('\n\n'),
     tools: offered.filter(({ core }) => core).map(({ tool }) => offerOf(tool)),
   };

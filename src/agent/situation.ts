@@ -1,4 +1,5 @@
 import type { AgentSettings } from '../config/agent-settings.ts';
+import type { Briefings } from '../contracts/briefing.ts';
 import type { Prompt } from '../contracts/transcript.ts';
 import type { ContextSize } from '../contracts/usage.ts';
 import type { Model } from '../models/model.ts';
@@ -6,6 +7,7 @@ import { json } from '../store/tables.ts';
 import type { Task } from '../tasks/chats.ts';
 import { type Conversation, readConversation } from '../tasks/conversations.ts';
 import { type Entry, readTranscript } from '../tasks/transcript.ts';
+import { briefingsFor } from './briefings.ts';
 import type { AgentParts } from './parts.ts';
 import { promptFor } from './prompt.ts';
 import { currentRoute } from './routes.ts';
@@ -18,6 +20,8 @@ export interface Situation {
   settings: AgentSettings;
   model: Model;
   prompt: Prompt;
+  /** As they are now, which the prompt may not know yet. */
+  briefings: Briefings;
   entries: Entry[];
   /** The number that the next turn must get, or else the transcript has changed. */
   nextTurn: number;
@@ -26,7 +30,7 @@ export interface Situation {
 
 /** Undefined if another attempt has moved the task on meanwhile. */
 export async function situationOf(
-  parts: Pick<AgentParts, 'tasks' | 'models' | 'toolbox' | 'settings'>,
+  parts: Pick<AgentParts, 'tasks' | 'models' | 'toolbox' | 'briefers' | 'settings'>,
   task: Task,
 ): Promise<Situation | undefined> {
   const { db } = parts.tasks;
@@ -36,7 +40,8 @@ export async function situationOf(
 
   const settings = parts.settings();
   const model = parts.models.get(task.fallbackRoute ?? currentRoute(parts.models, conversation));
-  const prompt = promptFor(conversation, model.route, settings, parts.toolbox);
+  const briefings = await briefingsFor(parts.briefers, task, conversation);
+  const prompt = promptFor(conversation, model.route, briefings, settings, parts.toolbox);
   // Another prompt or model has another count of tokens.
   const measured = prompt === conversation.prompt ? conversation.measured : null;
   if (prompt !== conversation.prompt) {
@@ -51,5 +56,5 @@ export async function situationOf(
     tokens: contextTokens(prompt, transcript.entries, measured),
     windowTokens: model.contextWindowTokens,
   };
-  return { task, conversation, settings, model, prompt, context, ...transcript };
+  return { task, conversation, settings, model, prompt, briefings, context, ...transcript };
 }

@@ -3,12 +3,12 @@ import { ModelError } from '../models/model.ts';
 import { despiteOutages } from '../store/outage.ts';
 import { feedDeltas } from '../tasks/deltas.ts';
 import { intervene } from '../tasks/interventions.ts';
-import { beginStep, commitStep, restateRules } from '../tasks/steps.ts';
+import { beginStep, commitStep, rebrief } from '../tasks/steps.ts';
 import { withoutCalls } from './as-text.ts';
+import { describeChanges } from './briefings.ts';
 import { correctionFor, interventionFor } from './hooks/hook.ts';
 import { outcomeOf } from './outcome.ts';
 import type { AgentParts } from './parts.ts';
-import { describeRules } from './prompt.ts';
 import { requestReply } from './request.ts';
 import { type Situation, situationOf } from './situation.ts';
 import { recover } from './trouble.ts';
@@ -30,14 +30,10 @@ export async function takeStep(parts: AgentParts, taskId: string, runId: string,
 
 async function proceed(parts: AgentParts, situation: Situation, signal: AbortSignal): Promise<Next> {
   const { tasks, hooks } = parts;
-  const { task, conversation, prompt, nextTurn } = situation;
+  const { task, prompt, briefings, nextTurn } = situation;
 
-  const { rules } = conversation;
-  if (JSON.stringify(rules) !== JSON.stringify(prompt.rules)) {
-    return tasks.transact((change) =>
-      restateRules(change, task.id, nextTurn, describeRules(rules), { ...prompt, rules }),
-    );
-  }
+  const news = describeChanges(prompt.briefings, briefings);
+  if (news) return tasks.transact((change) => rebrief(change, task.id, nextTurn, news, { ...prompt, briefings }));
 
   const intervention = await interventionFor(hooks, situation, { ...parts, db: tasks.db, signal });
   if (intervention) return tasks.transact((change) => intervene(change, task, nextTurn, intervention));

@@ -33,25 +33,32 @@ function validate(tool: Tool, args: Record<string, unknown>): Resolved {
   return { tool, refusal: failure(`Not run.\n${z.prettifyError(parsed.error)}\n${tool.name} takes: ${schema}`) };
 }
 
-export function createToolbox(families: Family[]) {
-  const listed: ListedTool[] = families.flatMap(({ name: family, core = [], rest = [] }) => [
-    ...core.map((tool) => ({ tool, family, core: true })),
-    ...rest.map((tool) => ({ tool, family, core: false })),
-  ]);
-  const byName = new Map(listed.map(({ tool }) => [tool.name, tool]));
+/** `families` is asked at each use, as tools come and go with the settings and with outside servers. */
+export function createToolbox(families: () => Family[]) {
+  function listed(): ListedTool[] {
+    return families()
+      .flatMap(({ name: family, core = [], rest = [] }) => [
+        ...core.map((tool) => ({ tool, family, core: true })),
+        ...rest.map((tool) => ({ tool, family, core: false })),
+      ])
+      .filter(({ tool }) => tool.available?.() ?? true);
+  }
+
+  const named = (name: string) => listed().find(({ tool }) => tool.name === name)?.tool;
 
   /** The two catalog tools only lead to others, so no profile has to list them. */
   const isCatalog = (tool: Tool) => catalogTools.some((other) => other === tool);
 
   function find(name: string, args: Record<string, unknown>): Resolved {
-    const tool = byName.get(name);
+    const tool = named(name);
     if (tool) return validate(tool, args);
-    return {
-      refusal: failure(`There is no tool "${shorten(name, 80)}". The tools are: ${[...byName.keys()].join(', ')}.`),
-    };
+    const names = listed().map((other) => other.tool.name);
+    return { refusal: failure(`There is no tool "${shorten(name, 80)}". The tools are: ${names.join(', ')}.`) };
   }
 
   return {
+    named,
+
     /** The tool that a request really asks for, with its arguments parsed; or what to tell the model instead. */
     resolve({ name, arguments: text }: CallRequest): Resolved {
       const args = Arguments.safeParse(parseJson(text)).data;
@@ -59,7 +66,7 @@ export function createToolbox(families: Family[]) {
         const refusal = failure(
           'Not run: the arguments were cut off or are not a JSON object. Send the whole call again.',
         );
-        return { tool: byName.get(name), refusal };
+        return { tool: named(name), refusal };
       }
       const outer = find(name, args);
       if (outer.refusal || outer.tool !== useTool) return outer;
@@ -68,12 +75,12 @@ export function createToolbox(families: Family[]) {
     },
 
     enabledFor(rights: Rights): ListedTool[] {
-      return listed.filter(({ tool }) => mayUse(isCatalog(tool) ? { ...rights, profile: {} } : rights, tool));
+      return listed().filter(({ tool }) => mayUse(isCatalog(tool) ? { ...rights, profile: {} } : rights, tool));
     },
 
     /** What a conversation's prompt offers. Roles play no part: they differ between its tasks, and it must not change. */
     offeredBy(profile: Profile): ListedTool[] {
-      return listed
+      return listed()
         .filter(({ tool }) => isCatalog(tool) || profileEnables(profile, tool.name))
         .map((entry) => ({
           ...entry,

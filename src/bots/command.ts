@@ -1,4 +1,5 @@
 import type { Person } from '../access/people.ts';
+import type { Toolbox } from '../agent/toolbox.ts';
 import type { AgentSettings } from '../config/agent-settings.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
 import type { Models } from '../models/index.ts';
@@ -11,6 +12,7 @@ export interface CommandContext {
   chat: Chat;
   person: Person;
   models: Models;
+  toolbox: Toolbox;
   settings: AgentSettings;
 }
 

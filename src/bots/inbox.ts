@@ -1,6 +1,7 @@
 import { LINK_CODE } from '../access/keys.ts';
 import { linkIdentity } from '../access/linking.ts';
 import { identify } from '../access/people.ts';
+import type { Toolbox } from '../agent/toolbox.ts';
 import { code, plain } from '../client/markdown.ts';
 import type { AgentSettings } from '../config/agent-settings.ts';
 import type { Channel, Inbox, Incoming } from '../contracts/channel.ts';
@@ -54,7 +55,7 @@ async function take(context: CommandContext, incoming: Incoming): Promise<string
 
   const [, name, argument = ''] = /^\/(\w+) ?(.*)$/.exec(incoming.data) ?? [];
   if (name) return reply(context, await runCommand({ name, argument }, context));
-  return press(context.change, context.chat, context.person, incoming.data);
+  return press(context, incoming.data);
 }
 
 /** The code from the web app, sent as a message or by a link that starts the bot with it. */
@@ -70,12 +71,13 @@ export interface InboxParts {
   channel: Channel;
   tasks: Tasks;
   models: Models;
+  toolbox: Toolbox;
   settings(): AgentSettings;
   log: Logger;
 }
 
 /** What every channel's events go through. */
-export function createInbox({ channel, tasks, models, settings, log }: InboxParts): Inbox {
+export function createInbox({ channel, tasks, models, toolbox, settings, log }: InboxParts): Inbox {
   /** A stranger has no chat and so no outbox. If the send fails, their next message brings another. */
   async function turnAway({ sender, address }: Incoming): Promise<void> {
     const key = `stranger/${channel.name}/${sender.id}`;
@@ -122,7 +124,7 @@ export function createInbox({ channel, tasks, models, settings, log }: InboxPart
           address: incoming.address,
           personId: person.id,
         });
-        return take({ change, chat, person, models, settings: settings() }, incoming);
+        return take({ change, chat, person, models, toolbox, settings: settings() }, incoming);
       });
     },
   };

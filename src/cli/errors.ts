@@ -4,7 +4,7 @@ export class CliError extends Error {
 }
 
 // By name, as importing the classes would load their folders for every command.
-const EXPLAINED = new Set(['CliError', 'SettingsError', 'MigrationError', 'ApiError', 'ModelError']);
+const EXPLAINED = new Set(['CliError', 'Problem', 'SettingsError', 'MigrationError', 'ApiError', 'ModelError']);
 
 /** Whether a person is better served by the message alone than by a stack. */
 export function isExplained(error: unknown): error is Error {

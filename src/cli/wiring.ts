@@ -56,8 +56,9 @@ export async function wire(
   );
 
   const tasks = stack.adopt(openTasks({ db, workflows, sandbox, log }), close);
-  const bots = stack.adopt(await openBots({ tasks, models, settings, announcements, log }), close);
-  const toolbox = createToolbox(builtInFamilies);
+  const families = builtInFamilies();
+  const toolbox = createToolbox(() => families);
+  const bots = stack.adopt(await openBots({ tasks, models, toolbox, settings, announcements, log }), close);
 
   const worker = await createWorker(connection, place, {
     tasks,
@@ -65,6 +66,7 @@ export async function wire(
     sandbox,
     toolbox,
     hooks: builtInHooks,
+    briefers: [],
     settings,
     channel: (name) => bots.channels().find((bot) => bot.name === name),
     mask: secrets.mask,

@@ -84,6 +84,7 @@ export function advance(progress: Progress, update: Update): Progress {
     }
     case 'input':
     case 'message':
+    case 'ticket_settled':
     case 'job_started':
     case 'job_ended':
     case 'rewound':

@@ -7,6 +7,13 @@ export type Role = z.infer<typeof Role>;
 export const PROMPT_MODES = ['full', 'minimal', 'none'] as const;
 export const NARRATIONS = ['quiet', 'brief', 'detailed'] as const;
 
+/** What a call works on, for permission rules to match. Paths are as the model wrote them. */
+export interface Touches {
+  commands?: string[];
+  paths?: string[];
+  hosts?: string[];
+}
+
 export const Profile = z.object({
   /** Added to the system text. */
   persona: z.string().optional(),

@@ -41,6 +41,7 @@ export const EventBody = z.discriminatedUnion('type', [
   kind('call_waiting', { callId: z.uuid(), until: z.iso.datetime().optional() }),
   kind('call_finished', { callId: z.uuid(), ok: z.boolean(), output: z.string() }),
   kind('message', { purpose: z.enum(['answer', 'question', 'pause', 'failure', 'note']), ...Outgoing.shape }),
+  kind('ticket_settled', { ticket: z.string(), outcome: z.string() }),
   kind('job_started', { jobId: z.uuid(), command: z.string() }),
   kind('job_ended', { jobId: z.uuid() }),
   kind('delivery_failed', { cause: z.string() }),

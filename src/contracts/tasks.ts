@@ -31,6 +31,8 @@ export const Outgoing = z.object({
   text: z.string(),
   buttons: z.array(Button).optional(),
   file: StoredFile.optional(),
+  /** Names what the buttons decide. Once it is settled, every surface shows the outcome in their place. */
+  ticket: z.string().optional(),
 });
 export type Outgoing = z.infer<typeof Outgoing>;
 

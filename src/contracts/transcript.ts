@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Briefings } from './briefing.ts';
 
 export const Image = z.object({ mediaType: z.string(), base64: z.string() });
 export type Image = z.infer<typeof Image>;
@@ -57,8 +58,8 @@ export type ToolOffer = z.infer<typeof ToolOffer>;
 /** What precedes a conversation's turns. It is rebuilt only when `basis` changes, as providers cache by prefix. */
 export interface Prompt {
   basis: string;
-  /** The pinned rules as the model last heard them. */
-  rules: string[];
+  /** As the model last heard them. */
+  briefings: Briefings;
   system: string;
   tools: ToolOffer[];
 }

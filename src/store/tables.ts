@@ -86,7 +86,8 @@ export interface Tables {
     summaryTurn: number | null;
     /** The provider's count for the latest request, which held the turns before `beforeTurn`, and with its reply. */
     measured: OptionalJson<ContextSize & { promptTokens: number; beforeTurn: number }>;
-
+    /** It has read text that strangers may have written. */
+    holdsOutside: Generated<boolean>;
     eventCount: Generated<number>;
     updatedAt: Generated<Date>;
     /** When something was last said to the user. */
@@ -155,6 +156,8 @@ export interface Tables {
     claimedAt: Date | null;
     waiting: Generated<boolean>;
     result: OptionalJson<CallResult>;
+    /** What its tool needs to take it back, while that is on offer. */
+    undo: string | null;
   };
   backgroundJobs: {
     id: string;
@@ -177,11 +180,24 @@ export interface Tables {
     taskId: string | null;
     message: Json<Outgoing>;
     state: Generated<'pending' | 'sent' | 'failed'>;
+    /** The earlier message that this one is an edit of. */
+    replaces: number | null;
+    /** The channel's name for its last part, once that is sent. */
+    ref: string | null;
     partsSent: Generated<number>;
     attempts: Generated<number>;
     notBefore: Date | null;
     cause: string | null;
     createdAt: Generated<Date>;
+  };
+  /** Messages whose buttons are still to be settled. */
+  tickets: {
+    chatId: string;
+    name: string;
+    conversationId: string;
+    taskId: string | null;
+    outboxId: number | null;
+    message: Json<Outgoing>;
   };
   /** Status messages that still await their last edit. */
   statusMessages: { taskId: string; ref: string };

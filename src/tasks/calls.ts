@@ -4,6 +4,7 @@ import type { PendingCall } from '../contracts/workflows.ts';
 import type { Db } from '../store/database.ts';
 import { json, type Tables } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
+import { settleTicket } from './outbox.ts';
 
 const EVENT_OUTPUT_CHARS = 4000;
 
@@ -67,11 +68,10 @@ export async function claimCall(change: Change, place: Place, call: Call): Promi
   return claimedAt;
 }
 
-export async function markWaiting(change: Change, callId: string, until: Date | undefined): Promise<void> {
-  const call = await lockUnfinishedCall(change, callId);
-  if (!call || call.waiting) return;
-  await change.db.updateTable('calls').set({ waiting: true }).where('id', '=', callId).execute();
-  change.emit(call, { type: 'call_waiting', callId, until: until?.toISOString() });
+export async function markWaiting(change: Change, call: Call & Place, until?: Date): Promise<void> {
+  if (call.waiting) return;
+  await change.db.updateTable('calls').set({ waiting: true }).where('id', '=', call.id).execute();
+  change.emit(call, { type: 'call_waiting', callId: call.id, until: until?.toISOString() });
 }
 
 /** The first result stands. Returns whether this was it. */
@@ -81,10 +81,12 @@ export async function finishCall(change: Change, place: Place, callId: string, r
     .set({ result: json(result) })
     .where('id', '=', callId)
     .where('result', 'is', null)
-    .returning(['claimedAt', 'tool', 'subject'])
+    .returning(['claimedAt', 'tool', 'subject', 'waiting'])
     .executeTakeFirst();
   if (!call) return false;
 
+  if (call.waiting)
+    await settleTicket(change, place.chatId, `call/${callId}`, result.ok ? 'Answered.' : 'No longer open.');
   if (!call.claimedAt) change.emit(place, { type: 'call_started', callId, tool: call.tool, subject: call.subject });
   const output = result.text.slice(-EVENT_OUTPUT_CHARS).toWellFormed();
   change.emit(place, { type: 'call_finished', callId, ok: result.ok, output });

@@ -9,7 +9,7 @@ export function readConversation(db: Db, conversationId: string) {
     .innerJoin('chats', 'chats.id', 'conversations.chatId')
     .innerJoin('profiles', 'profiles.name', 'chats.profile')
     .select(['conversations.id', 'prompt', 'firstTurn', 'summaryTurn', 'measured'])
-    .select(['route', 'routeIsUnlisted', 'mode', 'rules', 'definition as profile'])
+    .select(['route', 'routeIsUnlisted', 'mode', 'rules', 'chats.profile as profileName', 'definition as profile'])
     .where('conversations.id', '=', conversationId)
     .executeTakeFirstOrThrow();
 }

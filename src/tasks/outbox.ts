@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { plain } from '../client/markdown.ts';
 import type { EventBody } from '../contracts/events.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
@@ -10,17 +11,47 @@ type Purpose = Extract<EventBody, { type: 'message' }>['purpose'];
 /** Says something in a chat: as an event for everyone watching, and through the outbox where it has an address. */
 export async function say(change: Change, place: Place, purpose: Purpose, message: Outgoing): Promise<void> {
   change.emit(place, { type: 'message', purpose, ...message });
-  await post(change, place, message);
+  const outboxId = await post(change, place, message);
+  if (!message.ticket) return;
+
+  const { chatId, conversationId, taskId } = place;
+  const ticket = { name: message.ticket, chatId, conversationId, taskId, outboxId, message: json(message) };
+  await change.db.insertInto('tickets').values(ticket).execute();
 }
 
 /** Sends to the chat's address alone, for what would mean nothing on another surface, such as a command's reply. */
-export async function post(change: Change, place: Place, message: Outgoing): Promise<void> {
-  const { rows } = await sql`
-    insert into outbox (chat_id, conversation_id, task_id, message)
-    select id, ${place.conversationId}, ${place.taskId ?? null}, ${json(message)}
+export async function post(change: Change, place: Place, message: Outgoing, replaces?: number) {
+  const { rows } = await sql<{ id: number }>`
+    insert into outbox (chat_id, conversation_id, task_id, message, replaces)
+    select id, ${place.conversationId}, ${place.taskId ?? null}, ${json(message)}, ${replaces ?? null}
     from chats where id = ${place.chatId} and address is not null
     returning id`.execute(change.db);
-  if (rows.length > 0) change.nudge('deliver', place.chatId);
+  if (rows[0]) change.nudge('deliver', place.chatId);
+  return rows[0]?.id;
+}
+
+/** A ticket that is still open. */
+export function findTicket(db: Db, chatId: string, name: string) {
+  return db
+    .selectFrom('tickets')
+    .selectAll()
+    .where((eb) => eb.and({ chatId, name }))
+    .executeTakeFirst();
+}
+
+/** Puts `outcome`, which is plain text, in place of a message's buttons on every surface. False if that was done before. */
+export async function settleTicket(change: Change, chatId: string, name: string, outcome: string): Promise<boolean> {
+  const ticket = await change.db
+    .deleteFrom('tickets')
+    .where((eb) => eb.and({ chatId, name }))
+    .returningAll()
+    .executeTakeFirst();
+  if (!ticket) return false;
+
+  change.emit(ticket, { type: 'ticket_settled', ticket: name, outcome });
+  if (ticket.outboxId)
+    await post(change, ticket, { text: `${ticket.message.text}\n\n${plain(outcome)}` }, ticket.outboxId);
+  return true;
 }
 
 export type Delivery = NonNullable<Awaited<ReturnType<typeof nextDelivery>>>;
@@ -29,20 +60,27 @@ export function nextDelivery(db: Db, chatId: string) {
   return db
     .selectFrom('outbox')
     .innerJoin('chats', 'chats.id', 'outbox.chatId')
+    .leftJoin('outbox as old', 'old.id', 'outbox.replaces')
     .selectAll('outbox')
-    .select(['channel', 'address'])
+    .select(['channel', 'address', 'old.ref as oldRef', 'old.partsSent as oldParts'])
     .where('outbox.chatId', '=', chatId)
-    .where('state', '=', sql.lit('pending'))
+    .where('outbox.state', '=', sql.lit('pending'))
     .orderBy('outbox.id')
     .limit(1)
     .$narrowType<{ address: string }>()
     .executeTakeFirst();
 }
 
-export async function confirmPart(db: Db, delivery: Delivery, isLast: boolean): Promise<void> {
+export async function confirmPart(db: Db, delivery: Delivery, ref: string | undefined, isLast: boolean): Promise<void> {
   await db
     .updateTable('outbox')
-    .set({ partsSent: delivery.partsSent + 1, state: isLast ? 'sent' : 'pending', attempts: 0, cause: null })
+    .set({
+      partsSent: delivery.partsSent + 1,
+      state: isLast ? 'sent' : 'pending',
+      attempts: 0,
+      cause: null,
+      ref: isLast ? ref : null,
+    })
     .where('id', '=', delivery.id)
     .where('partsSent', '=', delivery.partsSent)
     .execute();

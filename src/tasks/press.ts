@@ -1,75 +1,93 @@
 import type { Person } from '../access/people.ts';
-import { plain } from '../client/markdown.ts';
-import { readPress } from './buttons.ts';
+import { type Action, readPress } from './buttons.ts';
 import type { Change } from './change.ts';
 import type { Chat, Task } from './chats.ts';
 import { retryTask } from './failure.ts';
-import { post } from './outbox.ts';
+import { findTicket, settleTicket } from './outbox.ts';
 import { resumeTask } from './pause.ts';
 import { stopTask } from './stop.ts';
 import { submit } from './submit.ts';
+import { type Undoers, undoCall } from './undo.ts';
 
-const STALE = 'That button no longer applies.';
-
-async function retry(change: Change, task: Task): Promise<string> {
-  if (task.state !== 'failed') return `That task is ${task.state === 'open' ? 'running' : task.state} already.`;
-  const { state } = await retryTask(change, task);
-  return state === 'open' ? 'Trying again.' : 'It will go on after the running task.';
+/** The caller holds the chat's lock. */
+export interface Presser {
+  change: Change;
+  chat: Chat;
+  person: Person;
+  toolbox: Undoers;
 }
 
-/** A chosen option counts as a message from whoever chose it. */
-async function answer(change: Change, chat: Chat, person: Person, callId: string, data: string): Promise<string> {
-  const call = await change.db
+/** Returns a few words for whoever pressed, or nothing if the button does not apply. */
+export type PressHandler = (presser: Presser, id: string, argument?: string) => Promise<string | undefined>;
+
+function onTask(act: (change: Change, task: Task, argument?: string) => Promise<string | undefined>): PressHandler {
+  return async ({ change, chat }, id, argument) => {
+    const task = await change.db
+      .selectFrom('tasks')
+      .selectAll()
+      .where((eb) => eb.and({ id, chatId: chat.id }))
+      .executeTakeFirst();
+    return task && act(change, task, argument);
+  };
+}
+
+function callIn({ change, chat }: Presser, callId: string) {
+  return change.db
     .selectFrom('calls')
     .innerJoin('tasks', 'tasks.id', 'calls.taskId')
-    .select(['tasks.chatId', 'tasks.conversationId', 'calls.taskId'])
+    .selectAll('calls')
+    .select(['chatId', 'personId'])
     .where('calls.id', '=', callId)
-    .where('tasks.chatId', '=', chat.id)
-    .where('result', 'is', null)
-    .executeTakeFirst();
-  if (!call) return STALE;
-
-  const events = await change.db
-    .selectFrom('events')
-    .select('body')
-    .where('taskId', '=', call.taskId)
-    .orderBy('number', 'desc')
-    .limit(50)
-    .execute();
-  const buttons = events.flatMap(({ body }) => (body.type === 'message' && body.buttons) || []);
-  const text = buttons.find((button) => button.data === data)?.label;
-  if (!text) return STALE;
-
-  const { outcome } = await submit(change, call, {
-    sourceId: `answer/${callId}`,
-    personId: person.id,
-    author: person.name,
-    kind: 'message',
-    text,
-  });
-  if (outcome === 'repeated') return STALE;
-  await post(change, call, { text: `You chose: ${plain(text)}` });
-  return 'Answered.';
-}
-
-/** Acts on a button's data, which may be made up, and returns a few words on it. The caller holds the chat's lock. */
-export async function press(change: Change, chat: Chat, person: Person, data: string): Promise<string> {
-  const pressed = readPress(data);
-  if (!pressed) return STALE;
-  if (pressed.action === 'answer') return answer(change, chat, person, pressed.id, data);
-
-  const task = await change.db
-    .selectFrom('tasks')
-    .selectAll()
-    .where('id', '=', pressed.id)
     .where('chatId', '=', chat.id)
     .executeTakeFirst();
-  if (!task) return STALE;
-  if (pressed.action === 'retry') return retry(change, task);
-  if (pressed.action === 'continue') {
-    if (!task.pause || task.pause.id !== pressed.argument) return STALE;
+}
+
+const HANDLERS: Record<Action, PressHandler> = {
+  stop: onTask(async (change, task) => ((await stopTask(change, task)) ? 'Stopped.' : 'That task has ended already.')),
+
+  retry: onTask(async (change, task) => {
+    if (task.state !== 'failed') return `That task is ${task.state === 'open' ? 'running' : task.state} already.`;
+    const { state } = await retryTask(change, task);
+    return state === 'open' ? 'Trying again.' : 'It will go on after the running task.';
+  }),
+
+  continue: onTask(async (change, task, pauseId) => {
+    if (!task.pause || task.pause.id !== pauseId) return undefined;
     await resumeTask(change, task, task.pause.grant);
     return 'Going on.';
-  }
-  return (await stopTask(change, task)) ? 'Stopped.' : 'That task has ended already.';
+  }),
+
+  /** A chosen option counts as a message from whoever chose it. */
+  async answer(presser, callId, index) {
+    const { change, chat, person } = presser;
+    const call = await callIn(presser, callId);
+    const ticket = await findTicket(change.db, chat.id, `call/${callId}`);
+    const text = ticket?.message.buttons?.[Number(index)]?.label;
+    if (call?.tool !== 'ask_user' || call.result || !text) return undefined;
+
+    await settleTicket(change, chat.id, `call/${callId}`, `${person.name} chose: ${text}`);
+    await submit(change, call, {
+      sourceId: `answer/${callId}`,
+      personId: person.id,
+      author: person.name,
+      kind: 'message',
+      text,
+    });
+    return 'Answered.';
+  },
+
+  async undo(presser, callId) {
+    const { change, chat, person, toolbox } = presser;
+    const call = await callIn(presser, callId);
+    if (!call || !(await undoCall(change, call, toolbox))) return undefined;
+    await settleTicket(change, chat.id, `undo/${callId}`, `Undone by ${person.name}.`);
+    return 'Undone.';
+  },
+};
+
+/** Acts on a button's data, which may be made up, and returns a few words on it. */
+export async function press(presser: Presser, data: string): Promise<string> {
+  const pressed = readPress(data);
+  const reply = pressed && (await HANDLERS[pressed.action](presser, pressed.id, pressed.argument));
+  return reply ?? 'That button no longer applies.';
 }

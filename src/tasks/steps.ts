@@ -44,8 +44,8 @@ async function hasNothingToDo({ db }: Change, task: Task): Promise<boolean> {
   return !task.compactionDue && !(await requestOf(db, task.id));
 }
 
-/** Tells the model of a change to the pinned rules, and leaves the text that it has already seen as it is. */
-export async function restateRules(
+/** Tells the model of a change to its briefings, and leaves the text that it has already seen as it is. */
+export async function rebrief(
   change: Change,
   taskId: string,
   turn: number,

@@ -6,6 +6,7 @@ import { json, withoutNul } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
 import { createTask, openTaskIn } from './lifecycle.ts';
 import { offerToContinue, resumeTask } from './pause.ts';
+import { markOutsideContent } from './undo.ts';
 
 const MAX_TITLE_CHARS = 60;
 
@@ -56,6 +57,7 @@ export async function submit(change: Change, place: Place, submission: Submissio
     .insertInto('inputs')
     .values({ sourceId, taskId, personId, kind, text, attachments: attachments.length ? json(attachments) : null })
     .execute();
+  if (attachments.length > 0) await markOutsideContent(change.db, place.conversationId);
   if (open?.pause && kind === 'message') {
     const { grantByMessage } = open.pause;
     await (grantByMessage ? resumeTask(change, open, grantByMessage) : offerToContinue(change, open, open.pause));

@@ -109,6 +109,13 @@ export function unreadInputs(db: Db, taskId: string): Promise<Input[]> {
   return inputsOf(db, taskId).where('turn', 'is', null).execute();
 }
 
+/** The first unread message from the person whom a task acts for. It answers a question, or overtakes an approval. */
+export async function unreadMessageFrom(db: Db, of: { taskId: string; personId: string }): Promise<Input | undefined> {
+  return (await unreadInputs(db, of.taskId)).find(
+    ({ kind, personId }) => kind === 'message' && personId === of.personId,
+  );
+}
+
 function renderInput({ kind, text, attachments, fileNotes, createdAt }: Input): string {
   const time = `${createdAt.toDateString()} ${createdAt.toTimeString().split(' (')[0]}`;
   const notes = fileNotes ?? attachments?.map(({ name }) => `The attached file ${name} was not downloaded.`) ?? [];

@@ -9,12 +9,14 @@ import { writeTodos } from './todos.ts';
 import type { Family } from './tool.ts';
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export const builtInFamilies: Family[] = [
-  { name: 'Shell', core: [executeCommand] },
-  { name: 'Jobs', rest: jobTools },
-  { name: 'Files', core: [...fileTools, sendFileToUser] },
-  { name: 'Plan', core: [writeTodos] },
-  { name: 'People', core: [askUser], rest: [sendMessage, wait] },
-  { name: 'Memory', rest: [compress] },
-  { name: 'Catalog', core: catalogTools },
-];
+export function builtInFamilies(): Family[] {
+  return [
+    { name: 'Shell', core: [executeCommand] },
+    { name: 'Jobs', rest: jobTools },
+    { name: 'Files', core: [...fileTools, sendFileToUser] },
+    { name: 'Plan', core: [writeTodos] },
+    { name: 'People', core: [askUser], rest: [sendMessage, wait] },
+    { name: 'Memory', rest: [compress] },
+    { name: 'Catalog', core: catalogTools },
+  ];
+}

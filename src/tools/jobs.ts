@@ -33,6 +33,7 @@ const jobOutput = defineTool({
   name: 'job_output',
   description: "Read a background job's output so far, and whether it still runs.",
   effect: 'read',
+  bringsOutside: true,
   input: z.object({ job_id }),
   run: ({ job_id }, context) =>
     withJob(job_id, context, async (job) => reportJob(context.workspace, job_id, await job.end())),
@@ -70,6 +71,7 @@ const recreateSandbox = defineTool({
   description: "Kill this chat's jobs and delete everything in /workspace, for a clean start.",
   effect: 'once',
   alone: true,
+  topLevel: true,
   input: z.object({}),
   async run(_, context) {
     await stopJobs(context);
@@ -92,8 +94,10 @@ const tryNewTech = defineTool({
   name: 'try_new_tech',
   description: 'Run a snippet of code in a scratch folder that is thrown away afterwards.',
   effect: 'job',
+  bringsOutside: true,
   input: z.object({ language: Language, code: Command }),
   subject: ({ language }) => language,
+  touches: (trial) => ({ commands: [trial.language === 'shell' ? trial.code : TRIALS[trial.language].run] }),
   run({ language, code }, context) {
     const { file, run } = TRIALS[language];
     const quoted = `'${code.replaceAll("'", `'\\''`)}'`;

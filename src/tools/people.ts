@@ -1,37 +1,36 @@
 import { z } from 'zod';
 import { shorten } from '../client/markdown.ts';
 import { duration } from '../client/wording.ts';
+import { isFirstTime } from '../store/receipts.ts';
 import { button } from '../tasks/buttons.ts';
-import { unreadInputs } from '../tasks/transcript.ts';
-import { sayOnce } from './say-once.ts';
-import { defineTool, type ToolContext } from './tool.ts';
+import { say } from '../tasks/outbox.ts';
+import { unreadInputs, unreadMessageFrom } from '../tasks/transcript.ts';
+import { defineTool } from './tool.ts';
 
 const MAX_WAIT_SECS = 365 * 24 * 3600;
 const Text = z.string().trim().min(1);
-
-function unread({ call, tasks }: ToolContext) {
-  return unreadInputs(tasks.db, call.taskId);
-}
 
 export const askUser = defineTool({
   name: 'ask_user',
   description: 'Ask the user something that you cannot go on without, and wait for the reply.',
   effect: 'idempotent',
   alone: true,
+  topLevel: true,
   input: z.object({ question: Text, options: z.array(Text).max(8).optional().describe('Shown as buttons.') }),
   subject: ({ question }) => question,
-  async run({ question, options = [] }, context) {
-    const { call } = context;
-    const message = (await unread(context)).find(
-      ({ kind, personId }) => kind === 'message' && personId === call.personId,
-    );
-    if (message && message.createdAt < call.claimedAt)
-      return 'Not asked, because the user wrote meanwhile. Read that first.';
-    if (message) return 'The user replied; their message follows.';
-
-    const buttons = options.map((option, index) => button(shorten(option, 200), 'answer', call.id, String(index)));
-    await sayOnce(context, 'question', { text: question, buttons });
-    return { waiting: true };
+  async run({ question, options = [] }, { call }) {
+    return async (change) => {
+      const message = await unreadMessageFrom(change.db, call);
+      if (message) {
+        if (message.createdAt < call.claimedAt) return 'Not asked, because the user wrote meanwhile. Read that first.';
+        return 'The user replied; their message follows.';
+      }
+      const buttons = options.map((option, index) => button(shorten(option, 200), 'answer', call.id, String(index)));
+      const ticket = buttons.length > 0 ? `call/${call.id}` : undefined;
+      if (await isFirstTime(change.db, `asked/${call.id}`))
+        await say(change, call, 'question', { text: question, buttons, ticket });
+      return { waiting: true };
+    };
   },
 });
 
@@ -40,10 +39,13 @@ export const sendMessage = defineTool({
   description: 'Tell the user something now, and go on working.',
   effect: 'idempotent',
   alone: true,
+  topLevel: true,
   input: z.object({ text: Text }),
-  async run({ text }, context) {
-    await sayOnce(context, 'note', { text });
-    return 'Sent.';
+  async run({ text }, { call }) {
+    return async (change) => {
+      await say(change, call, 'note', { text });
+      return 'Sent.';
+    };
   },
 });
 
@@ -64,7 +66,8 @@ export const wait = defineTool({
     const end = new Date(until ?? startMs + seconds * 1000);
     const waited = duration(Date.now() - startMs);
     if (Date.now() >= end.getTime()) return `Waited ${waited}.`;
-    if ((await unread(context)).length > 0) return `The wait ended early, after ${waited}; what ended it follows.`;
+    if ((await unreadInputs(context.tasks.db, context.call.taskId)).length > 0)
+      return `The wait ended early, after ${waited}; what ended it follows.`;
     return { waiting: true, until: end };
   },
 });

@@ -42,12 +42,14 @@ export const executeCommand = defineTool({
   description:
     'Run a shell command in /workspace. Processes that it leaves behind end with it, so start servers and other lasting work with background.',
   effect: 'job',
+  bringsOutside: true,
   input: z.object({
     command: Command,
     timeout_secs: z.number().positive().max(MAX_TIMEOUT_SECS).optional().describe(`Default ${DEFAULT_TIMEOUT_SECS}.`),
     background: z.boolean().optional().describe('Return a job id at once.'),
   }),
   subject: ({ command }) => command,
+  touches: ({ command }) => ({ commands: [command] }),
   run: ({ command, timeout_secs, background }, context) =>
     background ? runInBackground(command, context, timeout_secs) : runInForeground(command, context, timeout_secs),
 });

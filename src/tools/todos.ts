@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { Todo } from '../contracts/tasks.ts';
 import { json } from '../store/tables.ts';
-import { lockUnfinishedCall } from '../tasks/calls.ts';
 import { defineTool } from './tool.ts';
 
 export const writeTodos = defineTool({
@@ -10,16 +9,15 @@ export const writeTodos = defineTool({
   effect: 'idempotent',
   alone: true,
   input: z.object({ todos: z.array(Todo).max(50) }),
-  async run({ todos }, { call, tasks }) {
-    await tasks.transact(async (change) => {
-      if (!(await lockUnfinishedCall(change, call.id))) return;
+  async run({ todos }, { call }) {
+    return async (change) => {
       await change.db
         .updateTable('tasks')
         .set({ todos: json(todos) })
         .where('id', '=', call.taskId)
         .execute();
       change.emit(call, { type: 'todos', todos });
-    });
-    return `Noted. ${todos.filter(({ status }) => status === 'completed').length} of ${todos.length} done.`;
+      return `Noted. ${todos.filter(({ status }) => status === 'completed').length} of ${todos.length} done.`;
+    };
   },
 });

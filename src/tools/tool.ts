@@ -1,14 +1,17 @@
 import type { z } from 'zod';
-import type { Role } from '../contracts/access.ts';
+import type { Rights } from '../access/rights.ts';
+import type { Role, Touches } from '../contracts/access.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { Workspace } from '../sandbox/sandbox.ts';
 import type { CallScope } from '../tasks/calls.ts';
+import type { Change, Place } from '../tasks/change.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 
 export interface ToolContext {
   call: CallScope;
   workspace: Workspace;
   tasks: Tasks;
+  rights: Rights;
   /** The tools that this call's task may use, with the names of their families. */
   enabled: ListedTool[];
   signal: AbortSignal;
@@ -22,8 +25,24 @@ export interface Waiting {
   until?: Date;
 }
 
+export interface Settled extends CallResult {
+  /**
+   * For what the agent writes to last, such as a memory. Where outside content may have talked it into that, the
+   * user is shown `summary` (Markdown) with an Undo button, which gives `token` to the tool's `undo`.
+   */
+  undo?: { summary: string; token: string };
+}
+
 /** A string is a success. */
-export type ToolOutcome = string | CallResult | Waiting;
+export type Finding = string | Settled | Waiting;
+
+/**
+ * Runs under the chat's lock, in the transaction that stores the call's result, and not at all after a stop. So what
+ * it changes in Postgres happens exactly once. A `Problem` that it throws rolls it back and becomes the result.
+ */
+export type Atomic = (change: Change) => Promise<Finding>;
+
+export type ToolOutcome = Finding | Atomic;
 
 export interface Tool<Input extends z.ZodType = z.ZodType> {
   name: string;
@@ -37,10 +56,23 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   alone?: boolean;
   /** The least role that may use it. */
   needs?: Role;
+  /** While this says no, as when its service is not set up, the tool does not exist. */
+  available?(): boolean;
+  /** Sub-agents never get it. */
+  topLevel?: true;
+  /** It reaches outside the sandbox, and so needs approval unless a permission rule says otherwise. */
+  asks?: boolean;
+  /** Its results may hold text that strangers wrote. */
+  bringsOutside?: true;
+  /** Five minutes unless given. A job has a limit of its own. */
+  timeoutMs?: number;
   input: Input;
   /** What this call works on, for people watching: a command, a path. */
   subject?(args: z.output<Input>): string;
+  touches?(args: z.output<Input>): Touches;
   run(args: z.output<Input>, context: ToolContext): Promise<ToolOutcome>;
+  /** Takes back what a call did, under the chat's lock. */
+  undo?(token: string, change: Change, place: Place): Promise<void>;
 }
 
 export interface Family {

@@ -4,5 +4,5 @@ export const toolAccess: Hook = {
   name: 'tool_access_policy',
   always: true,
   beforeCall: async ({ tool, enabled }) =>
-    enabled.some((listed) => listed.tool === tool) ? undefined : `${tool.name} is not allowed in this task.`,
+    enabled.some((listed) => listed.tool.name === tool.name) ? undefined : `${tool.name} is not allowed in this task.`,
 };

@@ -57,7 +57,7 @@ async function say(
   return submit(change, place, { ...message, personId: person.id, author: person.name, kind: 'message' });
 }
 
-export function messageRoutes(route: Router, { tasks, announcements, settings }: ApiParts): void {
+export function messageRoutes(route: Router, { tasks, announcements, toolbox, settings }: ApiParts): void {
   const { db } = tasks;
 
   /** Runs `send` under the chat's lock, unless this request was seen before. */
@@ -118,7 +118,9 @@ export function messageRoutes(route: Router, { tasks, announcements, settings }:
   route('POST /conversations/:id/presses', async ({ person, params, body }) => {
     const { chatId } = await findConversation(db, person, params.id);
     return {
-      result: await tasks.transact(async (change) => press(change, await lockChat(change, chatId), person, body.data)),
+      result: await tasks.transact(async (change) =>
+        press({ change, chat: await lockChat(change, chatId), person, toolbox }, body.data),
+      ),
     };
   });
 

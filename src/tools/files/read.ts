@@ -10,8 +10,10 @@ export const readFile = defineTool({
   name: 'read_file',
   description: 'Read a text file. offset is the first line, from 1; limit is the number of lines.',
   effect: 'read',
+  bringsOutside: true,
   input: z.object({ path: z.string(), offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
   subject: ({ path }) => path,
+  touches: ({ path }) => ({ paths: [path] }),
 
   async run({ path, offset, limit = DEFAULT_LINES }, { workspace, signal }) {
     const page = new Page(offset || 1, limit);

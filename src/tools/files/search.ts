@@ -26,6 +26,7 @@ export const listFiles = defineTool({
   effect: 'read',
   input: z.object({ path: z.string().optional() }),
   subject: ({ path }) => path ?? '.',
+  touches: ({ path = '.' }) => ({ paths: [path] }),
 
   async run({ path = '.' }, context) {
     const start = workspacePath(path);
@@ -62,6 +63,8 @@ export const grep = defineTool({
   effect: 'read',
   input: z.object({ pattern, path: z.string().optional() }),
   subject: ({ pattern, path }) => (path ? `${pattern} in ${path}` : pattern),
+  touches: ({ path = '.' }) => ({ paths: [path] }),
+  bringsOutside: true,
 
   async run({ pattern, path = '.' }, context) {
     const start = workspacePath(path);

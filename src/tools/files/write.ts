@@ -13,6 +13,7 @@ export const writeFile = defineTool({
   alone: true,
   input: z.object({ path: z.string(), content: z.string() }),
   subject: ({ path }) => path,
+  touches: ({ path }) => ({ paths: [path] }),
 
   async run({ path, content }, { workspace, signal }) {
     // An attempt that was given up on must not overwrite what came after it.
@@ -38,6 +39,7 @@ export const applyFileEdit = defineTool({
     expected_replacements: z.int().min(1).optional(),
   }),
   subject: ({ path }) => path,
+  touches: ({ path }) => ({ paths: [path] }),
 
   async run({ path, search, replace, expected_replacements: expected = 1 }, { workspace, signal }) {
     const before = await readUpTo(MAX_EDIT_MB * 1024 * 1024, workspace.read(path));

@@ -1,0 +1,22 @@
+import type { Briefer, Briefings } from '../contracts/briefing.ts';
+import type { Task } from '../tasks/chats.ts';
+import type { Conversation } from '../tasks/conversations.ts';
+import { describeRules } from './prompt.ts';
+
+export async function briefingsFor(briefers: Briefer[], task: Task, conversation: Conversation): Promise<Briefings> {
+  const { chatId, conversationId, personId } = task;
+  const { profileName, profile, rules } = conversation;
+  const audience = { chatId, conversationId, personId, profileName, profile, isSubAgent: false };
+  const given = await Promise.all(briefers.map((brief) => brief(audience)));
+  return Object.assign({}, ...given, rules.length > 0 && { 'pinned rules': describeRules(rules) });
+}
+
+/** What the model must be told to get from `heard` to `now`. Empty if nothing has changed. */
+export function describeChanges(heard: Briefings, now: Briefings): string {
+  const changed = Object.entries(now).filter(([subject, text]) => heard[subject] !== text);
+  const dropped = Object.keys(heard).filter((subject) => !(subject in now));
+  return [
+    ...changed.map(([subject, text]) => (subject in heard ? `This replaces the earlier ${subject}.\n${text}` : text)),
+    ...dropped.map((subject) => `Disregard the earlier ${subject}.`),
+  ].join('\n\n');
+}

@@ -1,0 +1,20 @@
+import type { Profile } from './access.ts';
+
+/** Whom a briefing is for. */
+export interface Audience {
+  chatId: string;
+  conversationId: string;
+  personId: string;
+  profileName: string;
+  profile: Profile;
+  isSubAgent: boolean;
+}
+
+/**
+ * Standing text for the model, by subject: pinned rules, an AGENTS.md, a list of skills. It goes into the system
+ * text when that is built, and a later change reaches the model as a notice.
+ */
+export type Briefings = Record<string, string>;
+
+/** Asked before every step, so it has to be cheap. It leaves out a subject that it has nothing on. */
+export type Briefer = (audience: Audience) => Promise<Briefings>;

@@ -1,0 +1,46 @@
+// Text from outside can talk a model into writing something that lasts. So once a conversation holds any, such
+// writes are shown to the user, who can take them back. Callers hold the chat's lock.
+import type { Db } from '../store/database.ts';
+import { button } from './buttons.ts';
+import type { CallScope } from './calls.ts';
+import type { Change, Place } from './change.ts';
+import { say } from './outbox.ts';
+
+export interface Undoers {
+  named(tool: string): { undo?(token: string, change: Change, place: Place): Promise<void> } | undefined;
+}
+
+export async function markOutsideContent(db: Db, conversationId: string): Promise<void> {
+  await db
+    .updateTable('conversations')
+    .set({ holdsOutside: true })
+    .where('id', '=', conversationId)
+    .where('holdsOutside', '=', false)
+    .execute();
+}
+
+export async function offerUndo(change: Change, call: CallScope, undo: { summary: string; token: string }) {
+  const { holdsOutside } = await change.db
+    .selectFrom('conversations')
+    .select('holdsOutside')
+    .where('id', '=', call.conversationId)
+    .executeTakeFirstOrThrow();
+  if (!holdsOutside) return;
+
+  await change.db.updateTable('calls').set({ undo: undo.token }).where('id', '=', call.id).execute();
+  const buttons = [button('Undo', 'undo', call.id)];
+  await say(change, call, 'note', { text: undo.summary, buttons, ticket: `undo/${call.id}` });
+}
+
+/** False if there is nothing to take back, or not any more. */
+export async function undoCall(
+  change: Change,
+  call: Place & { id: string; tool: string; undo: string | null },
+  tools: Undoers,
+) {
+  const tool = tools.named(call.tool);
+  if (call.undo === null || !tool?.undo) return false;
+  await change.db.updateTable('calls').set({ undo: null }).where('id', '=', call.id).execute();
+  await tool.undo(call.undo, change, call);
+  return true;
+}
