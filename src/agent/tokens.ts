@@ -1,4 +1,5 @@
 import type { Prompt, Turn } from '../contracts/transcript.ts';
+import { imagesOf } from '../models/images.ts';
 import type { Conversation } from '../tasks/conversations.ts';
 import type { Entry } from '../tasks/transcript.ts';
 
@@ -11,8 +12,8 @@ export function tokensOfText(text: string): number {
 }
 
 export function tokensOfTurn(turn: Turn): number {
-  const own = FRAMING_TOKENS + tokensOfText(turn.text);
-  if (turn.role === 'user') return own + IMAGE_TOKENS * (turn.images?.length ?? 0);
+  const own = FRAMING_TOKENS + tokensOfText(turn.text) + IMAGE_TOKENS * imagesOf(turn).length;
+  if (turn.role === 'user') return own;
   return turn.calls.reduce(
     (sum, call) => sum + 2 * FRAMING_TOKENS + tokensOfText(call.arguments) + tokensOfText(call.result.text),
     own,

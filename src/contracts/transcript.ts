@@ -12,7 +12,12 @@ export const CallRequest = z.object({
 });
 export type CallRequest = z.infer<typeof CallRequest>;
 
-export const CallResult = z.object({ ok: z.boolean(), text: z.string() });
+export const CallResult = z.object({
+  ok: z.boolean(),
+  text: z.string(),
+  /** For the model: events leave them out. Each must fit every provider: 2,000 pixels a side, and 3.75 MB. */
+  images: z.array(Image).optional(),
+});
 export type CallResult = z.infer<typeof CallResult>;
 
 export const UserTurn = z.object({

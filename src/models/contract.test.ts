@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { connect, PIXEL, user } from '../../tests/fakes/model/harness.ts';
+import { connect, PIXEL, settled, user } from '../../tests/fakes/model/harness.ts';
 import { calls, callsAll, fails, held, PROTOCOLS, raw, says, streams, thinks } from '../../tests/fakes/model/index.ts';
 
 describe.each(PROTOCOLS)('%s', (protocol) => {
@@ -201,6 +201,22 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
     const { server, ask } = await connect(protocol);
     server.plays(fails(400, { message: 'Field "x" is unknown.' }));
     await expect(ask()).rejects.toMatchObject({ detail: 'Field "x" is unknown.' });
+  });
+
+  test("the images of a call's result reach a model that takes them, and others get a note", async () => {
+    const { server, ask, env } = await connect(protocol);
+    server.plays(calls('read_file', { path: 'a.png' }), says('Seen'), says('Unseen'));
+    const turns = [user('Look')];
+    turns.push(settled(await ask(turns), { ok: true, text: 'A picture.', images: [PIXEL] }));
+
+    await ask(turns);
+    Object.assign(env, { AGENT_MODEL_ROUTES__0__ID: 'scripted', AGENT_MODEL_ROUTES__0__IMAGES: 'false' });
+    await ask(turns);
+    const sent = server.requests.slice(1).map(({ raw }) => [raw.includes(PIXEL.base64), raw.includes('cannot see')]);
+    expect(sent).toEqual([
+      [true, false],
+      [false, true],
+    ]);
   });
 
   test('images reach a model that takes them, and others get a note', async () => {

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import type { AssistantText, AssistantTurn, Image, SettledCall, Turn, UserTurn } from '../contracts/transcript.ts';
+import type { AssistantText, AssistantTurn, SettledCall, Turn, UserTurn } from '../contracts/transcript.ts';
+import { imageSieve } from './images.ts';
 import { Fields } from './layout.ts';
 import type { Route } from './routes.ts';
 
@@ -12,17 +13,20 @@ export interface IdRule {
 
 export const USUAL_IDS: IdRule = { pattern: /^[\w-]{1,40}$/, length: 24 };
 
-const IMAGE_TYPES = /^image\/(jpeg|png|gif|webp)$/;
-const UNSEEN_IMAGE = '[An image was attached here, which this model cannot see.]';
-
 /**
  * Makes a history that servers accept, whoever wrote it: no empty turns, unique call ids, valid tool
- * names, arguments that are a JSON object, and no other route's opaque data. Short of a fresh
- * start, a turn's repair depends on no later turn, so a longer history keeps a shorter one as its prefix.
+ * names, arguments that are a JSON object, and no other route's opaque data. Short of a fresh start or too
+ * many images, a turn's repair depends on no later turn, so a longer history keeps a shorter one as its prefix.
  */
 export function repairHistory(turns: Turn[], route: Route, ids: IdRule = USUAL_IDS): Turn[] {
   const taken = new Set<string>();
   const freshStart = turns.findLastIndex((turn) => turn.role === 'assistant' && isFreshStart(turn, route));
+  const sieve = imageSieve(turns, route);
+
+  function repairUser(turn: UserTurn): UserTurn {
+    const { text, images } = sieve(tidy(turn.text), turn.images);
+    return { role: 'user', text: text || (images ? '' : '(empty message)'), images: images ?? [] };
+  }
 
   function repairCall(call: SettledCall, ownRoute: boolean): SettledCall {
     // A server takes back the ids that it issued, and some models read meaning in them.
@@ -30,12 +34,13 @@ export function repairHistory(turns: Turn[], route: Route, ids: IdRule = USUAL_I
     const providerId =
       acceptable && !taken.has(call.providerId) ? call.providerId : hash('sha256', call.id).slice(0, ids.length);
     taken.add(providerId);
+    const { text, images } = sieve(tidy(call.result.text), call.result.images);
     return {
       id: call.id,
       providerId,
       name: call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
       arguments: objectArguments(call.arguments),
-      result: { ok: call.result.ok, text: tidy(call.result.text) || '(no output)' },
+      result: { ok: call.result.ok, text: text || '(no output)', images },
     };
   }
 
@@ -48,7 +53,7 @@ export function repairHistory(turns: Turn[], route: Route, ids: IdRule = USUAL_I
   }
 
   return turns.flatMap<Turn>((turn, position) =>
-    turn.role === 'user' ? repairUser(turn, route) : repairAssistant(turn, position),
+    turn.role === 'user' ? repairUser(turn) : repairAssistant(turn, position),
   );
 }
 
@@ -59,17 +64,6 @@ export function asFreshStart(message: AssistantText): AssistantText {
 
 function isFreshStart({ route: writer, opaque }: AssistantText, route: Route): boolean {
   return writer === route.name && typeof opaque === 'object' && opaque !== null && 'freshStart' in opaque;
-}
-
-export function dataUrl({ mediaType, base64 }: Image): string {
-  return `data:${mediaType};base64,${base64}`;
-}
-
-function repairUser({ text, images = [] }: UserTurn, route: Route): UserTurn {
-  const shown = images.filter((image) => route.takesImages && IMAGE_TYPES.test(image.mediaType));
-  const notes = Array.from({ length: images.length - shown.length }, () => UNSEEN_IMAGE);
-  const whole = [tidy(text), ...notes].filter(Boolean).join('\n');
-  return { role: 'user', text: whole || (shown.length > 0 ? '' : '(empty message)'), images: shown };
 }
 
 /** Servers refuse blank text, and the half of a surrogate pair that cutting text can leave. */

@@ -1,5 +1,6 @@
 import { Refused } from './faults.ts';
 import { asFreshStart } from './history.ts';
+import { imagesOf } from './images.ts';
 import type { Reply } from './model.ts';
 import type { Attempt } from './protocol.ts';
 
@@ -32,8 +33,7 @@ const mends: Mend[] = [
   {
     refusal: /image|\bvision|multimodal/i,
     without({ route, ...attempt }) {
-      const sent =
-        route.takesImages && attempt.request.turns.some((turn) => turn.role === 'user' && turn.images?.length);
+      const sent = route.takesImages && attempt.request.turns.some((turn) => imagesOf(turn).length > 0);
       return sent ? { ...attempt, route: { ...route, takesImages: false } } : undefined;
     },
   },

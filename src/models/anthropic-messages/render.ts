@@ -3,6 +3,7 @@ import type {
   Base64ImageSource,
   ContentBlockParam as Block,
   MessageCreateParamsStreaming as Body,
+  ImageBlockParam,
   TextBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
 import type { SettledCall, UserTurn } from '../../contracts/transcript.ts';
@@ -41,7 +42,7 @@ export function renderRequest(attempt: Attempt): { body: Body; prefix: string } 
   let runBeganThinking: boolean | undefined;
   for (const turn of repairHistory(request.turns, route, IDS)) {
     if (turn.role === 'user') {
-      add('user', renderUser(turn));
+      add('user', renderContent(turn));
       runBeganThinking = undefined;
       continue;
     }
@@ -69,8 +70,8 @@ export function renderRequest(attempt: Attempt): { body: Body; prefix: string } 
   return { body, prefix: prefix() };
 }
 
-function renderUser({ text, images = [] }: UserTurn): Block[] {
-  const pictures = images.map(({ mediaType, base64 }): Block => {
+function renderContent({ text, images = [] }: Pick<UserTurn, 'text' | 'images'>): (TextBlockParam | ImageBlockParam)[] {
+  const pictures = images.map(({ mediaType, base64 }): ImageBlockParam => {
     const media_type = mediaType as Base64ImageSource['media_type'];
     return { type: 'image', source: { type: 'base64', media_type, data: base64 } };
   });
@@ -94,7 +95,8 @@ function renderPart(part: Part): Block {
 }
 
 function renderResult({ providerId, result }: SettledCall): Block {
-  return { type: 'tool_result', tool_use_id: providerId, content: result.text, is_error: !result.ok };
+  const content = result.images ? renderContent(result) : result.text;
+  return { type: 'tool_result', tool_use_id: providerId, content, is_error: !result.ok };
 }
 
 /** A marker looks back only 20 blocks, so the previous request's end gets one too: a step can add more than that. */

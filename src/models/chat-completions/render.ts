@@ -4,7 +4,8 @@ import type {
   ChatCompletionContentPart as Part,
 } from 'openai/resources/chat/completions';
 import type { AssistantTurn, ToolOffer, UserTurn } from '../../contracts/transcript.ts';
-import { dataUrl, repairHistory } from '../history.ts';
+import { repairHistory } from '../history.ts';
+import { dataUrl, withImagesAfterResults } from '../images.ts';
 import { type Attempt, outputCap, systemText } from '../protocol.ts';
 import type { Route } from '../routes.ts';
 import { strictOutput, strictParameters } from '../strict-schema.ts';
@@ -18,7 +19,7 @@ export function renderRequest({ route, request }: Attempt): Body {
   const quirks = quirksOf(route);
   const system = systemText(request);
   const messages: Message[] = system ? [{ role: 'system', content: system }] : [];
-  for (const turn of repairHistory(request.turns, route, quirks.ids)) {
+  for (const turn of withImagesAfterResults(repairHistory(request.turns, route, quirks.ids))) {
     if (turn.role === 'user') addUser(messages, turn, quirks);
     else addAssistant(messages, turn, quirks, route);
   }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Turn } from '../../contracts/transcript.ts';
 import { repairHistory } from '../history.ts';
+import { withImagesAfterResults } from '../images.ts';
 import { type Attempt, outputCap, systemText } from '../protocol.ts';
 import type { Route } from '../routes.ts';
 
@@ -25,7 +26,7 @@ export function renderRequest({ route, request }: Attempt): object {
     tools: tools.length > 0 ? tools : undefined,
     messages: [
       ...(system ? [{ role: 'system', content: system }] : []),
-      ...repairHistory(request.turns, route).flatMap(renderTurn),
+      ...withImagesAfterResults(repairHistory(request.turns, route)).flatMap(renderTurn),
     ],
   };
 }

@@ -1,7 +1,8 @@
 import type { Responses } from 'openai/resources/responses/responses';
 import { z } from 'zod';
 import type { AssistantTurn, UserTurn } from '../../contracts/transcript.ts';
-import { dataUrl, repairHistory } from '../history.ts';
+import { repairHistory } from '../history.ts';
+import { dataUrl, withImagesAfterResults } from '../images.ts';
 import { arrange, Layout, type Part } from '../layout.ts';
 import { type Attempt, outputCap, systemText } from '../protocol.ts';
 import { strictOutput, strictParameters } from '../strict-schema.ts';
@@ -24,7 +25,7 @@ export function renderRequest({ route, request, access }: Attempt): Body {
     description: tool.description,
     ...(atOpenAi ? strictParameters(tool) : { parameters: tool.parameters, strict: false }),
   }));
-  const input = repairHistory(request.turns, route).flatMap((turn) =>
+  const input = withImagesAfterResults(repairHistory(request.turns, route)).flatMap((turn) =>
     turn.role === 'user' ? renderUser(turn) : renderAssistant(turn),
   );
   // "Sign in with ChatGPT" takes function tools only as an item of the input.
