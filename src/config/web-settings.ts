@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { choice, flag, integer, list, secret, text, url } from './fields.ts';
+
+export const SEARCH_PROVIDERS = ['crw', 'tavily', 'brave', 'searxng'] as const;
+export const SAFE_SEARCH = ['off', 'moderate', 'strict'] as const;
+
+const HOST_AND_PORT = /^(?<host>\[[\da-f:.]+\]|[\p{L}\p{N}_.-]+)(?::(?<port>\d{1,5}))?$/iu;
+
+/** Comes out as a URL spells it, with the port if one was given. */
+const allowedHost = z.string().transform((typed, context) => {
+  const { host, port } = HOST_AND_PORT.exec(typed)?.groups ?? {};
+  const hostname = host && URL.parse(`http://${host}:${port ?? ''}`)?.hostname;
+  if (hostname) return port ? `${hostname}:${Number(port)}` : hostname;
+
+  context.addIssue('Use host names or addresses with no scheme, each with an optional port: wiki.lan, localhost:3000.');
+  return z.NEVER;
+});
+
+const seconds = (fallback: number) => integer({ min: 1, max: 120, default: fallback });
+const word = (fallback: string) =>
+  text()
+    .transform((value) => value ?? fallback)
+    .meta({ default: fallback });
+
+export const webSettings = {
+  WEB_ALLOWED_HOSTS: list(allowedHost).describe(
+    'Private hosts that page fetches and the browser may reach: wiki.lan, 192.168.1.20, localhost:3000.',
+  ),
+  WEB_FETCH_TIMEOUT_SECS: seconds(30).describe('How long a page may take to arrive.'),
+  WEB_SEARCH_PROVIDER: choice(SEARCH_PROVIDERS).describe('The search provider to try first.'),
+
+  TAVILY_API_KEY: secret().describe('Search through Tavily.'),
+  TAVILY_ENABLED: flag(true).describe('When off, Tavily is not used even with a key.'),
+  TAVILY_API_BASE: url('https://api.tavily.com').describe("Tavily's server."),
+
+  BRAVE_SEARCH_API_KEY: secret().describe('Search through Brave.'),
+  BRAVE_SEARCH_ENABLED: flag(true).describe('When off, Brave is not used even with a key.'),
+  BRAVE_SEARCH_API_BASE: url('https://api.search.brave.com').describe("Brave's server."),
+  BRAVE_SEARCH_TIMEOUT_SECS: seconds(10).describe('How long to wait for Brave.'),
+  BRAVE_SEARCH_COUNTRY: word('US').describe("The country that Brave's results are for."),
+  BRAVE_SEARCH_LANG: word('en').describe("The language of Brave's results."),
+  BRAVE_SEARCH_UI_LANG: word('en-US').describe("The language of Brave's own labels."),
+  BRAVE_SEARCH_SAFESEARCH: choice(SAFE_SEARCH, 'moderate').describe("Brave's filter for adult content."),
+  BRAVE_SEARCH_MAX_CONCURRENT: integer({ min: 1, max: 100, default: 1 }).describe('The most Brave searches at once.'),
+  BRAVE_SEARCH_MIN_DELAY_MS: integer({ min: 0, max: 60_000, default: 1000 }).describe(
+    'The pause after a Brave search before the next takes its place.',
+  ),
+
+  OXIDE_CRW_BASE_URL: url().describe('Search, and render pages, through this CRW server.'),
+  OXIDE_CRW_API_TOKEN: secret().describe("CRW's token, if it asks for one."),
+  OXIDE_CRW_ENABLED: flag(true).describe('When off, CRW is not used even with an address.'),
+  OXIDE_CRW_TIMEOUT_SECS: seconds(30).describe('How long to wait for CRW.'),
+  SEARXNG_URL: url().describe('Search through this SearXNG server, which must allow the `json` format.'),
+
+  BROWSER_AGENT_ENABLED: flag(false).describe('Give the agent a live browser.'),
+  CHROMIUM_PATH: text().describe('The Chromium or Chrome to run. Unset, it is looked for on `PATH`.'),
+  CHROMIUM_SANDBOX: flag(true).describe(
+    "Chromium's own sandbox. Turn it off only where it cannot start, as in most containers. Root never has it.",
+  ),
+  BROWSER_AGENT_SIDECAR_BASE_URL: url().describe('Run browsers in this `holdfast browser-sidecar`, not locally.'),
+  BROWSER_AGENT_SIDECAR_WS_URL: text()
+    .refine((address) => !address || /^wss?:\/\/\S+$/i.test(address), 'Use an address that starts with ws:// or wss://.')
+    .describe("The sidecar's WebSocket address, if it differs from the base address."),
+  BROWSER_AGENT_SIDECAR_TOKEN: secret().describe('The token that Holdfast and its sidecar share.'),
+  BROWSER_AGENT_SIDECAR_MAX_SESSIONS: integer({ min: 1, max: 1000, default: 8 }).describe(
+    'The most browsers at once, local or in the sidecar.',
+  ),
+
+  GOFILE_ENABLED: flag(true).describe('Let the agent upload files to GoFile, where anyone with the link can get them.'),
+  GOFILE_TOKEN: secret().describe("The GoFile account to upload to. Unset, uploads are a guest's."),
+  GOFILE_API_BASE: url('https://upload.gofile.io').describe("GoFile's upload server."),
+  OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES: integer({ min: 1, max: 2000 * 2 ** 20, default: 50 * 2 ** 20 }).describe(
+    'The largest file that is sent into a chat. For a larger one, a link is offered.',
+  ),
+};
+
+export type WebSettings = z.output<z.ZodObject<typeof webSettings>>;

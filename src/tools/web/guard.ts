@@ -1,0 +1,80 @@
+// Which addresses a model may have Holdfast connect to.
+import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
+import { isIP, type LookupFunction } from 'node:net';
+import { networkInterfaces } from 'node:os';
+import ipaddr from 'ipaddr.js';
+import { Problem } from '../../contracts/problem.ts';
+
+/** Azure's platform services, which have a public address but are the host's alone. */
+const AZURE_PLATFORM = '168.63.129.16';
+const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR('2000::/3');
+
+export type Resolve = (hostname: string) => Promise<LookupAddress[]>;
+
+/**
+ * Throws a `Problem` unless the URL may be visited. Connect with the `lookup` that it returns, which gives the very
+ * addresses that were checked: a name may resolve differently a moment later.
+ */
+export type Guard = (url: URL) => Promise<LookupFunction>;
+
+export function createGuard(
+  allowedHosts: () => string[],
+  resolve: Resolve = (hostname) => lookup(hostname, { all: true }),
+): Guard {
+  async function addressesOf(hostname: string): Promise<LookupAddress[]> {
+    const address = bareHost(hostname);
+    const family = isIP(address);
+    return family ? [{ address, family }] : resolve(hostname).catch(() => []);
+  }
+
+  return async ({ hostname, port, protocol }) => {
+    const addresses = await addressesOf(hostname);
+    const [first] = addresses;
+    if (!first) throw new Problem(`The host ${hostname} was not found. Check the address.`);
+
+    const names = [hostname, `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`];
+    const isAllowed = allowedHosts().some((allowed) => names.includes(allowed));
+    if (!isAllowed && !addresses.every(({ address }) => isPublic(address))) {
+      throw new Problem(
+        `${hostname} is a private or local address, and was not contacted. An admin can allow it in WEB_ALLOWED_HOSTS.`,
+      );
+    }
+    return (_, { all }, found) => (all ? found(null, addresses) : found(null, first.address, first.family));
+  };
+}
+
+/** An http or https URL as a model writes it, perhaps with no scheme. */
+export function parseUrl(typed: string): URL {
+  const url = URL.parse(withScheme(typed));
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Problem('Give a web address that starts with http:// or https://.');
+  if (url.username || url.password) throw new Problem('Give the address without a user name or password.');
+  return url;
+}
+
+/** For permission rules. What is no URL has no host, and is refused when the call runs. */
+export function hostsOf(...urls: (string | undefined)[]): string[] {
+  return urls.flatMap((typed) => (typed && URL.parse(withScheme(typed))?.hostname) || []);
+}
+
+/** A URL's host name as a socket takes it, with no brackets around an IPv6 address. */
+export function bareHost(hostname: string): string {
+  return hostname.replace(/^\[(.*)\]$/, '$1');
+}
+
+function withScheme(typed: string): string {
+  return /^\s*[a-z][a-z\d+.-]*:(?!\d+(\/|$))/i.test(typed) ? typed : `https://${typed.trim()}`;
+}
+
+function isPublic(text: string): boolean {
+  let address = ipaddr.process(text);
+  // On a network with only IPv6, this is how every IPv4 host is reached.
+  if (address.range() === 'rfc6052') address = ipaddr.fromByteArray(address.toByteArray().slice(-4));
+  if (address instanceof ipaddr.IPv6 && !address.match(GLOBAL_IPV6)) return false;
+  return address.range() === 'unicast' && ![AZURE_PLATFORM, ...ownAddresses()].includes(address.toString());
+}
+
+/** A service that listens on all of this machine's addresses is private too, even where one of them is public. */
+function ownAddresses(): string[] {
+  return Object.values(networkInterfaces()).flatMap((found = []) => found.map(({ address }) => address));
+}
