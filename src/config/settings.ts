@@ -6,6 +6,7 @@ import { agentSettings } from './agent-settings.ts';
 import { choice, flag, integer, list, secret, text, url } from './fields.ts';
 import { modelSettings } from './model-settings.ts';
 import { sandboxSettings } from './sandbox-settings.ts';
+import { webSettings } from './web-settings.ts';
 
 const serviceSettings = {
   HOLDFAST_HOME: text()
@@ -91,6 +92,7 @@ export const sections = {
   Models: modelSettings,
   'Context, cost and limits': agentSettings,
   Sandbox: sandboxSettings,
+  'Web, browser and uploads': webSettings,
   'Postgres and Temporal': storageSettings,
 };
 
@@ -100,6 +102,7 @@ export const fields = {
   ...modelSettings,
   ...agentSettings,
   ...sandboxSettings,
+  ...webSettings,
   ...storageSettings,
 };
 

@@ -59,7 +59,10 @@ export const webSettings = {
   ),
   BROWSER_AGENT_SIDECAR_BASE_URL: url().describe('Run browsers in this `holdfast browser-sidecar`, not locally.'),
   BROWSER_AGENT_SIDECAR_WS_URL: text()
-    .refine((address) => !address || /^wss?:\/\/\S+$/i.test(address), 'Use an address that starts with ws:// or wss://.')
+    .refine(
+      (address) => !address || /^wss?:\/\/\S+$/i.test(address),
+      'Use an address that starts with ws:// or wss://.',
+    )
     .describe("The sidecar's WebSocket address, if it differs from the base address."),
   BROWSER_AGENT_SIDECAR_TOKEN: secret().describe('The token that Holdfast and its sidecar share.'),
   BROWSER_AGENT_SIDECAR_MAX_SESSIONS: integer({ min: 1, max: 1000, default: 8 }).describe(

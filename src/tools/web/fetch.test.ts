@@ -39,7 +39,11 @@ describe('the guard, which connects to nothing', () => {
     for (const wrong of ['http://wiki.lan', '10.0.0.0/8', '*', 'a:99999']) {
       expect(() => webSettings.WEB_ALLOWED_HOSTS.parse(wrong)).toThrow('with no scheme');
     }
-    expect(hostsOf('A.test/x', 'b.test:81/x', ' http://c.test', 'not one', undefined)).toEqual(['a.test', 'b.test', 'c.test']);
+    expect(hostsOf('A.test/x', 'b.test:81/x', ' http://c.test', 'not one', undefined)).toEqual([
+      'a.test',
+      'b.test',
+      'c.test',
+    ]);
   });
 });
 
@@ -51,7 +55,9 @@ test('a private host is never contacted, however it is spelt or reached', async 
     '/address': redirectsTo(inner.url),
   });
   const urls = [
-    ...['inner.test', '127.0.0.1', '2130706433', '0x7f.1', '[::ffff:127.0.0.1]'].map((host) => `http://${host}:${inner.port}`),
+    ...['inner.test', '127.0.0.1', '2130706433', '0x7f.1', '[::ffff:127.0.0.1]'].map(
+      (host) => `http://${host}:${inner.port}`,
+    ),
     ...Object.keys(site.routes).map((path) => `http://site.test:${site.port}${path}`),
   ];
   for (const url of urls) await expect(get(url, { allowed: [`site.test:${site.port}`] })).rejects.toThrow(PRIVATE);

@@ -70,7 +70,10 @@ export async function fetchGuarded(
     const connection = hop.move();
     return {
       url,
-      mediaType: contentType.replace(/[;,].*/, '').trim().toLowerCase(),
+      mediaType: contentType
+        .replace(/[;,].*/, '')
+        .trim()
+        .toLowerCase(),
       charset: /charset="?([\w-]+)/i.exec(contentType)?.[1],
       body: (maxBytes) => upTo(maxBytes, response),
       [Symbol.asyncDispose]: () => connection.disposeAsync(),
@@ -87,7 +90,9 @@ function redirectTarget(from: URL, location: string): URL {
 }
 
 export function describeStatus(url: URL, status: number): string {
-  const advice = [401, 403, 429].includes(status) ? ' It may want a sign-in or turn robots away: try another source.' : '';
+  const advice = [401, 403, 429].includes(status)
+    ? ' It may want a sign-in or turn robots away: try another source.'
+    : '';
   return `${url.host} answered ${`${status} ${STATUS_CODES[status] ?? ''}`.trim()}.${advice}`;
 }
 

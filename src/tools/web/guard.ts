@@ -47,7 +47,8 @@ export function createGuard(
 /** An http or https URL as a model writes it, perhaps with no scheme. */
 export function parseUrl(typed: string): URL {
   const url = URL.parse(withScheme(typed));
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Problem('Give a web address that starts with http:// or https://.');
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new Problem('Give a web address that starts with http:// or https://.');
   if (url.username || url.password) throw new Problem('Give the address without a user name or password.');
   return url;
 }

@@ -18,7 +18,15 @@ export async function startSite(routes = {}) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();
   const close = () => server.close().closeAllConnections();
-  return { routes, visits, port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}`, close, [Symbol.dispose]: close };
+  return {
+    routes,
+    visits,
+    port,
+    host: `127.0.0.1:${port}`,
+    url: `http://127.0.0.1:${port}`,
+    close,
+    [Symbol.dispose]: close,
+  };
 }
 
 export const redirectsTo = (location: string) => (_, response) => response.writeHead(302, { location }).end();
