@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { NARRATIONS, PROMPT_MODES } from '../contracts/access.ts';
+import { NARRATIONS, PERMISSION_MODES, PROMPT_MODES } from '../contracts/access.ts';
 import { choice, decimal, flag, integer } from './fields.ts';
 
 export const STRATEGIES = ['summarise', 'structured', 'extractive', 'truncate-oldest'] as const;
@@ -12,6 +12,9 @@ export const agentSettings = {
   PROMPT_MODE: choice(PROMPT_MODES, 'full').describe('How much the system prompt says about how to work.'),
   AGENT_NARRATION: choice(NARRATIONS, 'brief').describe('How much the agent says between its steps.'),
   COMPACTION_STRATEGY: choice(STRATEGIES, 'summarise').describe('What takes the place of old history.'),
+  PERMISSION_MODE: choice(PERMISSION_MODES, 'interactive').describe(
+    'What becomes of a call that needs approval: it is asked about, allowed (`auto`) or denied (`strict`).',
+  ),
 
   TASK_MAX_TOKENS: tokens().describe('A task pauses when it has used this many tokens. Unset, there is no cap.'),
   TASK_MAX_USD: dollars().describe('A task pauses when it has cost this many US dollars. Unset, there is no cap.'),

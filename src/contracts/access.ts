@@ -14,6 +14,37 @@ export interface Touches {
   hosts?: string[];
 }
 
+export const PERMISSION_MODES = ['interactive', 'auto', 'strict'] as const;
+
+// A pattern that can never match would be a deny that silently denies nothing.
+const pattern = (shape: RegExp, fix: string) =>
+  z
+    .string(fix)
+    .trim()
+    .regex(/^[^“”„‘’«»\u200B\u2060\uFEFF\uFFFD]*$/, 'Retype this: it has a curly quote or a damaged character.')
+    .regex(shape, fix)
+    .optional();
+
+/** It applies where every pattern that it has matches. */
+export const PermissionRule = z.strictObject({
+  action: z.enum(['allow', 'deny', 'ask'], 'Give the rule an action: allow, deny or ask.'),
+  tool: pattern(/^[\w*.-]+$/, 'Name one tool, such as write_file or "ssh_*".'),
+  command: pattern(
+    /^[^;|&<>'"`$,\n]+$/,
+    'Give the first words of one command, such as git push, with no shell syntax.',
+  ),
+  path: pattern(/^[^{}[\]\\,\n]+$/, 'Give one path, such as secrets/ or "*.pem". The only wildcards are * and **.'),
+  host: pattern(/^([\w*.-]+|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:]*)$/, 'Name one host, with no scheme or port.'),
+});
+export type PermissionRule = z.infer<typeof PermissionRule>;
+
+export const Permissions = z.strictObject({
+  mode: z.enum(PERMISSION_MODES, 'Use one of: interactive, auto, strict.').optional(),
+  /** The first that matches decides. */
+  rules: z.array(PermissionRule, 'Write the rules as a list, each starting with "- action:".').optional(),
+});
+export type Permissions = z.infer<typeof Permissions>;
+
 export const Profile = z.object({
   /** Added to the system text. */
   persona: z.string().optional(),
@@ -27,5 +58,6 @@ export const Profile = z.object({
   blockedTools: z.array(z.string()).optional(),
   /** The tools offered to the model directly, in place of the usual ones. */
   coreTools: z.array(z.string()).optional(),
+  permissions: Permissions.optional(),
 });
 export type Profile = z.infer<typeof Profile>;

@@ -1,0 +1,40 @@
+import type { AgentSettings } from '../../config/agent-settings.ts';
+import type { Profile } from '../../contracts/access.ts';
+import type { Check } from '../../contracts/health.ts';
+import type { Logger } from '../../contracts/logger.ts';
+import { watchRuleFile } from './file.ts';
+import { type Intent, judge, type Ruling } from './judge.ts';
+
+export type { Intent, Ruling };
+
+export interface PermissionRules {
+  rule(intent: Intent, under: { profileName?: string | null; profile: Profile }): Ruling;
+  /** Fails while permissions.yaml cannot be used. */
+  health(): Check;
+}
+
+interface Parts {
+  home: string;
+  settings: () => Pick<AgentSettings, 'PERMISSION_MODE'>;
+  log: Logger;
+}
+
+/** Throws a `SettingsError` if the home folder has a permissions.yaml that cannot be used. */
+export function openPermissions({ home, settings, log }: Parts): PermissionRules {
+  const file = watchRuleFile(home, log);
+  return {
+    rule(intent, { profileName, profile }) {
+      const { content } = file();
+      const layers = [profile.permissions, profileName ? content.profiles?.[profileName] : undefined, content];
+      return judge(intent, {
+        mode: layers.find((layer) => layer?.mode)?.mode ?? settings().PERMISSION_MODE,
+        rules: layers.flatMap((layer) => layer?.rules ?? []),
+      });
+    },
+
+    health() {
+      const { problem } = file();
+      return problem ? { ok: false, cause: problem } : { ok: true };
+    },
+  };
+}
