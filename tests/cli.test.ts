@@ -5,6 +5,7 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { calls, fails, held, type ScriptedModel, says, startModel } from './fakes/model/index.ts';
 import { startTelegram } from './fakes/telegram/index.ts';
 import { prepareService, type Service } from './harness/service.ts';
+import { temporal } from './harness/temporal.ts';
 
 let model: ScriptedModel;
 let service: Service;
@@ -32,6 +33,10 @@ test('run starts a service of its own, prints the answer, and leaves nothing beh
   expect(stderr).toMatch(/^> echo \$\(\(6\*7\)\) > answer.txt\n> send_file_to_user answer.txt\nSaved \S+\n$/);
   expect(readFileSync(/Saved (\S+)/.exec(stderr)[1], 'utf8')).toBe('42\n');
   await expect.poll(service.processes).toEqual([]);
+  expect(await service.command('tasks', 'list')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('No service is running'),
+  });
 });
 
 test('run goes through the running service, and its exit code says how the task ended', async () => {
@@ -111,6 +116,17 @@ test("serve uses the operator's own Postgres and Temporal, and several migrate a
   other.configure({ TEMPORAL_NAMESPACE: 'default' });
   model.plays(says('Elsewhere.'));
   expect(await other.command('run', 'Hi')).toMatchObject({ code: 0, stdout: 'Elsewhere.\n' });
+
+  // A namespace has room for three lists of keywords, so this one refuses ours.
+  await temporal(service, 'operator', 'namespace', 'create', '--namespace', 'full');
+  const lists = ['A', 'B', 'C'].flatMap((name) => ['--name', name, '--type', 'KeywordList']);
+  await temporal(service, 'operator', 'search-attribute', 'create', '--namespace', 'full', ...lists);
+  other.configure({ TEMPORAL_NAMESPACE: 'full', LOG_LEVEL: 'warn' });
+  model.plays(says('Unsearchable.'));
+  expect(await other.command('run', 'Hi')).toMatchObject({
+    stdout: 'Unsearchable.\n',
+    stderr: expect.stringMatching(/^.*does not take our search attributes.*\n$/),
+  });
 
   const third = prepareService({ DATABASE_URL, TEMPORAL_ADDRESS: service.temporalAddress() });
   onTestFinished(third.dispose);

@@ -79,6 +79,46 @@ test('input that a failing task never read opens a task of its own', async () =>
 });
 
 describe('an operator', () => {
+  test('finds a failed task by chat, user and channel, reads it, and retries it from the terminal', async () => {
+    const { model, service, user } = stack;
+    const { failure, workflowId } = await failAfterTwoEffects();
+    const [{ id, chat_id, person_id }] = await user.tasks();
+    const found = async (query: string) =>
+      JSON.parse(await operate(service, 'list', '--query', query)).map(({ execution }) => execution.workflowId);
+    const byTelegramIds = `HoldfastChannel="telegram" AND HoldfastUser="${user.id}" AND HoldfastChat="${user.id}"`;
+    await expect.poll(() => found(`${byTelegramIds} AND ExecutionStatus="Failed"`)).toEqual([workflowId]);
+
+    const [list, show] = await Promise.all([
+      service.command('tasks', 'list', '--state', 'failed', '--limit', '1'),
+      service.command('tasks', 'show', workflowId),
+    ]);
+    expect(list.stdout).toMatch(new RegExp(`^ID .*\\n${id}  failed .* telegram  User ${user.id}  Fill the ledger\\n$`));
+    expect(show.stdout).toMatch(/Cause .*refused the key.*> printf A >> ledger.*> printf B >> ledger.*as failed/s);
+
+    model.plays(append('C'), says('Filled.'));
+    expect(await service.command('tasks', 'retry', id)).toMatchObject({ code: 0, stdout: 'The task goes on.\n' });
+    expect(await user.settled()).toEqual([expect.stringContaining(failure), 'Filled.']);
+    expect(await user.file('ledger')).toBe('ABC');
+    const byOurIds = `HoldfastUser="${person_id}" AND HoldfastChat="${chat_id}"`;
+    await expect.poll(() => found(byOurIds)).toEqual([workflowId, workflowId]);
+
+    const [exported, again] = await Promise.all(['export', 'retry'].map((verb) => service.command('tasks', verb, id)));
+    const commands = JSON.parse(exported.stdout).calls.map(({ args }) => args.command);
+    expect(commands).toEqual([...'ABC'].map((letter) => `printf ${letter} >> ledger`));
+    expect(again).toMatchObject({ code: 1, stderr: 'Only a failed task can be retried, and that one is done.\n' });
+  });
+
+  test('stops a task from the terminal', async () => {
+    const { model, service, user } = stack;
+    const reply = held(says('Never.'));
+    model.plays(reply);
+    user.says('Wait');
+    await reply.reached;
+
+    expect((await service.command('tasks', 'stop', (await user.tasks())[0].id)).code).toBe(0);
+    expect(await user.settled()).toEqual(['⏹ Stopped.']);
+  });
+
   test.for([
     ['first', (ids) => ids[0]],
     ['middle', (ids) => ids[ids.length >> 1]],

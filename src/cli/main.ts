@@ -1,6 +1,7 @@
 // Each command is imported when it runs, so that none pays for another's dependencies.
-import { Argument, Command, CommanderError } from 'commander';
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { isExplained } from './errors.ts';
+import type { Listing, TaskCommands } from './tasks.ts';
 
 const program = new Command('holdfast')
   .description('A self-hosted AI agent for long tasks: never lost, never done twice, never silent.')
@@ -27,6 +28,39 @@ program
     const { run } = await import('./run.ts');
     process.exitCode = await run(globalFlags(), words.join(' '));
   });
+
+const tasks = program.command('tasks').description("look at and steer the running service's tasks");
+
+async function printTasks(command: (commands: TaskCommands) => Promise<string>): Promise<void> {
+  const { taskCommands } = await import('./tasks.ts');
+  console.log(await command(await taskCommands(globalFlags())));
+}
+
+function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Use a whole number from 1 up.');
+  return Number(text);
+}
+
+tasks
+  .command('list')
+  .description('list tasks, newest first')
+  .addOption(new Option('--state <state>').choices(['queued', 'running', 'waiting', 'done', 'failed', 'stopped']))
+  .option('--limit <number>', 'the most to list', positive, 20)
+  .option('--json', 'print JSON')
+  .action((listing: Listing) => printTasks((commands) => commands.list(listing)));
+
+for (const [name, description] of [
+  ['show', 'describe a task and what it did'],
+  ['stop', 'stop a task and its commands'],
+  ['retry', 'let a failed task go on from its first unfinished step'],
+  ['export', 'print a task as JSON, with every event and call'],
+] as const) {
+  tasks
+    .command(name)
+    .description(description)
+    .argument('<id>', "the task's id, or its workflow's")
+    .action((id: string) => printTasks((commands) => commands[name](id.trim().replace(/^task\//, ''))));
+}
 
 program
   .command('models')

@@ -3,20 +3,11 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import type { Client } from '../client/client.ts';
-import { shorten } from '../client/markdown.ts';
 import { describeCall, describeRetry } from '../client/wording.ts';
 import type { Outgoing, StoredFile } from '../contracts/tasks.ts';
+import { inert, oneLine } from './terminal-text.ts';
 
 const NOBODY_THERE = 'Nobody is here to answer. Decide for yourself, and say what you assumed.';
-
-/** Text from a model or a command must not steer the terminal. */
-function inert(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, '');
-}
-
-function oneLine(text: string): string {
-  return shorten(text.replace(/\s+/g, ' '), 120);
-}
 
 function note(text: string): void {
   process.stderr.write(`${inert(text)}\n`);

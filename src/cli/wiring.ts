@@ -48,7 +48,9 @@ export async function wire(
 
   const noTemporal = explainAs('Could not use Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.');
   const connection = stack.adopt(await connectToTemporal(servers.temporal.address, log).catch(noTemporal), close);
-  const workflows = connectWorkflows(connection, place);
+  const workflows = connectWorkflows(connection, place, log);
+  const preparing = workflows.prepare();
+  stack.defer(() => preparing);
   const sandbox = stack.adopt(openSandbox({ home, settings: atStart, log }), close);
   const models = stack.adopt(
     openModels({ settings, credentials: storedCredentials(db), onSecret: secrets.add, log }),

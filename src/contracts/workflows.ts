@@ -10,6 +10,13 @@ export interface TemporalPlace {
   taskQueue: string;
 }
 
+/** Where a task came from, by every id under which an operator may know it. The most familiar comes first. */
+export interface Origin {
+  channel: string;
+  chat: string[];
+  user: string[];
+}
+
 /** Says only that Postgres has something new for the workflow. */
 export const WAKE_SIGNAL = 'wake';
 

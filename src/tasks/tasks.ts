@@ -5,6 +5,7 @@ import type { Workflows } from '../temporal/workflows.ts';
 import { Change, type Nudge } from './change.ts';
 import { lockTask } from './chats.ts';
 import { carryOutHalt } from './halts.ts';
+import { originOf } from './origin.ts';
 import { stopTask } from './stop.ts';
 import { owedNudges, startSweeper } from './sweeper.ts';
 
@@ -51,7 +52,7 @@ export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbo
       case 'expect-waiting':
         return (await workflows.inspectTask(id)) === 'gone' ? wake(id) : undefined;
       case 'rerun':
-        return workflows.rerunTask(id, { replace: true });
+        return rerun(id, { replace: true });
       case 'deliver':
         return workflows.wakeDelivery(id);
       case 'watch-job':
@@ -63,7 +64,9 @@ export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbo
 
   /** An ended workflow is right if its task has closed. Otherwise an operator ended it, or the task was reopened. */
   async function wake(taskId: string): Promise<void> {
-    const outcome = await workflows.wakeTask(taskId);
+    const origin = await originOf(db, taskId);
+    if (!origin) return;
+    const outcome = await workflows.wakeTask(taskId, origin);
     if (outcome === 'woken') return;
 
     const needsRun = await transact(async (change) => {
@@ -72,7 +75,12 @@ export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbo
       if (outcome === 'terminated') await stopTask(change, task, 'Stopped by an operator.');
       return outcome === 'ended';
     });
-    if (needsRun) await workflows.rerunTask(taskId, { replace: false });
+    if (needsRun) await rerun(taskId, { replace: false });
+  }
+
+  async function rerun(taskId: string, options: { replace: boolean }): Promise<void> {
+    const origin = await originOf(db, taskId);
+    if (origin) await workflows.rerunTask(taskId, origin, options);
   }
 
   const sweeper = startSweeper(async (isFirst) => sendInOrder(await owedNudges(db, isFirst)), log);

@@ -3,35 +3,52 @@ import {
   type ConnectionLike,
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
+  type WorkflowOptions,
 } from '@temporalio/client';
-import { type TemporalPlace, WAKE_SIGNAL } from '../contracts/workflows.ts';
+import type { Logger } from '../contracts/logger.ts';
+import { type Origin, type TemporalPlace, WAKE_SIGNAL } from '../contracts/workflows.ts';
+import { searchAttributes } from './search-attributes.ts';
 
 const DEADLINE_MS = 10_000;
 const PING_DEADLINE_MS = 2000;
 
+type Options = Omit<WorkflowOptions, 'workflowId' | 'taskQueue'>;
+
 export type Workflows = ReturnType<typeof connectWorkflows>;
 
 /** Our workflows, as their callers see them. Every method is safe to repeat. */
-export function connectWorkflows(connection: ConnectionLike, { namespace, taskQueue }: TemporalPlace) {
+export function connectWorkflows(connection: ConnectionLike, { namespace, taskQueue }: TemporalPlace, log: Logger) {
   const client = new Client({ connection, namespace });
+  const attributes = searchAttributes(client, connection, log);
   const inTime = <Result>(request: () => Promise<Result>) => client.withDeadline(Date.now() + DEADLINE_MS, request);
   const taskHandle = (taskId: string) => client.workflow.getHandle(`task/${taskId}`);
 
-  function wake(type: string, id: string, args: object, workflowIdReusePolicy: 'ALLOW_DUPLICATE' | 'REJECT_DUPLICATE') {
-    const options = { workflowId: `${type}/${id}`, taskQueue, args: [args], workflowIdReusePolicy };
+  function wake(type: string, id: string, args: object, more: Options) {
+    const options = { workflowId: `${type}/${id}`, taskQueue, args: [args], ...more };
     return inTime(() => client.workflow.signalWithStart(type, { ...options, signal: WAKE_SIGNAL }));
   }
 
-  function start(type: string, id: string, args: object, onConflict: 'USE_EXISTING' | 'TERMINATE_EXISTING') {
-    const options = { workflowId: `${type}/${id}`, taskQueue, args: [args] };
-    return inTime(() => client.workflow.start(type, { ...options, workflowIdConflictPolicy: onConflict }));
+  function start(type: string, id: string, args: object, more: Options) {
+    return inTime(() => client.workflow.start(type, { workflowId: `${type}/${id}`, taskQueue, args: [args], ...more }));
+  }
+
+  /** With what helps an operator to find the run, and to know it when they do. */
+  function startTask(how: typeof start | typeof wake, taskId: string, origin: Origin, more: Options) {
+    const staticSummary = `Task of user ${origin.user[0]} in ${origin.channel} chat ${origin.chat[0]}`;
+    const staticDetails = `Its messages and calls: \`holdfast tasks show ${taskId}\``;
+    return attributes.startWith(origin, (typedSearchAttributes) =>
+      how('task', taskId, { taskId }, { staticSummary, staticDetails, typedSearchAttributes, ...more }),
+    );
   }
 
   return {
+    /** Spares the first task the wait. It never fails. */
+    prepare: attributes.register,
+
     /** Wakes a task's workflow, starting it if it never ran. One that has ended stays so, and this says how. */
-    async wakeTask(taskId: string): Promise<'woken' | 'terminated' | 'ended'> {
+    async wakeTask(taskId: string, origin: Origin): Promise<'woken' | 'terminated' | 'ended'> {
       try {
-        await wake('task', taskId, { taskId }, 'REJECT_DUPLICATE');
+        await startTask(wake, taskId, origin, { workflowIdReusePolicy: 'REJECT_DUPLICATE' });
         return 'woken';
       } catch (error) {
         if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
@@ -54,8 +71,9 @@ export function connectWorkflows(connection: ConnectionLike, { namespace, taskQu
     },
 
     /** Gives a task a new run. With `replace`, also when the run that failed it has not quite ended. */
-    async rerunTask(taskId: string, { replace }: { replace: boolean }): Promise<void> {
-      await start('task', taskId, { taskId }, replace ? 'TERMINATE_EXISTING' : 'USE_EXISTING');
+    async rerunTask(taskId: string, origin: Origin, { replace }: { replace: boolean }): Promise<void> {
+      const workflowIdConflictPolicy = replace ? 'TERMINATE_EXISTING' : 'USE_EXISTING';
+      await startTask(start, taskId, origin, { workflowIdConflictPolicy });
     },
 
     async cancelTask(taskId: string): Promise<void> {
@@ -65,11 +83,13 @@ export function connectWorkflows(connection: ConnectionLike, { namespace, taskQu
     },
 
     async wakeDelivery(chatId: string): Promise<void> {
-      await wake('delivery', chatId, { chatId }, 'ALLOW_DUPLICATE');
+      const staticSummary = "Sends a chat's messages in order";
+      await wake('delivery', chatId, { chatId }, { staticSummary, workflowIdReusePolicy: 'ALLOW_DUPLICATE' });
     },
 
     async watchJob(jobId: string): Promise<void> {
-      await start('job', jobId, { jobId }, 'USE_EXISTING');
+      const staticSummary = 'Waits for a background command, and reports its end';
+      await start('job', jobId, { jobId }, { staticSummary, workflowIdConflictPolicy: 'USE_EXISTING' });
     },
 
     async ping(): Promise<void> {

@@ -3,15 +3,17 @@ import { promisify } from 'node:util';
 import type { Service } from './service.ts';
 import { until } from './wait.ts';
 
-/** Runs `temporal workflow …` as an operator would, and returns what it printed. */
-export async function operate(service: Service, ...args: string[]) {
-  const command = ['workflow', ...args, '--address', service.temporalAddress(), '--output', 'json'];
+/** Runs `temporal …` as an operator would, and returns what it printed. */
+export async function temporal(service: Service, ...args: string[]) {
+  const command = [...args, '--address', service.temporalAddress(), '--output', 'json'];
   const { stdout } = await promisify(execFile)('temporal', command, {
     env: { PATH: process.env.PATH, HOME: service.home },
     maxBuffer: 2 ** 26,
   });
   return stdout;
 }
+
+export const operate = (service: Service, ...args: string[]) => temporal(service, 'workflow', ...args);
 
 export async function historyOf(service: Service, workflowId: string) {
   return JSON.parse(await operate(service, 'show', '--workflow-id', workflowId));

@@ -1,0 +1,86 @@
+// `holdfast tasks`: a client of the running service's API.
+import { type Client, createClient } from '../client/client.ts';
+import type { TaskSummary } from '../contracts/api/work.ts';
+import type { Event } from '../contracts/events.ts';
+import type { Activity } from '../contracts/tasks.ts';
+import { CliError } from './errors.ts';
+import { readHolder } from './home.ts';
+import { type Flags, openInstall } from './install.ts';
+import { taskReport, taskTable } from './task-text.ts';
+import { inert } from './terminal-text.ts';
+
+const PAGE = 100;
+
+export interface Listing {
+  state?: Activity;
+  limit: number;
+  json?: boolean;
+}
+
+export type TaskCommands = Awaited<ReturnType<typeof taskCommands>>;
+
+async function eventsOf(client: Client, id: string): Promise<Event[]> {
+  const events: Event[] = [];
+  for (;;) {
+    const query = { after: events.at(-1)?.number };
+    const page = await client.call('GET /tasks/:id/history', { params: { id }, query });
+    if (page.length === 0) return events;
+    events.push(...page);
+  }
+}
+
+/** Each command returns what to print. None starts a service, as that would set open tasks going. */
+export async function taskCommands(flags: Flags) {
+  const { home, settings } = openInstall(flags, { quiet: true });
+  const api = readHolder(home)?.api;
+  const notRunning = () => new CliError(`No service is running on ${home}. Start it with \`holdfast serve\`.`);
+  if (!api) throw notRunning();
+  const client = createClient(api);
+  // A service that was killed leaves its address behind.
+  await client.call('GET /session').catch(() => Promise.reject(notRunning()));
+
+  const describe = (id: string) => client.call('GET /tasks/:id', { params: { id } });
+
+  return {
+    async list({ state, limit, json }: Listing): Promise<string> {
+      const tasks: TaskSummary[] = [];
+      let before: string | undefined;
+      do {
+        const query = { activity: state, before, limit: Math.min(PAGE, limit - tasks.length) };
+        const page = await client.call('GET /tasks', { query });
+        tasks.push(...page.items);
+        before = page.next ?? undefined;
+      } while (before && tasks.length < limit);
+
+      if (json) return JSON.stringify(tasks, null, 2);
+      return tasks.length > 0 ? inert(taskTable(tasks)) : `There are no ${state ? `${state} ` : ''}tasks.`;
+    },
+
+    async show(id: string): Promise<string> {
+      return inert(
+        taskReport(await describe(id), await eventsOf(client, id), settings().HOLDFAST_PUBLIC_URL ?? api.url),
+      );
+    },
+
+    async stop(id: string): Promise<string> {
+      const { state } = await client.call('POST /tasks/:id/stop', { params: { id } });
+      if (state !== 'stopped') throw new CliError(`That task had already ended as ${state}.`);
+      return 'The task is stopped.';
+    },
+
+    async retry(id: string): Promise<string> {
+      const { activity } = await describe(id);
+      if (activity !== 'failed') throw new CliError(`Only a failed task can be retried, and that one is ${activity}.`);
+      const { state } = await client.call('POST /tasks/:id/retry', { params: { id } });
+      return state === 'queued' ? 'The task will go on after the one that is open in its chat.' : 'The task goes on.';
+    },
+
+    async export(id: string): Promise<string> {
+      const [task, events] = await Promise.all([describe(id), eventsOf(client, id)]);
+      const callIds = new Set(events.flatMap((event) => ('callId' in event ? [event.callId] : [])));
+      const calls = [];
+      for (const id of callIds) calls.push({ id, ...(await client.call('GET /calls/:id', { params: { id } })) });
+      return JSON.stringify({ task, events, calls }, null, 2);
+    },
+  };
+}

@@ -1,0 +1,18 @@
+import { shorten } from '../client/markdown.ts';
+
+/** Text from a model or a command must not steer the terminal. */
+export function inert(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '');
+}
+
+export function oneLine(text: string, maxChars = 120): string {
+  return shorten(text.replace(/\s+/g, ' '), maxChars);
+}
+
+/** Lines of cells, each column as wide as its widest. */
+export function table(rows: string[][]): string {
+  const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const widths = rows[0]?.map((_, column) => widthOf(column)) ?? [];
+  const line = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
+  return rows.map((row) => line(row).trimEnd()).join('\n');
+}
