@@ -87,6 +87,8 @@ export async function describeConversation(
     profile: row.profile,
     context: conversation.measured,
     openTaskId: open?.id ?? null,
+    openSince: open?.createdAt.toISOString() ?? null,
+    todos: open?.todos ?? [],
     jobs: jobs.map((job) => ({ ...job, startedAt: job.startedAt.toISOString() })),
   };
 }

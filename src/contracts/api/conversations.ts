@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Event } from '../events.ts';
-import { Activity, ChatMode, StoredFile, Submitted } from '../tasks.ts';
+import { Activity, ChatMode, StoredFile, Submitted, Todo } from '../tasks.ts';
 import { CallResult } from '../transcript.ts';
 import { ContextSize } from '../usage.ts';
 import { ById, Done, type EndpointTable, EventNumber, Line, Moment, Paging, pageOf } from './endpoint.ts';
@@ -29,6 +29,10 @@ export const ConversationDetail = ConversationSummary.extend({
   profile: z.string(),
   context: ContextSize.nullable(),
   openTaskId: z.uuid().nullable(),
+  /** When the open task was asked for. */
+  openSince: Moment.nullable(),
+  /** Those of the open task. */
+  todos: z.array(Todo),
   jobs: z.array(z.object({ id: z.uuid(), command: z.string(), startedAt: Moment })),
 });
 export type ConversationDetail = z.infer<typeof ConversationDetail>;

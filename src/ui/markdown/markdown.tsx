@@ -1,0 +1,111 @@
+// What a model writes is untrusted. It becomes React elements and never HTML, and nothing in it is fetched.
+import './markdown.css';
+import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import { createElement, Fragment, memo, type ReactNode } from 'react';
+import { CopyButton } from '../kit/button.tsx';
+import { CodeBlock } from './code-block.tsx';
+
+const MAX_DEPTH = 24;
+const LINKABLE = /^(https?:\/\/|mailto:)/i;
+
+function decodeEntities(text: string): string {
+  const decode = (entity: string) => new DOMParser().parseFromString(`<body>${entity}`, 'text/html').body.textContent;
+  return text.replace(/&#?\w+;/g, decode);
+}
+
+function link(href: string, label: ReactNode): ReactNode {
+  if (!LINKABLE.test(href)) return label;
+  return (
+    <a href={href} title={href} target="_blank" rel="noreferrer">
+      {label}
+    </a>
+  );
+}
+
+/** Tokens have no identity but their place, so they are passed as arguments and need no keys. */
+function element(tag: string | typeof Fragment, children: ReactNode[]): ReactNode {
+  return createElement(tag, null, ...children);
+}
+
+function table({ header, rows, raw }: Tokens.Table, inner: (tokens: Token[]) => ReactNode): ReactNode {
+  const cell = ({ header, align, tokens }: Tokens.TableCell) =>
+    createElement(header ? 'th' : 'td', { 'data-align': align }, inner(tokens));
+  const row = (cells: Tokens.TableCell[]) => element('tr', cells.map(cell));
+  return (
+    <div className="markdown-table">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <div tabIndex={0}>
+        <table className="table">
+          <thead>{row(header)}</thead>
+          {element('tbody', rows.map(row))}
+        </table>
+      </div>
+      <CopyButton text={raw.trim()} label="Copy the table" />
+    </div>
+  );
+}
+
+function render(token: MarkedToken, depth: number): ReactNode {
+  if (depth > MAX_DEPTH) return token.raw;
+  const inner = (tokens: Token[]) => renderAll(tokens, depth + 1);
+
+  switch (token.type) {
+    case 'paragraph':
+      return <p>{inner(token.tokens)}</p>;
+    case 'heading':
+      // The page has the only h1.
+      return element(`h${Math.min(token.depth + 1, 6)}`, [inner(token.tokens)]);
+    case 'blockquote':
+    case 'strong':
+    case 'em':
+    case 'del':
+      return element(token.type, [inner(token.tokens)]);
+    case 'list':
+      return token.ordered ? <ol start={Number(token.start)}>{inner(token.items)}</ol> : <ul>{inner(token.items)}</ul>;
+    case 'list_item':
+      return <li className={token.task ? 'task' : undefined}>{inner(token.tokens)}</li>;
+    case 'checkbox':
+      return <input type="checkbox" checked={token.checked} disabled aria-label="Done" />;
+    case 'table':
+      return table(token, inner);
+    case 'code':
+      return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0]} />;
+    case 'codespan':
+      return <code>{token.text}</code>;
+    case 'link':
+      return link(token.href, inner(token.tokens));
+    case 'image':
+      return link(token.href, token.text ? `Image: ${token.text}` : token.href);
+    case 'text':
+      return token.tokens ? inner(token.tokens) : decodeEntities(token.text);
+    case 'escape':
+      return token.text;
+    case 'html':
+      // A table cell has no other way to break a line.
+      if (/^<br\s*\/?>$/i.test(token.raw)) return <br />;
+      return token.block ? <p className="verbatim">{token.raw.trimEnd()}</p> : token.raw;
+    case 'br':
+    case 'hr':
+      return element(token.type, []);
+    case 'space':
+    case 'def':
+      return null;
+  }
+}
+
+function renderAll(tokens: Token[], depth: number): ReactNode {
+  // Other tokens come only from extensions, and none is used.
+  const children = (tokens as MarkedToken[]).map((token) => render(token, depth));
+  return element(Fragment, children);
+}
+
+function parse(text: string): ReactNode {
+  try {
+    return renderAll(Lexer.lex(text, { gfm: true, breaks: true }), 0);
+  } catch {
+    // Nested deeper than the lexer's stack.
+    return <p className="verbatim">{text}</p>;
+  }
+}
+
+export const Markdown = memo(({ text }: { text: string }) => <div className="markdown">{parse(text)}</div>);

@@ -1,0 +1,90 @@
+import { duration } from '../../../../client/wording.ts';
+import type { CallDetail } from '../../../../contracts/api/conversations.ts';
+import { useLoad } from '../../../app/data.ts';
+import { useClient } from '../../../app/session.tsx';
+import { Badge } from '../../../kit/badge.tsx';
+import { CopyButton } from '../../../kit/button.tsx';
+import { Icon, Spinner } from '../../../kit/icon.tsx';
+import { Fold } from '../fold.tsx';
+import type { Call } from '../transcript.ts';
+import { Diff } from './diff.tsx';
+import { lookOf } from './tool-looks.ts';
+
+const EXIT = /\n\[(Exit code \d+)\.\]$/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours begin with one
+const COLOURS = /\x1b\[[\d;?]*[a-z]/gi;
+
+/** Without colours, and with only the last state of a line that a progress bar rewrote. */
+function readable(output: string): string {
+  const lines = output.replace(COLOURS, '').split('\n');
+  return lines.map((line) => line.split('\r').findLast(Boolean)).join('\n');
+}
+
+function Text({ className, children }: { className?: string; children: string }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <pre className={className} tabIndex={0}>
+      {children}
+    </pre>
+  );
+}
+
+function Arguments({ detail: { tool, args } }: { detail: CallDetail }) {
+  if (!args || tool === 'execute_command') return null;
+  if (tool === 'apply_file_edit') return <Diff before={String(args.search)} after={String(args.replace)} />;
+  if (tool === 'write_file') return <Diff before="" after={String(args.content)} />;
+  return <Text className="muted">{JSON.stringify(args, null, 2)}</Text>;
+}
+
+interface CallProps {
+  call: Call;
+  liveOutput?: string;
+}
+
+function CallPanel({ call: { started, finished, waiting }, liveOutput }: CallProps) {
+  const client = useClient();
+  // Events hold only the end of a result, and no arguments.
+  const detail = useLoad(String(finished?.number), (signal) =>
+    client.call('GET /calls/:id', { params: { id: started.callId }, signal }),
+  );
+  const result = detail.data?.result?.text ?? finished?.output ?? liveOutput ?? '';
+  const output = readable(result.replace(EXIT, '')).trimEnd();
+  const outcome = EXIT.exec(result)?.[1] ?? (finished?.ok ? 'Done' : 'Failed');
+
+  return (
+    <div className="panel" data-failed={finished?.ok === false}>
+      {started.tool === 'execute_command' && <Text className="command">{started.subject}</Text>}
+      {detail.data && <Arguments detail={detail.data} />}
+      {output && <Text className={finished ? undefined : 'live'}>{output}</Text>}
+      <div className="panel-bar">
+        <span className="outcome">{finished ? outcome : waiting ? 'Waiting' : 'Running'}</span>
+        <span className="grow truncate">{detail.error}</span>
+        {output && <CopyButton text={output} label="Copy the output" />}
+      </div>
+    </div>
+  );
+}
+
+export function CallRow({
+  call,
+  liveOutput,
+  open,
+  onToggle,
+}: CallProps & { open: boolean; onToggle(open: boolean): void }) {
+  const { started, finished, waiting } = call;
+  const { icon, verb } = lookOf(started.tool);
+  const tookMs = finished ? Date.parse(finished.at) - Date.parse(started.at) : 0;
+
+  return (
+    <div className="call">
+      <Fold open={open} onToggle={onToggle}>
+        {finished || waiting ? <Icon name={icon} /> : <Spinner />}
+        {verb && <span>{verb}</span>}
+        {started.subject && <code className="truncate">{started.subject}</code>}
+        {finished?.ok === false && <Badge tone="danger">{EXIT.exec(finished.output)?.[1] ?? 'Failed'}</Badge>}
+        {tookMs >= 1000 && <span>{duration(tookMs)}</span>}
+      </Fold>
+      {open && <CallPanel call={call} liveOutput={liveOutput} />}
+    </div>
+  );
+}

@@ -1,0 +1,26 @@
+import { useClient } from '../../../app/session.tsx';
+import { fileSize } from '../../../kit/format.ts';
+import { Icon } from '../../../kit/icon.tsx';
+
+/** Formats that cannot hold a script. */
+const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
+
+/** A file from a messenger has no id, and is found in the workspace. */
+export function FileLink({ id, name, sizeBytes }: { id?: string; name: string; sizeBytes?: number }) {
+  const client = useClient();
+  const href = id && client.url('GET /files/:id', { params: { id } });
+  if (href && PICTURE.test(name)) {
+    return (
+      <a className="picture" href={href} download>
+        <img src={href} alt={name} loading="lazy" />
+      </a>
+    );
+  }
+  return (
+    <a className="chip" href={href} download>
+      <Icon name={href ? 'download' : 'file'} />
+      <span className="truncate">{name}</span>
+      {sizeBytes !== undefined && <span className="muted">{fileSize(sizeBytes)}</span>}
+    </a>
+  );
+}

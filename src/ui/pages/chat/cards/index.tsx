@@ -1,0 +1,32 @@
+import './cards.css';
+import type { ReactElement } from 'react';
+import type { Feed } from '../feed.ts';
+import type { Card } from '../transcript.ts';
+import { Ending } from './ending.tsx';
+import { Input } from './input.tsx';
+import { Message } from './message.tsx';
+import { Remark } from './remark.tsx';
+import { Work } from './work.tsx';
+
+interface CardProps {
+  card: Card;
+  conversationId: string;
+  /** No task is open. */
+  idle: boolean;
+  outputs: Feed['outputs'];
+}
+
+export function CardView({ card, conversationId, idle, outputs }: CardProps): ReactElement {
+  switch (card.kind) {
+    case 'input':
+      return <Input event={card.event} conversationId={conversationId} editable={idle} />;
+    case 'message':
+      return <Message event={card.event} conversationId={conversationId} pressable={card.run.offer === card.number} />;
+    case 'work':
+      return <Work entries={card.entries} run={card.run} outputs={outputs} />;
+    case 'ending':
+      return <Ending event={card.event} run={card.run} />;
+    case 'remark':
+      return <Remark event={card.event} />;
+  }
+}

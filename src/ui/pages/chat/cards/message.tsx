@@ -1,0 +1,66 @@
+import { memo } from 'react';
+import type { Button as Choice } from '../../../../contracts/channel.ts';
+import { useAction } from '../../../app/data.ts';
+import { useClient } from '../../../app/session.tsx';
+import type { Tone } from '../../../kit/badge.tsx';
+import { Button, CopyButton } from '../../../kit/button.tsx';
+import { Icon, type IconName } from '../../../kit/icon.tsx';
+import { toast, toastError } from '../../../kit/toast.tsx';
+import { Markdown } from '../../../markdown/markdown.tsx';
+import type { EventOf } from '../transcript.ts';
+import { FileLink } from './file-link.tsx';
+
+type Said = EventOf<'message'>;
+
+/** The messages that want something of the reader stand out. */
+const CALLOUTS: Record<Said['purpose'], { tone: Tone; icon: IconName } | undefined> = {
+  answer: undefined,
+  note: undefined,
+  question: { tone: 'info', icon: 'chat' },
+  pause: { tone: 'warn', icon: 'pause' },
+  failure: { tone: 'danger', icon: 'alert' },
+};
+
+/** Messengers have no icons, so some messages begin with a sign. */
+const SIGN = /^[⚠⏸⏹]\uFE0F? /;
+
+function Buttons({ buttons, conversationId: id }: { buttons: Choice[]; conversationId: string }) {
+  const client = useClient();
+  const press = useAction((data: string) =>
+    client
+      .call('POST /conversations/:id/presses', { params: { id }, body: { data } })
+      .then(({ result }) => toast(result, 'info'), toastError),
+  );
+  return (
+    <div className="row">
+      {buttons.map(({ label, data }) => (
+        <Button key={data} disabled={press.busy} onClick={() => press.run(data)}>
+          {label}
+        </Button>
+      ))}
+    </div>
+  );
+}
+
+interface MessageProps {
+  event: Said;
+  conversationId: string;
+  pressable: boolean;
+}
+
+export const Message = memo(({ event: { purpose, text, file, buttons }, conversationId, pressable }: MessageProps) => {
+  const callout = CALLOUTS[purpose];
+  return (
+    <article className={callout ? `message callout tone-${callout.tone}` : 'message'} aria-label={purpose}>
+      {callout && <Icon name={callout.icon} />}
+      {text && <Markdown text={purpose === 'answer' ? text : text.replace(SIGN, '')} />}
+      {file && <FileLink {...file} />}
+      {pressable && buttons && <Buttons buttons={buttons} conversationId={conversationId} />}
+      {purpose === 'answer' && (
+        <footer className="card-tools">
+          <CopyButton text={text} label="Copy the answer" />
+        </footer>
+      )}
+    </article>
+  );
+});

@@ -1,0 +1,35 @@
+import { count } from '../../../../client/wording.ts';
+import type { IconName } from '../../../kit/icon.tsx';
+
+interface Look {
+  icon: IconName;
+  /** Stands before the call's subject. */
+  verb: string;
+  /** What such calls are counted as. */
+  noun: string;
+}
+
+const LOOKS: Partial<Record<string, Look>> = {
+  execute_command: { icon: 'terminal', verb: '', noun: 'command' },
+  write_file: { icon: 'file', verb: 'Write', noun: 'edit' },
+  apply_file_edit: { icon: 'edit', verb: 'Edit', noun: 'edit' },
+  read_file: { icon: 'file', verb: 'Read', noun: 'read' },
+  list_files: { icon: 'folder', verb: 'List', noun: 'lookup' },
+  glob: { icon: 'search', verb: 'Find', noun: 'lookup' },
+  grep: { icon: 'search', verb: 'Search for', noun: 'lookup' },
+  write_todos: { icon: 'tasks', verb: 'Update the todo list', noun: 'plan update' },
+  ask_user: { icon: 'chat', verb: 'Ask', noun: 'question' },
+  send_message: { icon: 'send', verb: 'Send a message', noun: 'message' },
+  send_file_to_user: { icon: 'send', verb: 'Send', noun: 'file' },
+  wait: { icon: 'clock', verb: 'Wait', noun: 'wait' },
+};
+
+export function lookOf(tool: string): Look {
+  return LOOKS[tool] ?? { icon: 'tool', verb: tool, noun: 'tool call' };
+}
+
+/** Such as "2 commands · 1 edit". */
+export function tally(tools: string[]): string {
+  const groups = Map.groupBy(tools, (tool) => lookOf(tool).noun);
+  return Array.from(groups, ([noun, { length }]) => count(length, noun)).join(' · ');
+}

@@ -1,0 +1,60 @@
+import { Fragment, useState } from 'react';
+import { Badge } from '../../../kit/badge.tsx';
+import { Icon } from '../../../kit/icon.tsx';
+import { Markdown } from '../../../markdown/markdown.tsx';
+import type { Feed } from '../feed.ts';
+import { Fold } from '../fold.tsx';
+import type { Entry, Run } from '../transcript.ts';
+import { CallRow } from './call.tsx';
+import { Reasoning } from './reasoning.tsx';
+import { tally } from './tool-looks.ts';
+
+/** Steps, folded into one line. The latest step of an open task shows anyway, as does a call that the reader opened. */
+export function Work({ entries, run, outputs }: { entries: Entry[]; run: Run; outputs: Feed['outputs'] }) {
+  const [unfolded, setUnfolded] = useState(false);
+  const [opened, setOpened] = useState<Partial<Record<number, boolean>>>({});
+  const calls = entries.filter((entry) => entry.kind === 'call');
+  const failures = calls.filter(({ finished }) => finished?.ok === false).length;
+
+  const isLatest = ({ number }: Entry) => run.open && !run.offer && number >= run.lastStep;
+  const shown = entries.filter((entry) => unfolded || calls.length === 0 || isLatest(entry) || opened[entry.number]);
+
+  function toggle(open: boolean): void {
+    setUnfolded(open);
+    if (!open) setOpened({});
+  }
+
+  function show(entry: Entry) {
+    if (entry.kind === 'step') {
+      return (
+        <Fragment key={entry.number}>
+          {entry.step.reasoning && <Reasoning text={entry.step.reasoning} />}
+          {entry.step.text && <Markdown text={entry.step.text} />}
+        </Fragment>
+      );
+    }
+    const output = outputs[entry.started.callId];
+    return (
+      <CallRow
+        key={entry.number}
+        call={entry}
+        liveOutput={output}
+        open={opened[entry.number] ?? Boolean(output)}
+        onToggle={(open) => setOpened({ ...opened, [entry.number]: open })}
+      />
+    );
+  }
+
+  return (
+    <div className="work" aria-live="off">
+      {calls.length > 0 && (
+        <Fold open={unfolded} onToggle={toggle}>
+          <Icon name="tool" />
+          <span className="truncate">{tally(calls.map(({ started }) => started.tool))}</span>
+          {failures > 0 && <Badge tone="danger">{failures} failed</Badge>}
+        </Fold>
+      )}
+      {shown.length > 0 && <div className="steps">{shown.map(show)}</div>}
+    </div>
+  );
+}

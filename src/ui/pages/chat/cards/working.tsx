@@ -1,0 +1,39 @@
+import { describeRetry, duration, tokenCount } from '../../../../client/wording.ts';
+import { useNow } from '../../../app/live.ts';
+import { moment } from '../../../kit/format.ts';
+import { Icon, Spinner } from '../../../kit/icon.tsx';
+import { Notice } from '../../../kit/states.tsx';
+import { Markdown } from '../../../markdown/markdown.tsx';
+import type { Draft } from '../feed.ts';
+import type { Run } from '../transcript.ts';
+import { Reasoning } from './reasoning.tsx';
+
+function doing({ waiting }: Run, draft: Draft): string {
+  if (waiting) return waiting.until ? `Waiting until ${moment(waiting.until)}` : 'Waiting for you';
+  if (draft.text) return 'Writing';
+  return draft.reasoning ? 'Thinking' : 'Working';
+}
+
+/** The end of the thread while a task is open. A screen reader is spared its every change. */
+export function Working({ run, draft, since }: { run: Run; draft: Draft; since: string | null }) {
+  const nowMs = useNow();
+  const facts = [
+    doing(run, draft),
+    since && !run.waiting && duration(nowMs - Date.parse(since)),
+    run.openedAt && run.outputTokens > 0 && `${tokenCount(run.outputTokens)} tokens written`,
+  ];
+
+  return (
+    <div className="working" aria-live="off">
+      {draft.reasoning && <Reasoning text={draft.reasoning} />}
+      {draft.text && <Markdown text={draft.text} />}
+      {run.retrying && !draft.text && !draft.reasoning && (
+        <Notice tone="warn">{describeRetry(run.retrying, nowMs)}</Notice>
+      )}
+      <p className="pulse">
+        {run.waiting ? <Icon name="clock" /> : <Spinner />}
+        {facts.filter(Boolean).join(' · ')}
+      </p>
+    </div>
+  );
+}

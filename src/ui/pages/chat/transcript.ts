@@ -1,0 +1,158 @@
+// Turns a conversation's events into the cards that show them. The events may begin in the middle of a task.
+import type { Event } from '../../../contracts/events.ts';
+
+export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }>;
+
+/** One go at a task. A retry is another. */
+export interface Run {
+  taskId: string;
+  open: boolean;
+  /** Unknown if that was before the first event. */
+  openedAt?: string;
+  outputTokens: number;
+  /** The number of its latest `step` event. */
+  lastStep: number;
+  /** The number of the message whose buttons still apply. */
+  offer?: number;
+  waiting?: { until?: string };
+  retrying?: EventOf<'retrying'>;
+}
+
+export interface Call {
+  kind: 'call';
+  number: number;
+  started: EventOf<'call_started'>;
+  finished?: EventOf<'call_finished'>;
+  waiting?: boolean;
+}
+
+export type Entry = Call | { kind: 'step'; number: number; step: EventOf<'step'> };
+
+/** `number` is that of the card's first event. */
+export type Card = { number: number } & (
+  | { kind: 'input'; event: EventOf<'input'> }
+  | { kind: 'message'; event: EventOf<'message'>; run: Run }
+  | { kind: 'work'; entries: Entry[]; run: Run }
+  | { kind: 'ending'; event: EventOf<'task_closed'>; run: Run }
+  | { kind: 'remark'; event: EventOf<'compacted' | 'delivery_failed' | 'task_queued'> }
+);
+
+export interface Transcript {
+  cards: Card[];
+  /** That of the open task. */
+  run?: Run;
+}
+
+function withoutRewound(events: Event[]): Event[] {
+  const kept: Event[] = [];
+  for (const event of events) {
+    if (event.type === 'rewound') kept.length = kept.findLastIndex(({ number }) => number < event.from) + 1;
+    kept.push(event);
+  }
+  return kept;
+}
+
+export function transcriptOf(events: Event[]): Transcript {
+  const cards: Card[] = [];
+  const runs = new Map<string, Run>();
+  const calls = new Map<string, Call>();
+
+  function begin(taskId: string): Run {
+    const run = { taskId, open: false, outputTokens: 0, lastStep: 0 };
+    runs.set(taskId, run);
+    return run;
+  }
+
+  function addWork(run: Run, entry: Entry): void {
+    const last = cards.at(-1);
+    if (last?.kind === 'work' && last.run === run) last.entries.push(entry);
+    else cards.push({ kind: 'work', number: entry.number, entries: [entry], run });
+  }
+
+  /** The task is getting on, so whatever held it up is over. */
+  function goOn(run: Run): void {
+    Object.assign(run, { open: true, offer: undefined, waiting: undefined, retrying: undefined });
+  }
+
+  function change(callId: string, news: Partial<Call>): void {
+    Object.assign(calls.get(callId) ?? {}, news);
+  }
+
+  for (const event of withoutRewound(events)) {
+    const { number } = event;
+    const taskId = event.taskId ?? '';
+    const run = runs.get(taskId) ?? begin(taskId);
+
+    switch (event.type) {
+      case 'input':
+        cards.push({ kind: 'input', number, event });
+        break;
+      case 'message':
+        if (event.buttons?.length) run.offer = number;
+        cards.push({ kind: 'message', number, event, run });
+        break;
+      case 'task_opened':
+        run.offer = undefined;
+        Object.assign(begin(taskId), { open: true, openedAt: event.at });
+        break;
+      case 'task_resumed':
+        goOn(run);
+        break;
+      case 'task_paused':
+        run.waiting = {};
+        break;
+      case 'task_closed':
+        run.open = false;
+        if (event.state !== 'failed') run.offer = undefined;
+        cards.push({ kind: 'ending', number, event, run });
+        break;
+      case 'step':
+        goOn(run);
+        run.lastStep = number;
+        run.outputTokens += event.spending.outputTokens;
+        if (event.text || event.reasoning) addWork(run, { kind: 'step', number, step: event });
+        break;
+      case 'retrying':
+        run.open = true;
+        run.retrying = event;
+        break;
+      case 'call_started': {
+        const call: Call = { kind: 'call', number, started: event };
+        calls.set(event.callId, call);
+        addWork(run, call);
+        break;
+      }
+      case 'call_waiting':
+        run.waiting = { until: event.until };
+        change(event.callId, { waiting: true });
+        break;
+      case 'call_finished':
+        if (calls.get(event.callId)?.waiting) goOn(run);
+        change(event.callId, { finished: event, waiting: false });
+        break;
+      case 'task_queued':
+        run.offer = undefined;
+        cards.push({ kind: 'remark', number, event });
+        break;
+      case 'compacted':
+        run.retrying = undefined;
+        cards.push({ kind: 'remark', number, event });
+        break;
+      case 'delivery_failed':
+        cards.push({ kind: 'remark', number, event });
+        break;
+      case 'rewound':
+        // No task is open at an edit, though the event that closed it may have been taken back.
+        for (const other of runs.values()) other.open = false;
+        break;
+      case 'todos':
+      case 'job_started':
+      case 'job_ended':
+        // The conversation's description has these as they stand, however long ago they changed.
+        break;
+      default:
+        event satisfies never;
+    }
+  }
+  return { cards, run: [...runs.values()].find(({ open }) => open) };
+}
