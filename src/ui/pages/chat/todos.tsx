@@ -31,7 +31,6 @@ export function Todos({ todos }: { todos: Todo[] }) {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
         <ol className="todos" tabIndex={0}>
           {todos.map(({ description, status }, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: a todo has no identity but its place
             <li key={index} data-status={status}>
               <Icon name={STATUSES[status].icon} />
               <span className="visually-hidden">{STATUSES[status].label}: </span>

@@ -12,7 +12,7 @@ export interface Run {
   outputTokens: number;
   /** The number of its latest `step` event. */
   lastStep: number;
-  /** The number of the message whose buttons still apply. */
+  /** The number of the message whose buttons apply until the task goes on, such as Retry. */
   offer?: number;
   waiting?: { until?: string };
   retrying?: EventOf<'retrying'>;
@@ -31,7 +31,7 @@ export type Entry = Call | { kind: 'step'; number: number; step: EventOf<'step'>
 /** `number` is that of the card's first event. */
 export type Card = { number: number } & (
   | { kind: 'input'; event: EventOf<'input'> }
-  | { kind: 'message'; event: EventOf<'message'>; run: Run }
+  | { kind: 'message'; event: EventOf<'message'>; run: Run; outcome?: string }
   | { kind: 'work'; entries: Entry[]; run: Run }
   | { kind: 'ending'; event: EventOf<'task_closed'>; run: Run }
   | { kind: 'remark'; event: EventOf<'compacted' | 'delivery_failed' | 'task_queued'> }
@@ -56,6 +56,7 @@ export function transcriptOf(events: Event[]): Transcript {
   const cards: Card[] = [];
   const runs = new Map<string, Run>();
   const calls = new Map<string, Call>();
+  const tickets = new Map<string, Card>();
 
   function begin(taskId: string): Run {
     const run = { taskId, open: false, outputTokens: 0, lastStep: 0 };
@@ -87,9 +88,15 @@ export function transcriptOf(events: Event[]): Transcript {
       case 'input':
         cards.push({ kind: 'input', number, event });
         break;
-      case 'message':
-        if (event.buttons?.length) run.offer = number;
-        cards.push({ kind: 'message', number, event, run });
+      case 'message': {
+        const card: Card = { kind: 'message', number, event, run };
+        if (event.ticket) tickets.set(event.ticket, card);
+        else if (event.buttons?.length) run.offer = number;
+        cards.push(card);
+        break;
+      }
+      case 'ticket_settled':
+        Object.assign(tickets.get(event.ticket) ?? {}, { outcome: event.outcome });
         break;
       case 'task_opened':
         run.offer = undefined;

@@ -20,8 +20,11 @@ export function CardView({ card, conversationId, idle, outputs }: CardProps): Re
   switch (card.kind) {
     case 'input':
       return <Input event={card.event} conversationId={conversationId} editable={idle} />;
-    case 'message':
-      return <Message event={card.event} conversationId={conversationId} pressable={card.run.offer === card.number} />;
+    case 'message': {
+      const { event, outcome, run } = card;
+      const pressable = event.ticket ? outcome === undefined : run.offer === event.number;
+      return <Message event={event} conversationId={conversationId} pressable={pressable} outcome={outcome} />;
+    }
     case 'work':
       return <Work entries={card.entries} run={card.run} outputs={outputs} />;
     case 'ending':

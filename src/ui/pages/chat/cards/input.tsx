@@ -28,13 +28,13 @@ function Editor({ event, conversationId: id, onClose }: InputProps & { onClose()
   return (
     <div className="card editor">
       <Form submit="Run again" onSubmit={rerun} onCancel={onClose}>
-        {/* biome-ignore lint/a11y/noAutofocus: it replaces the button that had the focus */}
         <textarea
           className="input"
           name="text"
           aria-label="Edited message"
           defaultValue={event.text}
           required
+          // biome-ignore lint/a11y/noAutofocus: it replaces the button that had the focus
           autoFocus
         />
         <p className="small muted">All that followed this message is taken back. The files stay as they are now.</p>

@@ -46,9 +46,12 @@ interface MessageProps {
   event: Said;
   conversationId: string;
   pressable: boolean;
+  /** What its buttons decided. */
+  outcome?: string;
 }
 
-export const Message = memo(({ event: { purpose, text, file, buttons }, conversationId, pressable }: MessageProps) => {
+export const Message = memo(({ event, conversationId, pressable, outcome }: MessageProps) => {
+  const { purpose, text, file, buttons } = event;
   const callout = CALLOUTS[purpose];
   return (
     <article className={callout ? `message callout tone-${callout.tone}` : 'message'} aria-label={purpose}>
@@ -56,6 +59,7 @@ export const Message = memo(({ event: { purpose, text, file, buttons }, conversa
       {text && <Markdown text={purpose === 'answer' ? text : text.replace(SIGN, '')} />}
       {file && <FileLink {...file} />}
       {pressable && buttons && <Buttons buttons={buttons} conversationId={conversationId} />}
+      {outcome && <p className="small muted">{outcome}</p>}
       {purpose === 'answer' && (
         <footer className="card-tools">
           <CopyButton text={text} label="Copy the answer" />

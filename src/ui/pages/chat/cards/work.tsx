@@ -16,7 +16,7 @@ export function Work({ entries, run, outputs }: { entries: Entry[]; run: Run; ou
   const calls = entries.filter((entry) => entry.kind === 'call');
   const failures = calls.filter(({ finished }) => finished?.ok === false).length;
 
-  const isLatest = ({ number }: Entry) => run.open && !run.offer && number >= run.lastStep;
+  const isLatest = ({ number }: Entry) => run.open && !run.waiting && number >= run.lastStep;
   const shown = entries.filter((entry) => unfolded || calls.length === 0 || isLatest(entry) || opened[entry.number]);
 
   function toggle(open: boolean): void {

@@ -1,0 +1,167 @@
+import type { Page } from 'playwright-core';
+import { describe, expect, test } from 'vitest';
+import { axeFindings, noBrowser, PHONE, useBrowser } from './harness/browser.ts';
+import { awaitFile, calls, callsAll, fails, says, streams, thinks, useStack } from './harness/stack.ts';
+
+const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
+const thread = (page: Page) => page.getByRole('log');
+const sees = (page: Page, text: string | RegExp) => thread(page).getByText(text, { exact: true }).first().waitFor();
+const answers = (page: Page) => page.getByRole('article', { name: 'answer' });
+const chats = (page: Page) => page.getByRole('navigation', { name: 'Chats' });
+
+async function send(page: Page, text: string) {
+  await page.getByRole('textbox', { name: 'Message', exact: true }).fill(text);
+  await button(page, 'Send').click();
+  await sees(page, text);
+}
+
+async function expectAccessible(page: Page) {
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await page.emulateMedia({ colorScheme });
+    expect(await axeFindings(page)).toEqual([]);
+  }
+}
+
+describe.skipIf(noBrowser)('the web chat', () => {
+  const stack = useStack();
+  const browser = useBrowser(stack);
+
+  test('a task with a file shows its steps and streams its answer, and its message can be edited', async () => {
+    const rest = Promise.withResolvers<void>();
+    const table = '| Name | Size |\n|---|--:|\n| **a** | 1 |\n\n```python\ndef f():\n    return "<b>"\n```';
+    stack.model.plays(
+      thinks(
+        'The typo is in line two.',
+        calls('apply_file_edit', { path: 'uploads/1-a.txt', search: 'one\ntow', replace: 'one\ntwo' }),
+      ),
+      callsAll(['execute_command', { command: 'cat uploads/1-a.txt' }], ['execute_command', { command: 'exit 3' }]),
+      streams('It is mended.\n\n', rest.promise, table),
+      says('Second thoughts.'),
+    );
+    const page = await browser.open('/', { permissions: ['clipboard-read', 'clipboard-write'] });
+    await page.getByRole('combobox', { name: 'Model' }).waitFor();
+    const sizes = await page.evaluate(() => performance.getEntries().map((entry) => entry.transferSize ?? 0));
+    expect(sizes.reduce((sum, size) => sum + size)).toSatisfy((bytes) => bytes > 50_000 && bytes <= 250_000);
+
+    const dataTransfer = await page.evaluateHandle(() => {
+      const dragged = new DataTransfer();
+      dragged.items.add(new File(['one\ntow\n'], 'a.txt'));
+      return dragged;
+    });
+    await page.dispatchEvent('main', 'drop', { dataTransfer });
+    await send(page, 'Mend the typo');
+    await sees(page, 'It is mended.');
+    expect(await answers(page).count()).toBe(0);
+    rest.resolve();
+
+    await answers(page).locator('.hljs-keyword').first().waitFor();
+    expect(await page.getByRole('cell').allInnerTexts()).toEqual(['a', '1']);
+    await button(page, 'Copy the code').click();
+    expect(await page.evaluate(() => navigator.clipboard.readText())).toBe('def f():\n    return "<b>"');
+
+    expect(await thread(page).innerText()).not.toMatch(/exit 3|line two/);
+    await button(page, '1 edit · 2 commands 1 failed').click();
+    for (const name of ['Reasoning', /^Edit uploads/, /^cat uploads/, /^exit 3 Exit code 3/])
+      await button(page, name).click();
+    for (const text of ['The typo is in line two.', '− tow', '+ two', 'one two', 'Exit code 0']) await sees(page, text);
+    await page.getByRole('img', { name: /^Context: \d/ }).waitFor();
+    await expectAccessible(page);
+
+    await button(page, 'Edit and rerun').click();
+    await page.getByLabel('Edited message').fill('Leave it');
+    await button(page, 'Run again').click();
+    await sees(page, 'Second thoughts.');
+    expect(await thread(page).innerText()).not.toMatch(/Mend the typo|It is mended/);
+    expect(stack.sent('user')).toEqual([expect.stringMatching(/^Leave it.*a\.txt/s)]);
+  });
+
+  test('a Telegram task is watched and added to, through a kill -9 of the service', async () => {
+    const { user, model, service } = stack;
+    const todos = (status) => calls('write_todos', { todos: [{ description: 'Build the site', status }] });
+    const command = `echo before; ${awaitFile('go')}; echo after; ${awaitFile('end')}`;
+    model.plays(todos('in_progress'), calls('execute_command', { command }), todos('completed'), says('Built.'));
+    const page = await browser.open('/');
+    user.says('Build it');
+    await chats(page)
+      .getByRole('link', { name: /^Build it Telegram.*Running$/ })
+      .click();
+    await page.getByRole('region', { name: 'Todo list' }).getByText('Build the site').waitFor();
+    await button(page, /^echo before/).waitFor();
+
+    browser.allowErrors(/net::ERR_/);
+    service.configure({ HOLDFAST_PORT: new URL(service.api.url).port });
+    await service.kill();
+    await page.getByText('Reconnecting').waitFor();
+    await page.getByRole('textbox', { name: 'Message' }).fill('And be quick');
+    await page.keyboard.press('Enter');
+    await page.getByRole('alert').getByText('Not sent.').waitFor();
+    await service.start();
+    await page.getByText('Reconnecting').waitFor({ state: 'hidden' });
+
+    await button(page, 'Send').click();
+    await user.sees('And be quick');
+    await user.touch('go');
+    await sees(page, 'before after');
+    await user.touch('end');
+    await sees(page, /^Done in/);
+    expect(await answers(page).allInnerTexts()).toEqual(['Built.']);
+    expect(await page.locator('.bubble').allInnerTexts()).toEqual(['Build it', 'And be quick']);
+    expect(await user.settled()).toEqual(['Owner, on the web:\nAnd be quick', 'Built.']);
+  });
+
+  test('on a phone, a failure is retried, a question answered and the task stopped', async () => {
+    stack.model.plays(
+      fails(400, { message: 'No such parameter.' }),
+      calls('ask_user', { question: 'Where to?', options: ['Staging', 'Production'] }),
+      calls('execute_command', { command: 'sleep 600' }),
+    );
+    const page = await browser.open('/', PHONE);
+    await send(page, 'Deploy');
+    await button(page, 'Retry').click();
+    await button(page, 'Production').waitFor();
+    expect(await axeFindings(page)).toEqual([]);
+    await button(page, 'Staging').click();
+    await button(page, 'sleep 600').waitFor();
+    await button(page, 'Stop').click();
+    await sees(page, /^Stopped after/);
+    expect(stack.sent('user')).toEqual(['Deploy', 'Staging']);
+    expect(await button(page, /^(Retry|Production|Stop)$/).count()).toBe(0);
+
+    await button(page, 'Open the menu').click();
+    await chats(page)
+      .getByRole('link', { name: /^Deploy/ })
+      .click();
+    await chats(page).waitFor({ state: 'hidden' });
+  });
+
+  test('untrusted Markdown stays text, and its chat is found, renamed and deleted', async () => {
+    const markup = ['<script>alert(1)</script>', 'An <img src=x onerror=alert(1)> tag'];
+    const links = '[run](javascript:alert(1)) ![pixel](https://tracker.invalid/p.png) &lt;b&gt; &copy;';
+    stack.model.plays(says([...markup, links].join('\n\n')));
+    const page = await browser.open('/');
+    await chats(page).getByRole('list').waitFor({ state: 'attached' });
+    const { client } = stack.service;
+    const params = await client.call('POST /conversations');
+    await client.call('POST /conversations/:id/messages', { params, body: { text: '<i>Quote</i> the page' } });
+
+    const entry = chats(page).getByRole('listitem').filter({ hasText: '<i>Quote</i> the page' });
+    await entry.getByRole('img', { name: 'Unread' }).click();
+    await sees(page, /^Done/);
+    expect(await answers(page).locator('p').allInnerTexts()).toEqual([...markup, 'run Image: pixel <b> ©']);
+    expect(await thread(page).locator('script, img, i, b, [href^=javascript]').count()).toBe(0);
+    await expect.poll(async () => (await client.call('GET /conversations/:id', { params })).unread).toBe(false);
+
+    await entry.hover();
+    await entry.getByRole('button', { name: 'Rename' }).click();
+    await page.getByLabel('Title').fill('Markup');
+    await page.keyboard.press('Enter');
+    await page.getByRole('heading', { name: 'Markup' }).waitFor();
+    await page.getByRole('searchbox').fill('onerror');
+    await expect.poll(() => chats(page).locator('.side-title').allInnerTexts()).toEqual(['Markup']);
+
+    await page.getByRole('main').getByRole('button', { name: 'Delete' }).click();
+    await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
+    await chats(page).getByText('No chat mentions that.').waitFor();
+    expect(new URL(page.url()).pathname).toBe('/');
+  });
+});
