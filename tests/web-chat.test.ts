@@ -86,16 +86,19 @@ describe.skipIf(noBrowser)('the web chat', () => {
       .getByRole('link', { name: /^Build it Telegram.*Running$/ })
       .click();
     await page.getByRole('region', { name: 'Todo list' }).getByText('Build the site').waitFor();
-    await button(page, /^echo before/).waitFor();
+    await sees(page, 'before');
+    // The command prints nothing more, so this output is not from the stream.
+    await page.reload();
+    await sees(page, 'before');
+    await page.getByRole('combobox', { name: 'Model' }).waitFor();
 
     browser.allowErrors(/net::ERR_/);
-    service.configure({ HOLDFAST_PORT: new URL(service.api.url).port });
     await service.kill();
     await page.getByText('Reconnecting').waitFor();
     await page.getByRole('textbox', { name: 'Message' }).fill('And be quick');
     await page.keyboard.press('Enter');
     await page.getByRole('alert').getByText('Not sent.').waitFor();
-    await service.start();
+    await service.start(new URL(page.url()).port);
     await page.getByText('Reconnecting').waitFor({ state: 'hidden' });
 
     await button(page, 'Send').click();
@@ -146,7 +149,7 @@ describe.skipIf(noBrowser)('the web chat', () => {
 
     const entry = chats(page).getByRole('listitem').filter({ hasText: '<i>Quote</i> the page' });
     await entry.getByRole('img', { name: 'Unread' }).click();
-    await sees(page, /^Done/);
+    await sees(page, /^Done in/);
     expect(await answers(page).locator('p').allInnerTexts()).toEqual([...markup, 'run Image: pixel <b> ©']);
     expect(await thread(page).locator('script, img, i, b, [href^=javascript]').count()).toBe(0);
     await expect.poll(async () => (await client.call('GET /conversations/:id', { params })).unread).toBe(false);

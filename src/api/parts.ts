@@ -13,6 +13,7 @@ export interface ApiParts {
   settings(): Settings;
   /** The owner's token that the terminal on this machine uses. */
   localToken: string;
+  mask(text: string): string;
   tasks: Tasks;
   announcements: Announcements;
   models: Models;

@@ -100,6 +100,7 @@ export async function wire(
     checkout,
     settings,
     localToken,
+    mask: secrets.mask,
     tasks,
     announcements,
     models,

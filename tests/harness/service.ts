@@ -44,8 +44,13 @@ export function prepareService(settings: Record<string, unknown>, environment = 
       writeFileSync(join(home, '.env'), lines.join(''));
     },
 
-    async start() {
-      child = spawn(process.execPath, [...main, 'serve'], { env, detached: true, stdio: ['ignore', 'ignore', 'pipe'] });
+    /** On a free port, unless a browser is waiting at one. */
+    async start(port?: string) {
+      child = spawn(process.execPath, [...main, 'serve', ...(port ? ['--port', port] : [])], {
+        env,
+        detached: true,
+        stdio: ['ignore', 'ignore', 'pipe'],
+      });
       child.stderr.setEncoding('utf8').on('data', (text) => {
         service.log += text;
       });

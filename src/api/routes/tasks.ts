@@ -18,6 +18,8 @@ import { chatsVisibleTo } from '../visibility.ts';
 
 const NO_TASKS: Record<Activity, number> = { queued: 0, running: 0, waiting: 0, done: 0, failed: 0, stopped: 0 };
 
+const LATEST_OUTPUT_BYTES = 4000;
+
 function visibleTasks(db: Db, person: Person) {
   return chatsVisibleTo(db, person).innerJoin('tasks', 'tasks.chatId', 'chats.id');
 }
@@ -41,7 +43,7 @@ function summaries(db: Db, person: Person) {
 
 type Row = Awaited<ReturnType<ReturnType<typeof summaries>['executeTakeFirstOrThrow']>>;
 
-export function taskRoutes(route: Router, { tasks, toolbox, temporal }: ApiParts): void {
+export function taskRoutes(route: Router, { tasks, toolbox, temporal, sandbox, mask }: ApiParts): void {
   const { db } = tasks;
 
   function toSummary(row: Row, viewer: Person): TaskSummary {
@@ -95,9 +97,17 @@ export function taskRoutes(route: Router, { tasks, toolbox, temporal }: ApiParts
   route('GET /calls/:id', async ({ person, params }) => {
     const calls = visibleTasks(db, person)
       .innerJoin('calls', 'calls.taskId', 'tasks.id')
-      .select(['tool', 'request', 'result']);
-    const { tool, request, result } = found(await calls.where('calls.id', '=', params.id).executeTakeFirst(), 'call');
+      .select(['tool', 'request', 'result', 'tasks.chatId']);
+    const { tool, request, result, chatId } = found(
+      await calls.where('calls.id', '=', params.id).executeTakeFirst(),
+      'call',
+    );
     const resolved = toolbox.resolve(request);
-    return { tool, result, args: resolved.refusal ? null : Object(resolved.args) };
+    const detail = { tool, result, args: resolved.refusal ? null : Object(resolved.args) };
+    if (result) return detail;
+
+    const job = sandbox.workspace(chatId).job(params.id);
+    const { head, tail } = await job.output({ headBytes: 0, tailBytes: LATEST_OUTPUT_BYTES });
+    return { ...detail, outputSoFar: mask(head + tail) };
   });
 }

@@ -57,6 +57,8 @@ export const CallDetail = z.object({
   /** The tool's own arguments, also where it ran through use_tool. Null if they could not be read. */
   args: z.record(z.string(), z.unknown()).nullable(),
   result: CallResult.nullable(),
+  /** While it has no result, the end of what its command has printed. */
+  outputSoFar: z.string().optional(),
 });
 export type CallDetail = z.infer<typeof CallDetail>;
 

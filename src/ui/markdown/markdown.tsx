@@ -3,9 +3,11 @@ import './markdown.css';
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import { createElement, Fragment, memo, type ReactNode } from 'react';
 import { CopyButton } from '../kit/button.tsx';
+import { Icon } from '../kit/icon.tsx';
 import { CodeBlock } from './code-block.tsx';
 
 const MAX_DEPTH = 24;
+const LONG_CELL_CHARS = 24;
 const LINKABLE = /^(https?:\/\/|mailto:)/i;
 
 function decodeEntities(text: string): string {
@@ -28,8 +30,12 @@ function element(tag: string | typeof Fragment, children: ReactNode[]): ReactNod
 }
 
 function table({ header, rows, raw }: Tokens.Table, inner: (tokens: Token[]) => ReactNode): ReactNode {
-  const cell = ({ header, align, tokens }: Tokens.TableCell) =>
-    createElement(header ? 'th' : 'td', { 'data-align': align }, inner(tokens));
+  const cell = ({ header, align, text, tokens }: Tokens.TableCell) =>
+    createElement(
+      header ? 'th' : 'td',
+      { 'data-align': align, 'data-long': text.length > LONG_CELL_CHARS },
+      inner(tokens),
+    );
   const row = (cells: Tokens.TableCell[]) => element('tr', cells.map(cell));
   return (
     <div className="markdown-table">
@@ -65,7 +71,11 @@ function render(token: MarkedToken, depth: number): ReactNode {
     case 'list_item':
       return <li className={token.task ? 'task' : undefined}>{inner(token.tokens)}</li>;
     case 'checkbox':
-      return <input type="checkbox" checked={token.checked} disabled aria-label="Done" />;
+      return (
+        <span role="img" aria-label={token.checked ? 'Done' : 'To do'}>
+          <Icon name={token.checked ? 'check' : 'circle'} />
+        </span>
+      );
     case 'table':
       return table(token, inner);
     case 'code':

@@ -32,7 +32,11 @@ function Head({ conversation }: { conversation: ConversationDetail }) {
     <header className="chat-head">
       <MenuButton />
       <h1 className="truncate">{title}</h1>
-      {channel !== 'web' && <Badge tone="info">{channelName(channel)}</Badge>}
+      {channel !== 'web' && (
+        <span className="row wide-only">
+          <Badge tone="info">{channelName(channel)}</Badge>
+        </span>
+      )}
       <span className="grow" />
       <Link to={`/files/${chatId}`} className="button quiet small" aria-label="Files">
         <Icon name="folder" />
@@ -93,7 +97,7 @@ function Thread({ conversation, latest, reload }: ThreadProps) {
         <Jobs conversation={conversation} />
         <Composer
           draftKey={id}
-          placeholder={run ? 'Add to the task' : 'Reply, or start another task'}
+          placeholder={run && !run.waiting ? 'Add to the task' : 'Write a message'}
           conversationId={async () => id}
           onSent={scrolling.toEnd}
           onStop={run && (() => client.call('POST /tasks/:id/stop', { params: { id: run.taskId } }))}

@@ -47,20 +47,23 @@ function CallPanel({ call: { started, finished, waiting }, liveOutput }: CallPro
   const detail = useLoad(String(finished?.number), (signal) =>
     client.call('GET /calls/:id', { params: { id: started.callId }, signal }),
   );
-  const result = detail.data?.result?.text ?? finished?.output ?? liveOutput ?? '';
+  const result = detail.data?.result?.text ?? finished?.output ?? liveOutput ?? detail.data?.outputSoFar ?? '';
   const output = readable(result.replace(EXIT, '')).trimEnd();
-  const outcome = EXIT.exec(result)?.[1] ?? (finished?.ok ? 'Done' : 'Failed');
+  const exit = EXIT.exec(result)?.[1];
+  const standing = finished ? exit : waiting ? 'Waiting' : 'Running';
 
   return (
     <div className="panel" data-failed={finished?.ok === false}>
       {started.tool === 'execute_command' && <Text className="command">{started.subject}</Text>}
       {detail.data && <Arguments detail={detail.data} />}
       {output && <Text className={finished ? undefined : 'live'}>{output}</Text>}
-      <div className="panel-bar">
-        <span className="outcome">{finished ? outcome : waiting ? 'Waiting' : 'Running'}</span>
-        <span className="grow truncate">{detail.error}</span>
-        {output && <CopyButton text={output} label="Copy the output" />}
-      </div>
+      {(standing || detail.error) && (
+        <div className="panel-bar">
+          <span className="outcome">{standing}</span>
+          <span className="grow truncate">{detail.error}</span>
+          {output && <CopyButton text={output} label="Copy the output" />}
+        </div>
+      )}
     </div>
   );
 }

@@ -34,12 +34,13 @@ export function Work({ entries, run, outputs }: { entries: Entry[]; run: Run; ou
       );
     }
     const output = outputs[entry.started.callId];
+    const isRunningCommand = entry.started.tool === 'execute_command' && !entry.finished;
     return (
       <CallRow
         key={entry.number}
         call={entry}
         liveOutput={output}
-        open={opened[entry.number] ?? Boolean(output)}
+        open={opened[entry.number] ?? (isRunningCommand || Boolean(output))}
         onToggle={(open) => setOpened({ ...opened, [entry.number]: open })}
       />
     );

@@ -1,5 +1,5 @@
 import type { Received, Sent } from '../../../../contracts/api/index.ts';
-import { Icon } from '../../../kit/icon.tsx';
+import { Icon, type IconName } from '../../../kit/icon.tsx';
 
 export type Choices = Omit<Sent<'PATCH /conversations/:id', 'body'>, 'title'>;
 
@@ -9,15 +9,18 @@ interface PickerProps<Value> {
   options: Value[];
   /** How the chosen value reads while the list is closed. */
   shown: string;
+  /** Stands for that at phone width. */
+  icon?: IconName;
   onPick(value: Value): void;
 }
 
 /** The browser's own list, which suits phones and keyboards, lies unseen over a short label. */
-function Picker<Value extends string>({ label, value, options, shown, onPick }: PickerProps<Value>) {
+function Picker<Value extends string>({ label, value, options, shown, icon, onPick }: PickerProps<Value>) {
   const all = options.includes(value) ? options : [value, ...options];
   return (
     <span className="picker" title={`${label}: ${value}`}>
-      <span className="truncate" aria-hidden="true">
+      {icon && <Icon name={icon} />}
+      <span className={icon ? 'truncate wide-only' : 'truncate'} aria-hidden="true">
         {shown}
       </span>
       <Icon name="chevron-down" />
@@ -54,7 +57,8 @@ export function Pickers({ offered: { routes, profiles }, choices, onChoose }: Pi
           label="Profile"
           value={profile}
           options={profiles}
-          shown={profile === 'default' ? 'Profile' : profile}
+          shown={profile}
+          icon="person"
           onPick={(profile) => onChoose({ profile })}
         />
       )}
@@ -63,6 +67,7 @@ export function Pickers({ offered: { routes, profiles }, choices, onChoose }: Pi
         value={mode}
         options={['agent', 'chat']}
         shown={mode === 'agent' ? 'Agent' : 'Chat only'}
+        icon={mode === 'agent' ? 'terminal' : 'chat'}
         onPick={(mode) => onChoose({ mode })}
       />
     </>
