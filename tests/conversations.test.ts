@@ -271,8 +271,11 @@ test('a task that waits through many wakes continues as a new run, and still tak
   const connection = await Connection.connect({ address: service.temporalAddress() });
   const handle = new Client({ connection }).workflow.getHandle(workflowId);
   const { runId } = await handle.describe();
-  while ((await handle.describe()).runId === runId)
-    await Promise.all(Array.from({ length: 100 }, () => handle.signal('wake')));
+  // Heavy ones, as Temporal goes by a history's size as well as by its length.
+  while ((await handle.describe()).runId === runId) {
+    await handle.signal('wake', 'x'.repeat(250_000));
+    await until('the wake is taken', async () => !(await handle.describe()).raw.pendingWorkflowTask);
+  }
   await connection.close();
 
   expect(await user.asks('Left')).toEqual(['Which?', 'Left it is.']);

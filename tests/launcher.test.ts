@@ -32,6 +32,8 @@ function tinyCheckout() {
     writeFileSync(join(checkout, file), contents);
   }
   write('migrations/index.ts', '');
+  write('src/client/index.ts', '');
+  write('src/ui/index.html', '<!doctype html>');
   write('src/workflows/index.ts', 'export async function task() {}');
   write('src/cli/lazy.ts', "export const word = 'one';");
   write(

@@ -149,7 +149,7 @@ test('a job that loses only its wrapper is lost, and does not run on uncapped', 
   await expect.poll(() => processesOf(home).some(({ command }) => command === 'sleep 600')).toBe(true);
   const tree = withoutHelpers(processesOf(home));
 
-  killAll(tree.filter(({ parent }) => parent === process.pid));
+  killAll(tree.filter(({ parent }) => !tree.some(({ pid }) => pid === parent)));
   expect(await job.wait({ signal })).toEqual({ kind: 'lost' });
   expect(stillRunning(tree)).toEqual([]);
 });

@@ -69,7 +69,7 @@ function reachableByAll() {
   const covers = new Set(needed.map(privateParentOf));
   return [
     ...[...covers].flatMap((folder) => ['--tmpfs', folder]),
-    ...needed.flatMap((folder) => ['--bind', folder, folder]),
+    ...needed.flatMap((folder) => ['--dir', folder, '--bind', folder, folder]),
   ];
 }
 
