@@ -2,7 +2,8 @@
 export const core = `
 create table install (
   id uuid primary key,
-  claimed boolean not null
+  claimed boolean not null,
+  seen_at timestamptz not null default now()
 );
 insert into install values (gen_random_uuid(), false);
 
@@ -64,6 +65,8 @@ create table chats (
 create table conversations (
   id uuid primary key,
   chat_id uuid not null references chats on delete cascade,
+  parent_id uuid references conversations on delete cascade,
+  delegate json,
   title text not null default '',
   prompt json,
   first_turn integer not null default 1,
@@ -73,9 +76,10 @@ create table conversations (
   event_count integer not null default 0,
   updated_at timestamptz not null default now(),
   said_at timestamptz,
-  created_at timestamptz not null default now()
+  created_at timestamptz not null default clock_timestamp()
 );
 create index on conversations (chat_id);
+create index on conversations (parent_id) where parent_id is not null;
 alter table chats add foreign key (conversation_id) references conversations deferrable initially deferred;
 
 create table reads (
@@ -91,6 +95,15 @@ create table tasks (
   conversation_id uuid not null references conversations on delete cascade,
   person_id uuid not null references people,
   state text not null check (state in ('queued', 'open', 'done', 'failed', 'stopped')),
+  parent_id uuid,
+  root_id uuid,
+  root_conversation_id uuid,
+  plan json,
+  step_id text,
+  outcome json,
+  reported boolean not null default false,
+  awaits_children boolean not null default false,
+  asleep boolean not null default false,
   trouble json,
   pause json,
   marks json not null default '{}',
@@ -108,13 +121,15 @@ create unique index one_open_task on tasks (conversation_id) where state = 'open
 create index live_tasks on tasks (chat_id) where state in ('queued', 'open');
 create index on tasks (conversation_id, created_at);
 create index on tasks (created_at);
+create index on tasks (parent_id) where parent_id is not null;
+create index on tasks (root_id) where root_id is not null;
 
 create table inputs (
   id integer primary key generated always as identity,
   source_id text not null unique,
   task_id uuid not null references tasks on delete cascade,
   person_id uuid not null references people,
-  kind text not null check (kind in ('message', 'notice')),
+  kind text not null check (kind in ('message', 'notice', 'report')),
   text text not null,
   attachments json,
   file_notes json,
@@ -149,11 +164,20 @@ create table calls (
   waiting boolean not null default false,
   result json,
   undo text,
+  asked_by json,
+  approved boolean not null default false,
   foreign key (conversation_id, turn) references turns on delete cascade,
   unique (conversation_id, turn, position)
 );
 create index on calls (task_id);
 create index unfinished_calls on calls (task_id) where result is null;
+
+create table grants (
+  chat_id uuid not null references chats on delete cascade,
+  person_id uuid not null references people,
+  rule text not null,
+  primary key (chat_id, person_id, rule)
+);
 
 create table background_jobs (
   id uuid primary key,
@@ -234,6 +258,7 @@ create index on events (task_id, number);
 -- No foreign keys: what was spent stays on record when a conversation is deleted.
 create table usage (
   task_id uuid not null,
+  root_id uuid not null,
   conversation_id uuid not null,
   chat_id uuid not null,
   person_id uuid not null,
@@ -247,6 +272,7 @@ create table usage (
   at timestamptz not null default clock_timestamp()
 );
 create index on usage (task_id);
+create index on usage (root_id);
 create index on usage (chat_id, at);
 create index on usage (at);
 

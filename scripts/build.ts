@@ -82,7 +82,7 @@ async function buildWorkflows(): Promise<void> {
 /** What the package exports. It runs in a browser as well as in Node. */
 async function buildClient(): Promise<void> {
   const { outputFiles } = await build({
-    entryPoints: ['src/client/index.ts'],
+    entryPoints: [join(checkout, 'src/client/index.ts')],
     bundle: true,
     format: 'esm',
     write: false,

@@ -1,11 +1,13 @@
 import { sql } from 'kysely';
 import { Profile, Role } from '../contracts/access.ts';
-import { ChatMode } from '../contracts/tasks.ts';
+import type { Delegate } from '../contracts/delegation.ts';
+import type { ChatMode } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 
 export interface Rights {
   /** The least role among everyone who wrote into the task; undefined once one of them is no longer admitted. */
   role: Role | undefined;
+  profileName: string;
   profile: Profile;
   /** In plain chat, no tool may be used. */
   mode: ChatMode;
@@ -17,20 +19,40 @@ export const IS_ADMITTED = sql<boolean>`(not people.disabled and (
   or exists (select from identities where identities.person_id = people.id and (admitted or linked))
 ))`;
 
+/** As a table: the `id` of everyone who wrote into a task or into the top of its tree. */
+export function writersOf(taskId: string) {
+  return sql`(
+    select person_id as id from tasks where id = ${taskId}
+    union select person_id from inputs where task_id in (${taskId}, (select root_id from tasks where id = ${taskId}))
+  )`;
+}
+
+/** A sub-agent's profile: the chat's, with a persona and model of its own and no tool beyond those that it was given. */
+export function narrowed(profile: Profile, delegate: Delegate | null): Profile {
+  if (!delegate) return profile;
+  const allowedTools = delegate.tools.filter((tool) => profileEnables(profile, tool));
+  return { ...profile, persona: delegate.persona, allowedTools, requireVerification: false };
+}
+
 /** What a task may do at this moment. */
-export async function rightsOf(db: Db, task: { id: string; chatId: string }): Promise<Rights> {
-  const { rows } = await sql<{ definition: unknown; mode: string; roles: (Role | null)[] }>`
-    select profiles.definition, chats.mode, array(
-      select case when ${IS_ADMITTED} then role end
-      from people where id in (select person_id from inputs where task_id = ${task.id})
-    ) as roles
-    from chats join profiles on profiles.name = chats.profile
-    where chats.id = ${task.chatId}`.execute(db);
-  const roles = rows[0]?.roles ?? [];
+export async function rightsOf(db: Db, task: { id: string; conversationId: string }): Promise<Rights> {
+  const { definition, profileName, mode, delegate, roles } = await db
+    .selectFrom('conversations')
+    .innerJoin('chats', 'chats.id', 'conversations.chatId')
+    .innerJoin('profiles', 'profiles.name', 'chats.profile')
+    .select(['definition', 'profiles.name as profileName', 'mode', 'delegate'])
+    .select(
+      sql<
+        (Role | null)[]
+      >`array(select case when ${IS_ADMITTED} then role end from people where id in ${writersOf(task.id)})`.as('roles'),
+    )
+    .where('conversations.id', '=', task.conversationId)
+    .executeTakeFirstOrThrow();
   return {
     role: roles.includes(null) ? undefined : Role.options.find((role) => roles.includes(role)),
-    profile: Profile.parse(rows[0]?.definition),
-    mode: ChatMode.parse(rows[0]?.mode),
+    profileName,
+    profile: narrowed(Profile.parse(definition), delegate),
+    mode,
   };
 }
 

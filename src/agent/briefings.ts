@@ -6,7 +6,14 @@ import { describeRules } from './prompt.ts';
 export async function briefingsFor(briefers: Briefer[], task: Task, conversation: Conversation): Promise<Briefings> {
   const { chatId, conversationId, personId } = task;
   const { profileName, profile, rules } = conversation;
-  const audience = { chatId, conversationId, personId, profileName, profile, isSubAgent: false };
+  const audience = {
+    chatId,
+    conversationId,
+    personId,
+    profileName,
+    profile,
+    isSubAgent: conversation.delegate !== null,
+  };
   const given = await Promise.all(briefers.map((brief) => brief(audience)));
   return Object.assign({}, ...given, rules.length > 0 && { 'pinned rules': describeRules(rules) });
 }

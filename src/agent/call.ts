@@ -1,50 +1,36 @@
-// The one runner for every tool: rights, the once-only rule, masking and the output cap.
-import { type Rights, rightsOf } from '../access/rights.ts';
+// The one runner for every tool: its time limit, its failures, masking and the output cap.
+
 import { Problem } from '../contracts/problem.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { CallVerdict } from '../contracts/workflows.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import { isOutage } from '../store/outage.ts';
-import { type CallScope, claimCall, finishCall, lockUnfinishedCall, markWaiting } from '../tasks/calls.ts';
+import { type CallScope, finishCall, lockUnfinishedCall, markWaiting } from '../tasks/calls.ts';
 import type { Change } from '../tasks/change.ts';
 import { feedDeltas } from '../tasks/deltas.ts';
-import { halt } from '../tasks/halts.ts';
+import { sleep } from '../tasks/lifecycle.ts';
 import { markOutsideContent, offerUndo } from '../tasks/undo.ts';
 import { countWork } from '../tasks/usage.ts';
 import { abridgeText } from '../tools/long-output.ts';
-import {
-  type Finding,
-  failure,
-  type ListedTool,
-  type Settled,
-  type Tool,
-  type ToolOutcome,
-  type Waiting,
-} from '../tools/tool.ts';
-import { objectionTo } from './hooks/hook.ts';
+import { type Finding, failure, type Settled, type Tool, type ToolOutcome, type Waiting } from '../tools/tool.ts';
+import { admit } from './admission.ts';
 import type { AgentParts } from './parts.ts';
+import { watchTimeLimit } from './time-limit.ts';
 
 const TOOL_TIMEOUT_MS = 300_000;
 
 type CallParts = Omit<AgentParts, 'models'>;
 
-interface Claimed {
-  call: CallScope;
-  tool: Tool;
-  args: unknown;
-  rights: Rights;
-  enabled: ListedTool[];
-}
-
 export async function runCall(parts: CallParts, callId: string, signal: AbortSignal): Promise<CallVerdict> {
   const { tasks, sandbox, mask, log } = parts;
   const startedAt = performance.now();
-  const claimed = await tasks.transact((change) => claim(change, callId, parts));
-  if (!claimed) return { kind: 'settled' };
+  const claimed = await tasks.transact((change) => admit(change, callId, parts));
+  if ('kind' in claimed) return claimed;
 
   const { call, tool, args, rights, enabled } = claimed;
   const workspace = sandbox.workspace(call.chatId);
   using deltas = feedDeltas(tasks.db, log, call);
+  using _limit = watchTimeLimit(parts, { ...call, id: call.taskId });
   const showOutput = (latest: string) => deltas.output(callId, mask(latest));
 
   const timeoutMs = tool.timeoutMs ?? TOOL_TIMEOUT_MS;
@@ -74,11 +60,11 @@ export async function runCall(parts: CallParts, callId: string, signal: AbortSig
       const found = typeof ready === 'function' ? await fitted(await ready(change)) : ready;
       if ('waiting' in found) {
         await markWaiting(change, unfinished, found.until);
-        return { kind: 'wait', untilMs: found.until?.getTime() };
+        return { ...(await sleep(change, call.taskId)), untilMs: found.until?.getTime() };
       }
       await record(change, call, tool, found);
       await countWork(change.db, call.taskId, performance.now() - startedAt);
-      return { kind: 'settled' };
+      return { kind: 'settled', children: change.births };
     });
   }
 
@@ -93,37 +79,4 @@ async function record(change: Change, call: CallScope, tool: Tool, { undo, ...re
   await finishCall(change, call, call.id, result);
   if (tool.bringsOutside) await markOutsideContent(change.db, call.conversationId);
   if (undo) await offerUndo(change, call, undo);
-}
-
-/** Claims the call if it may run now. Otherwise it has its result by the end of this change. */
-async function claim(
-  change: Change,
-  callId: string,
-  { toolbox, hooks, settings }: CallParts,
-): Promise<Claimed | undefined> {
-  const call = await lockUnfinishedCall(change, callId);
-  if (!call) return undefined;
-
-  const refuse = async (result: CallResult) => {
-    if (call.claimedAt) await halt(change, { chatId: call.chatId, jobIds: [callId] });
-    await finishCall(change, call, callId, result);
-    return undefined;
-  };
-
-  const resolved = toolbox.resolve(call.request);
-  if (resolved.refusal) return refuse(resolved.refusal);
-
-  const { tool, args } = resolved;
-  if (call.claimedAt && tool.effect === 'once') {
-    return refuse(
-      failure('Interrupted, outcome unknown: Holdfast restarted during this call, and did not run it again.'),
-    );
-  }
-  const { db } = change;
-  const rights = await rightsOf(db, { id: call.taskId, chatId: call.chatId });
-  const enabled = toolbox.enabledFor(rights);
-  const objection = await objectionTo(hooks, rights.profile, { db, settings: settings(), call, tool, enabled });
-  if (objection) return refuse(failure(objection));
-
-  return { call: { ...call, claimedAt: await claimCall(change, call, call) }, tool, args, rights, enabled };
 }

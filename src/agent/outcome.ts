@@ -1,26 +1,32 @@
 import { shorten } from '../client/markdown.ts';
 import type { CallRequest, Turn } from '../contracts/transcript.ts';
 import { ModelError, type Reply } from '../models/model.ts';
+import type { Conversation } from '../tasks/conversations.ts';
 import type { PlannedCall, Step } from '../tasks/steps.ts';
 import { failure } from '../tools/tool.ts';
-import type { Toolbox } from './toolbox.ts';
+import { intentOf } from './admission.ts';
+import type { AgentParts } from './parts.ts';
 
 const MAX_SUBJECT_CHARS = 2000;
 const EMPTY_REPLY = 'Your reply was empty. Go on with the task, or answer the user.';
 
-function planCall(request: CallRequest, toolbox: Toolbox): PlannedCall {
+type Planner = Pick<AgentParts, 'toolbox' | 'permissions'> & { conversation: Conversation };
+
+function planCall(request: CallRequest, { toolbox, permissions, conversation }: Planner): PlannedCall {
   const resolved = toolbox.resolve(request);
   // A name that the model made up is text, and this one goes into Temporal's history.
   const tool = resolved.tool?.name ?? 'unknown_tool';
   if (resolved.refusal) return { request, tool, subject: '', alone: false, result: resolved.refusal };
 
   const subject = shorten(resolved.tool.subject?.(resolved.args) ?? '', MAX_SUBJECT_CHARS);
-  return { request, tool, subject, alone: resolved.tool.alone ?? false };
+  // What follows a call that awaits approval may depend on it.
+  const asks = permissions.rule(intentOf(resolved.tool, resolved.args), conversation).action === 'ask';
+  return { request, tool, subject, alone: resolved.tool.alone ?? asks };
 }
 
 /** What a reply to `turns` comes to. */
-export function outcomeOf({ message, calls, ending }: Reply, turns: Turn[], toolbox: Toolbox): Step['outcome'] {
-  const planned = calls.map((request) => planCall(request, toolbox));
+export function outcomeOf({ message, calls, ending }: Reply, turns: Turn[], planner: Planner): Step['outcome'] {
+  const planned = calls.map((request) => planCall(request, planner));
   const last = planned.at(-1);
   if (last && ending === 'cut') {
     last.result = failure(

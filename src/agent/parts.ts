@@ -1,6 +1,8 @@
+import type { PermissionRules } from '../access/permissions/index.ts';
 import type { AgentSettings } from '../config/agent-settings.ts';
 import type { Briefer } from '../contracts/briefing.ts';
 import type { Logger } from '../contracts/logger.ts';
+import type { Agents } from '../knowledge/agents.ts';
 import type { Models } from '../models/index.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Tasks } from '../tasks/tasks.ts';
@@ -15,6 +17,8 @@ export interface AgentParts {
   toolbox: Toolbox;
   hooks: Hook[];
   briefers: Briefer[];
+  agents: Agents;
+  permissions: PermissionRules;
   settings(): AgentSettings;
   mask(text: string): string;
   log: Logger;

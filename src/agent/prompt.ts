@@ -28,6 +28,15 @@ const NARRATION: Record<NonNullable<Profile['narration']>, string> = {
   detailed: 'Before each step, say what you found, what you will do next, and why.',
 };
 
+const SUB_AGENT_IDENTITY =
+  'You are a sub-agent of Holdfast. Another agent hands you a task, and your answer is its report.';
+
+const SUB_AGENT_HABITS = [
+  'Nobody can answer a question of yours. Work on your own, check the result, and say plainly what failed or was not done.',
+  'Others may be at work in /workspace. Change only what your task is about.',
+  'Your answer is all that your parent sees, so make it complete: findings, and the paths of what you made.',
+];
+
 const PLAIN_CHAT =
   'This is a plain chat: you have no tools and cannot run anything. If the user needs that, they can switch with /mode. Answer in Markdown, in their language.';
 
@@ -62,12 +71,18 @@ export function promptFor(
   if (prompt?.basis === basis) return prompt;
 
   const offered = mode === 'agent' ? toolbox.offeredBy(profile) : [];
-  const working = promptMode === 'full' ? [...ESSENTIALS, ...HABITS, NARRATION[narration]] : ESSENTIALS;
+  const habits = conversation.delegate ? SUB_AGENT_HABITS : [...HABITS, NARRATION[narration]];
+  const working = promptMode === 'full' ? [...ESSENTIALS, ...habits] : ESSENTIALS;
   const guidance =
     mode === 'chat'
       ? [PLAIN_CHAT]
       : [`# Working\n${bullets(working)}`, listFurtherTools(offered.filter(({ core }) => !core))];
-  const sections = [IDENTITY, profile.persona, ...(promptMode === 'none' ? [] : guidance), ...Object.values(briefings)];
+  const sections = [
+    conversation.delegate ? SUB_AGENT_IDENTITY : IDENTITY,
+    profile.persona,
+    ...(promptMode === 'none' ? [] : guidance),
+    ...Object.values(briefings),
+  ];
   return {
     basis,
     briefings,

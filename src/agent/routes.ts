@@ -5,12 +5,15 @@ import { ModelError } from '../models/model.ts';
 import type { RouteChoice } from '../tasks/chats.ts';
 import type { Conversation } from '../tasks/conversations.ts';
 
-/** The route that a chat's next task takes. Undefined if none is set up. */
+/** The route that a conversation's next task takes. Undefined if none is set up. Sub-agents with none of their own take the chat's. */
 export function currentRoute(
   models: Models,
-  { route, routeIsUnlisted, profile }: Pick<Conversation, 'route' | 'routeIsUnlisted' | 'profile'>,
+  { route, routeIsUnlisted, profile, delegate }: Conversation,
 ): string | undefined {
   const routes = models.routes('main');
+  const [forSubAgents] = models.routes('sub-agent');
+  if (delegate && (delegate.model || forSubAgents !== routes[0])) return delegate.model ?? forSubAgents;
+
   // A choice from the catalogue holds only while the operator keeps it there.
   const chosen = route && (routeIsUnlisted || routes.includes(route)) ? route : undefined;
   return chosen ?? profile.model ?? routes[0];

@@ -39,7 +39,8 @@ export async function situationOf(
   if (!transcript) return undefined;
 
   const settings = parts.settings();
-  const model = parts.models.get(task.fallbackRoute ?? currentRoute(parts.models, conversation));
+  const route = task.fallbackRoute ?? currentRoute(parts.models, conversation);
+  const model = parts.models.get(route, conversation.delegate ? 'sub-agent' : 'main');
   const briefings = await briefingsFor(parts.briefers, task, conversation);
   const prompt = promptFor(conversation, model.route, briefings, settings, parts.toolbox);
   // Another prompt or model has another count of tokens.

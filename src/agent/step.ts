@@ -11,13 +11,17 @@ import { outcomeOf } from './outcome.ts';
 import type { AgentParts } from './parts.ts';
 import { requestReply } from './request.ts';
 import { type Situation, situationOf } from './situation.ts';
-import { recover } from './trouble.ts';
+import { watchTimeLimit } from './time-limit.ts';
+import { recover, Setback } from './trouble.ts';
+import { verifierFor } from './verification.ts';
 
 /** Moves a task on by at most one model request. Throws a `Setback` when the model gave no reply. */
 export async function takeStep(parts: AgentParts, taskId: string, runId: string, signal: AbortSignal): Promise<Next> {
   const next = await parts.tasks.transact((change) => beginStep(change, taskId, runId));
+  if (next.kind === 'fail') throw new Setback('Unfinished', next.cause);
   if (next.kind !== 'ask') return next;
 
+  using _limit = watchTimeLimit(parts, next.task);
   let situation: Situation | undefined;
   try {
     situation = await situationOf(parts, next.task);
@@ -41,12 +45,9 @@ async function proceed(parts: AgentParts, situation: Situation, signal: AbortSig
   return ask(parts, situation, signal);
 }
 
-async function ask(
-  { tasks, toolbox, hooks, log }: AgentParts,
-  situation: Situation,
-  signal: AbortSignal,
-): Promise<Next> {
-  const { task, model, prompt, entries, nextTurn: turn } = situation;
+async function ask(parts: AgentParts, situation: Situation, signal: AbortSignal): Promise<Next> {
+  const { tasks, hooks, log } = parts;
+  const { task, conversation, model, prompt, entries, nextTurn: turn } = situation;
   const turns = entries.map((entry) => (prompt.tools.length > 0 ? entry.turn : withoutCalls(entry.turn)));
 
   using deltas = feedDeltas(tasks.db, log, { conversationId: task.conversationId, taskId: task.id });
@@ -57,7 +58,8 @@ async function ask(
     { signal, onDelta: (part, text) => deltas.reply(turn, part, text) },
   );
 
-  const outcome = correctionFor(hooks, situation, reply) ?? outcomeOf(reply, turns, toolbox);
+  const outcome = correctionFor(hooks, situation, reply) ?? outcomeOf(reply, turns, { ...parts, conversation });
+  if (outcome.kind === 'answer') outcome.verifier = await despiteOutages(() => verifierFor(parts, situation), signal);
   const step = { turn, message: reply.message, outcome, charge, windowTokens: model.contextWindowTokens };
   // The reply is paid for, and another attempt would pay again.
   return despiteOutages(() => tasks.transact((change) => commitStep(change, task.id, step)), signal);

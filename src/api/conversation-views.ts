@@ -24,6 +24,7 @@ function summaries(db: Db, person: Person) {
       'channel',
       'profile',
       'updatedAt',
+      'conversations.parentId',
       'people.id as personId',
       'people.name',
     ])
@@ -60,6 +61,7 @@ export async function listConversations(
   const { search, before, limit } = query;
   const rows = await summaries(db, person)
     .where('title', '!=', '')
+    .where('conversations.parentId', 'is', null)
     .where(isBefore('conversations.updatedAt', before))
     .$if(Boolean(search), (all) => all.where(mentions(search ?? '')))
     .orderBy('updatedAt', 'desc')
@@ -85,6 +87,7 @@ export async function describeConversation(
     route: currentRoute(models, conversation) ?? null,
     mode: conversation.mode,
     profile: row.profile,
+    parentId: row.parentId,
     context: conversation.measured,
     openTaskId: open?.id ?? null,
     openSince: open?.createdAt.toISOString() ?? null,

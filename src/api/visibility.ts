@@ -1,6 +1,6 @@
 import type { Person } from '../access/people.ts';
 import type { Db } from '../store/database.ts';
-import { found } from './refusal.ts';
+import { found, Refusal } from './refusal.ts';
 
 /** The one rule for who sees what: an admin every chat, and anyone else their own. All else is reached through this. */
 export function chatsVisibleTo(db: Db, person: Person) {
@@ -14,8 +14,14 @@ export async function findChat(db: Db, person: Person, id: string) {
 export async function findConversation(db: Db, person: Person, id: string) {
   const place = await chatsVisibleTo(db, person)
     .innerJoin('conversations', 'conversations.chatId', 'chats.id')
-    .select(['conversations.id as conversationId', 'chatId'])
+    .select(['conversations.id as conversationId', 'chatId', 'parentId'])
     .where('conversations.id', '=', id)
     .executeTakeFirst();
   return found(place, 'conversation');
+}
+
+export async function findWritableConversation(db: Db, person: Person, id: string) {
+  const { parentId, ...place } = await findConversation(db, person, id);
+  if (parentId) throw new Refusal(409, "This is a sub-agent's conversation. Only its parent writes to it.");
+  return place;
 }

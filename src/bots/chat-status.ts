@@ -4,6 +4,8 @@ import type { Db } from '../store/database.ts';
 import { runningJobsOf } from '../tasks/background-jobs.ts';
 import { unfinishedCalls } from '../tasks/calls.ts';
 import type { Chat, Task } from '../tasks/chats.ts';
+import { describeChild } from '../tasks/children/report.ts';
+import { liveChildrenOf } from '../tasks/children/tree.ts';
 import { readConversation } from '../tasks/conversations.ts';
 import { liveTasksOf } from '../tasks/stop.ts';
 
@@ -19,8 +21,9 @@ async function describeTask(db: Db, task: Task): Promise<string> {
   const subject = code(request ? request.text || 'a file' : '/compact', 60);
   if (task.state === 'queued' || task.pause) return `**${task.pause ? 'Paused' : 'Queued'}:** ${subject}`;
 
-  const calls = (await unfinishedCalls(db, task.id)).filter((call) => call.claimedAt);
-  const now = calls.map((call) => `- ${code(describeCall(call))}`);
+  const calls = (await unfinishedCalls(db, task.id)).filter((call) => call.claimedAt || call.askedBy);
+  const now = calls.map((call) => `- ${code(describeCall(call))}${call.claimedAt ? '' : ' awaits approval'}`);
+  now.push(...(await liveChildrenOf(db, task.id)).map((child) => `- ${plain(describeChild(child))}`));
   if (now.length === 0) now.push(task.trouble ? `- ${plain(task.trouble.cause)}` : '- Waiting for the model');
   return [`**Working for ${since(task.createdAt)}:** ${subject}`, ...now].join('\n');
 }

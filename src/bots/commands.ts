@@ -6,6 +6,7 @@ import { stopChat } from '../tasks/stop.ts';
 import { describeChat } from './chat-status.ts';
 import { mode, model, pin } from './choice-commands.ts';
 import type { Command, CommandContext } from './command.ts';
+import { permissions } from './grants-command.ts';
 import { usage } from './usage-command.ts';
 
 const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, with files if you like: I work in a sandbox of our own and send you the result.
@@ -52,6 +53,7 @@ export const commands: Command[] = [
     },
   },
   pin,
+  permissions,
   {
     name: 'help',
     description: 'List the commands',

@@ -25,7 +25,7 @@ type Followed = Awaited<ReturnType<typeof tasksToShow>>[number];
 
 /** Open tasks, and closed ones whose status message a crash left unfinished. */
 function tasksToShow(db: Db, channel: string) {
-  const open = db.selectFrom('tasks').select('id').where('state', '=', 'open');
+  const open = db.selectFrom('tasks').select('id').where('state', '=', 'open').where('parentId', 'is', null);
   return db
     .selectFrom('tasks')
     .innerJoin('chats', 'chats.id', 'tasks.chatId')

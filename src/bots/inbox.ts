@@ -35,7 +35,7 @@ async function takeMessage({ change, chat, person }: CommandContext, { sourceId,
     text,
     attachments,
   });
-  if (asking || !busy || busy.pause || outcome !== 'joined') return;
+  if (asking || !busy || busy.pause || busy.awaitsChildren || outcome !== 'joined') return;
 
   const endsAWait = (await unfinishedCalls(change.db, busy.id)).some((call) => call.waiting);
   if (!endsAWait)

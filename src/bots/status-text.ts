@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { code, codeBlock, plain, shorten } from '../client/markdown.ts';
 import { type CallProgress, type Progress, tallyOf } from '../client/progress.ts';
 import { checklist, describeCall, describeRetry, duration } from '../client/wording.ts';
+import { describeTree } from './status-tree.ts';
 
 const SHOWN_CALLS = 3;
 const SHOWN_TODOS = 10;
@@ -23,8 +24,10 @@ function describeRunning(call: CallProgress): string {
   return output ? `${line}\n${codeBlock(output)}` : line;
 }
 
-export function isWaiting({ running, paused }: Progress): boolean {
-  return paused || (running.length > 0 && running.every((call) => call.waiting));
+export function isWaiting({ running, children, paused }: Progress): boolean {
+  const isAtWork =
+    running.some((call) => !call.waiting) || children.some(({ activity, plan }) => activity === 'running' && !plan);
+  return paused || (!isAtWork && (running.length > 0 || children.some(({ activity }) => activity === 'waiting')));
 }
 
 /** A long list is shown from just before its first open item. */
@@ -44,7 +47,10 @@ export function statusHeading(progress: Progress, nowMs: number): string {
 }
 
 /** Everything under the heading of a running task's status message. */
-export function statusBody({ narration, todos, running, lastFailure, retrying }: Progress, nowMs: number): string {
+export function statusBody(
+  { narration, todos, running, children, lastFailure, retrying }: Progress,
+  nowMs: number,
+): string {
   const more = running.length - SHOWN_CALLS;
   return [
     describeTodos(todos),
@@ -52,6 +58,7 @@ export function statusBody({ narration, todos, running, lastFailure, retrying }:
     lastFailure && `✗ ${code(describeCall(lastFailure))} ${plain(lastLines(lastFailure.output, 2).replace('\n', ' '))}`,
     ...running.slice(0, SHOWN_CALLS).map(describeRunning),
     more > 0 && `and ${more} more`,
+    describeTree(children),
     retrying && plain(describeRetry(retrying, nowMs)),
   ]
     .filter(Boolean)

@@ -34,7 +34,7 @@ export const usage: Command = {
     const hasDailyCap = settings.DAILY_MAX_TOKENS ?? settings.DAILY_MAX_USD;
     const rows = {
       'Last request': spendingIn({ ...last, costUsd: last.costUsd ?? undefined }),
-      'Last task': await spendingOf(db, { taskId: last.taskId }),
+      'Last task': await spendingOf(db, { rootId: last.rootId }),
       'This chat today': await spendingOf(db, { chatId }, startOfDay()),
       'This chat in all': await spendingOf(db, { chatId }),
       ...(hasDailyCap && { 'All chats today': await spendingOf(db, {}, startOfDay()) }),

@@ -29,7 +29,7 @@ async function askPerson({ buttons = [] }: Outgoing): Promise<string> {
   return buttons[Number(typed) - 1]?.label ?? (typed || NOBODY_THERE);
 }
 
-/** With nobody to agree to more, a paused task is stopped. */
+/** With nobody to agree to more, a paused task is stopped and an approval is denied. */
 async function decide(client: Client, conversationId: string, pause: Outgoing): Promise<void> {
   const choice = await askPerson(pause);
   const chosen = pause.buttons?.find(({ label }) => label === choice) ?? pause.buttons?.at(-1);
@@ -71,7 +71,7 @@ export async function printWork(client: Client, conversationId: string) {
     if (update.purpose === 'answer') process.stdout.write(`${inert(update.text)}\n`);
     else if (update.text) note(update.text);
     if (update.file) note(`Saved ${await save(client, update.file)}`);
-    if (update.purpose === 'pause') void decide(client, conversationId, update);
+    if (update.purpose === 'pause' || update.purpose === 'approval') void decide(client, conversationId, update);
     if (update.purpose === 'question') {
       // Not awaited, so that a stop or an answer from elsewhere is still seen.
       askPerson(update)

@@ -4,11 +4,13 @@ import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { inviteAgain } from '../access/accounts.ts';
 import { ensureOwner } from '../access/people.ts';
+import { openPermissions } from '../access/permissions/index.ts';
 import { builtInHooks } from '../agent/hooks/index.ts';
 import { createToolbox } from '../agent/toolbox.ts';
 import { createApi } from '../api/server.ts';
 import { openBots } from '../bots/index.ts';
 import { taskQueueOf } from '../contracts/workflows.ts';
+import { openAgents } from '../knowledge/agents.ts';
 import { openModels } from '../models/index.ts';
 import { answers, checkHealth, type Probe } from '../ops/health.ts';
 import { openSandbox } from '../sandbox/index.ts';
@@ -36,6 +38,7 @@ export async function wire(
   const atStart = settings();
   const close = (part: { close(): PromiseLike<unknown> }) => part.close().then(() => {});
 
+  const permissions = openPermissions({ home, settings, log });
   const db = stack.adopt(openDatabase(servers.postgres, atStart.OXIDE_DATABASE_MAX_CONNECTIONS, log), (pool) =>
     pool.destroy(),
   );
@@ -57,8 +60,9 @@ export async function wire(
     close,
   );
 
-  const tasks = stack.adopt(openTasks({ db, workflows, sandbox, log }), close);
-  const families = builtInFamilies();
+  const tasks = stack.adopt(await openTasks({ db, workflows, sandbox, log }), close);
+  const agents = openAgents(home);
+  const families = builtInFamilies({ agents });
   const toolbox = createToolbox(() => families);
   const bots = stack.adopt(await openBots({ tasks, models, toolbox, settings, announcements, log }), close);
 
@@ -68,7 +72,9 @@ export async function wire(
     sandbox,
     toolbox,
     hooks: builtInHooks,
-    briefers: [],
+    briefers: [agents.brief],
+    agents,
+    permissions,
     settings,
     channel: (name) => bots.channels().find((bot) => bot.name === name),
     mask: secrets.mask,
@@ -83,6 +89,7 @@ export async function wire(
   const probes: Record<string, Probe> = {
     postgres: answers('Postgres', () => sql`select 1`.execute(db)),
     temporal: answers('Temporal', workflows.ping),
+    permissions: permissions.health,
     worker: () => (worker.getState() === 'RUNNING' ? { ok: true } : { ok: false, cause: 'The worker has stopped.' }),
   };
   const health = () => {

@@ -10,6 +10,10 @@ export interface CallProgress {
   waiting?: boolean;
 }
 
+export type ChildProgress = Omit<Extract<Update, { type: 'child_added' }>, 'type' | 'number' | 'taskId' | 'at'> & {
+  doing: string;
+};
+
 /** Where a task stands. It stays the same size however long the task runs. */
 export interface Progress {
   state: TaskState;
@@ -23,6 +27,8 @@ export interface Progress {
   narration: string;
   running: CallProgress[];
   todos: Todo[];
+  /** Its whole tree, oldest first. */
+  children: ChildProgress[];
   paused?: boolean;
   commands: number;
   otherCalls: number;
@@ -33,12 +39,33 @@ export interface Progress {
 
 export function freshProgress(nowMs: number): Progress {
   const counts = { commands: 0, otherCalls: 0, failures: 0 };
-  return { state: 'open', openedAtMs: nowMs, turn: 0, draft: '', narration: '', running: [], todos: [], ...counts };
+  return {
+    state: 'open',
+    openedAtMs: nowMs,
+    turn: 0,
+    draft: '',
+    narration: '',
+    running: [],
+    todos: [],
+    children: [],
+    ...counts,
+  };
 }
 
 function changeCall(progress: Progress, callId: string, change: Partial<CallProgress>): Progress {
   const running = progress.running.map((call) => (call.callId === callId ? { ...call, ...change } : call));
   return { ...progress, running };
+}
+
+export function advanceChildren(
+  children: ChildProgress[],
+  update: Extract<Update, { childId: string }>,
+): ChildProgress[] {
+  if (update.type === 'child_added') {
+    return [...children.filter(({ childId }) => childId !== update.childId), { ...update, doing: '' }];
+  }
+  const { childId, activity, doing } = update;
+  return children.map((child) => (child.childId === childId ? { ...child, activity, doing } : child));
 }
 
 /** Folds one of a task's updates into its progress. */
@@ -47,7 +74,12 @@ export function advance(progress: Progress, update: Update): Progress {
     case 'task_queued':
       return { ...progress, state: 'queued' };
     case 'task_opened':
-      return { ...freshProgress(Date.parse(update.at)), turn: progress.turn, todos: progress.todos };
+      return {
+        ...freshProgress(Date.parse(update.at)),
+        turn: progress.turn,
+        todos: progress.todos,
+        children: progress.children,
+      };
     case 'task_paused':
     case 'task_resumed':
       return { ...progress, paused: update.type === 'task_paused' };
@@ -68,10 +100,15 @@ export function advance(progress: Progress, update: Update): Progress {
     }
     case 'call_started': {
       const { callId, tool, subject } = update;
+      if (progress.running.some((call) => call.callId === callId))
+        return changeCall(progress, callId, { waiting: false });
       const tally = tool === 'execute_command' ? 'commands' : 'otherCalls';
       const running = [...progress.running, { callId, tool, subject, output: '' }];
       return { ...progress, running, [tally]: progress[tally] + 1 };
     }
+    case 'child_added':
+    case 'child_changed':
+      return { ...progress, children: advanceChildren(progress.children, update) };
     case 'call_waiting':
       return changeCall(progress, update.callId, { waiting: true });
     case 'output_delta':
@@ -94,10 +131,12 @@ export function advance(progress: Progress, update: Update): Progress {
 }
 
 /** Such as `['3 commands', '1 failed']`. */
-export function tallyOf({ commands, otherCalls, failures }: Progress): string[] {
+export function tallyOf({ commands, otherCalls, failures, children }: Progress): string[] {
+  const subAgents = children.filter(({ plan }) => !plan).length;
   return [
     ...(commands ? [count(commands, 'command')] : []),
     ...(otherCalls ? [count(otherCalls, commands ? 'other call' : 'call')] : []),
+    ...(subAgents ? [count(subAgents, 'sub-agent')] : []),
     ...(failures ? [`${failures} failed`] : []),
   ];
 }

@@ -1,5 +1,5 @@
 // Phrases that every surface shares.
-import type { Todo } from '../contracts/tasks.ts';
+import type { Activity, Todo } from '../contracts/tasks.ts';
 import type { Spending } from '../contracts/usage.ts';
 
 export function duration(ms: number): string {
@@ -45,6 +45,15 @@ export function describeSpending(spent: Spending): string {
   const cached = spent.inputTokens > 0 ? Math.round((100 * spent.cachedTokens) / spent.inputTokens) : 0;
   return `${tokenCount(spent.inputTokens)} in (${cached}% cached) · ${tokenCount(spent.outputTokens)} out · ${describeCost(spent)}`;
 }
+
+export const ACTIVITY_SIGNS: Record<Activity, string> = {
+  queued: '◦',
+  running: '▸',
+  waiting: '⏸',
+  done: '✓',
+  failed: '✗',
+  stopped: '⏹',
+};
 
 const TODO_SIGNS = { pending: '☐', in_progress: '▸', blocked_on_user: '?', completed: '☑', cancelled: '☒' };
 

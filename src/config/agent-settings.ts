@@ -30,6 +30,13 @@ export const agentSettings = {
   ),
   AGENT_SEARCH_LIMIT: upTo(1e6, 10).describe('The most web searches and page fetches in one task.'),
 
+  SUB_AGENT_MAX_ITERATIONS: upTo(1e9, 200).describe('The steps after which a sub-agent is stopped.'),
+  SUB_AGENT_MAX_TOKENS: upTo(1e15, 10_000_000).describe('The tokens after which a sub-agent is stopped.'),
+  SUB_AGENT_TIMEOUT_SECS: upTo(2_000_000, 3600).describe('The working time after which a sub-agent is stopped.'),
+  REQUIRE_VERIFICATION: flag(false).describe(
+    "Hold each answer until the verifier passes it, unless the chat's profile says otherwise.",
+  ),
+
   LOOP_DETECTION_ENABLED: flag(true).describe('Correct a task that goes in circles, and halt it if it keeps on.'),
   LOOP_TOOL_CALL_THRESHOLD: integer({ min: 3, max: 1000, default: 5 }).describe(
     'How many repeated or alternating steps with the same results make a loop.',

@@ -53,6 +53,8 @@ export const Profile = z.object({
   promptMode: z.enum(PROMPT_MODES).optional(),
   narration: z.enum(NARRATIONS).optional(),
   disabledHooks: z.array(z.string()).optional(),
+  /** Whether an answer waits for the verifier's pass. */
+  requireVerification: z.boolean().optional(),
   /** If given, no other tool is enabled. */
   allowedTools: z.array(z.string()).optional(),
   blockedTools: z.array(z.string()).optional(),

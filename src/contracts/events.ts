@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { Outgoing, Todo } from './tasks.ts';
+import { GoalStep } from './delegation.ts';
+import { Activity, Outgoing, Todo } from './tasks.ts';
 import { ContextSize, Spending } from './usage.ts';
 
 function kind<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
@@ -40,7 +41,22 @@ export const EventBody = z.discriminatedUnion('type', [
   kind('call_started', { callId: z.uuid(), tool: z.string(), subject: z.string() }),
   kind('call_waiting', { callId: z.uuid(), until: z.iso.datetime().optional() }),
   kind('call_finished', { callId: z.uuid(), ok: z.boolean(), output: z.string() }),
-  kind('message', { purpose: z.enum(['answer', 'question', 'pause', 'failure', 'note']), ...Outgoing.shape }),
+  kind('message', {
+    purpose: z.enum(['answer', 'question', 'approval', 'pause', 'failure', 'note']),
+    ...Outgoing.shape,
+  }),
+  /** A task joined this one's tree. A goal has a `plan`, and the children that run its steps have those as handles. */
+  kind('child_added', {
+    childId: z.uuid(),
+    parentId: z.uuid(),
+    conversationId: z.uuid(),
+    handle: z.string(),
+    label: z.string(),
+    activity: Activity,
+    plan: z.array(GoalStep).optional(),
+  }),
+  /** The details are in the child's own conversation. */
+  kind('child_changed', { childId: z.uuid(), activity: Activity, doing: z.string() }),
   kind('ticket_settled', { ticket: z.string(), outcome: z.string() }),
   kind('job_started', { jobId: z.uuid(), command: z.string() }),
   kind('job_ended', { jobId: z.uuid() }),

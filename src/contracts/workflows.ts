@@ -25,6 +25,11 @@ export interface PendingCall {
   tool: string;
 }
 
+/** Tasks that an activity created, whose workflows are to start as children of this one. */
+export interface Births {
+  children?: string[];
+}
+
 /** What a task's workflow does after a step. */
 export type Next =
   | { kind: 'step' }
@@ -32,9 +37,9 @@ export type Next =
   | { kind: 'calls'; batches: PendingCall[][] }
   | { kind: 'fetch' }
   | { kind: 'compact' }
-  | { kind: 'wait' }
+  | ({ kind: 'wait' } & Births)
   | { kind: 'closed' };
 
-export type CallVerdict = { kind: 'settled' } | { kind: 'wait'; untilMs?: number };
+export type CallVerdict = ({ kind: 'settled' } | { kind: 'wait'; untilMs?: number }) & Births;
 
 export type DeliveryVerdict = { kind: 'drained' } | { kind: 'wait'; untilMs: number };

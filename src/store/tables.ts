@@ -1,6 +1,7 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { Profile, Role } from '../contracts/access.ts';
 import type { Attachment } from '../contracts/channel.ts';
+import type { Delegate, GoalStep } from '../contracts/delegation.ts';
 import type { EventBody } from '../contracts/events.ts';
 import type {
   ChatMode,
@@ -33,8 +34,8 @@ type JsonWithDefault<Value> = ColumnType<Value, Encoded<Value> | undefined, Enco
 type OptionalJson<Value> = ColumnType<Value | null, Encoded<Value> | null | undefined, Encoded<Value> | null>;
 
 export interface Tables {
-  /** One row. `claimed` is set once a home folder has the same id. */
-  install: { id: string; claimed: boolean };
+  /** One row. `claimed` is set once a home folder has the same id; `seenAt` is when a service last ran. */
+  install: { id: string; claimed: boolean; seenAt: Generated<Date> };
   people: {
     id: string;
     name: string;
@@ -79,6 +80,9 @@ export interface Tables {
   conversations: {
     id: string;
     chatId: string;
+    /** Both are set for a sub-agent or a goal. */
+    parentId: string | null;
+    delegate: OptionalJson<Delegate>;
     title: Generated<string>;
     prompt: OptionalJson<Prompt>;
     /** The model sees the turn `summaryTurn`, if there is one, and then the others from `firstTurn` on. */
@@ -101,6 +105,21 @@ export interface Tables {
     conversationId: string;
     personId: string;
     state: TaskState;
+    /** These three are null for a task at the top. The root is the top of its tree. */
+    parentId: string | null;
+    rootId: string | null;
+    rootConversationId: string | null;
+    /** A goal has a plan and asks no model. Each of its children runs one step. */
+    plan: OptionalJson<GoalStep[]>;
+    stepId: string | null;
+    /** A child's last word to its parent; at the top, an answer that awaits the verifier. */
+    outcome: OptionalJson<string>;
+    /** Its parent has heard how it ended. */
+    reported: Generated<boolean>;
+    /** It has said its piece, and goes on when its children have ended or someone writes. */
+    awaitsChildren: Generated<boolean>;
+    /** Its workflow was told to wait, and no wake has been owed since. */
+    asleep: Generated<boolean>;
     trouble: OptionalJson<Trouble>;
     pause: OptionalJson<Pause>;
     marks: JsonWithDefault<Marks>;
@@ -121,7 +140,8 @@ export interface Tables {
     sourceId: string;
     taskId: string;
     personId: string;
-    kind: 'message' | 'notice';
+    /** A report is a child's. */
+    kind: 'message' | 'notice' | 'report';
     text: string;
     attachments: OptionalJson<Attachment[]>;
     /** For the model, a line on what became of each attachment. Null until they are fetched. */
@@ -158,7 +178,12 @@ export interface Tables {
     result: OptionalJson<CallResult>;
     /** What its tool needs to take it back, while that is on offer. */
     undo: string | null;
+    /** The permission rules that made it ask for approval. */
+    askedBy: OptionalJson<string[]>;
+    approved: Generated<boolean>;
   };
+  /** Permission rules that no longer ask this person in this chat. */
+  grants: { chatId: string; personId: string; rule: string };
   backgroundJobs: {
     id: string;
     chatId: string;
@@ -212,6 +237,8 @@ export interface Tables {
   };
   usage: {
     taskId: string;
+    /** The top of the task's tree, which may be itself. */
+    rootId: string;
     conversationId: string;
     chatId: string;
     personId: string;

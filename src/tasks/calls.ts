@@ -43,27 +43,27 @@ export function inBatches(calls: Pick<Call, 'id' | 'tool' | 'alone'>[]): Pending
  * Locks the call's chat and reads the call, unless it has its result. Whatever closes a task gives each call one,
  * so a call that is found belongs to an open task.
  */
-export async function lockUnfinishedCall(
-  { db }: Change,
-  callId: string,
-): Promise<(Call & Omit<CallScope, 'claimedAt'>) | undefined> {
-  const call = db.selectFrom('calls').where('calls.id', '=', callId);
-  const owner = await db
-    .selectFrom('tasks')
-    .innerJoin('chats', 'chats.id', 'tasks.chatId')
-    .select(['tasks.chatId', 'tasks.personId'])
-    .where('tasks.id', '=', call.select('calls.taskId'))
-    .forNoKeyUpdate('chats')
+export async function lockUnfinishedCall({ db }: Change, callId: string) {
+  const call = db.selectFrom('calls').innerJoin('tasks', 'tasks.id', 'calls.taskId').where('calls.id', '=', callId);
+  await db.selectFrom('chats').select('id').where('id', '=', call.select('chatId')).forNoKeyUpdate().execute();
+  return call
+    .leftJoin('tasks as root', 'root.id', 'tasks.rootId')
+    .selectAll('calls')
+    .select(['tasks.chatId', 'tasks.personId', 'tasks.rootId', 'tasks.rootConversationId', 'tasks.workMs'])
+    .select(sql<boolean>`coalesce(root.pause, tasks.pause) is not null`.as('isPaused'))
+    .where('result', 'is', null)
     .executeTakeFirst();
-  const found = await call.selectAll().where('result', 'is', null).executeTakeFirst();
-  return owner && found && { ...found, ...owner };
 }
+
+export type UnfinishedCall = NonNullable<Awaited<ReturnType<typeof lockUnfinishedCall>>>;
 
 /** Records that the call's effect may happen from now on. */
 export async function claimCall(change: Change, place: Place, call: Call): Promise<Date> {
   if (call.claimedAt) return call.claimedAt;
+  if (call.askedBy) await settleTicket(change, place.chatId, `call/${call.id}`, 'Allowed, as the rules no longer ask.');
   const claimedAt = new Date();
-  await change.db.updateTable('calls').set({ claimedAt }).where('id', '=', call.id).execute();
+  await change.db.updateTable('calls').set({ claimedAt, waiting: false }).where('id', '=', call.id).execute();
+  // For one that was approved this is the second time, and ends its wait.
   change.emit(place, { type: 'call_started', callId: call.id, tool: call.tool, subject: call.subject });
   return claimedAt;
 }
@@ -81,13 +81,19 @@ export async function finishCall(change: Change, place: Place, callId: string, r
     .set({ result: json(result) })
     .where('id', '=', callId)
     .where('result', 'is', null)
-    .returning(['claimedAt', 'tool', 'subject', 'waiting'])
+    .returning(['claimedAt', 'tool', 'subject', 'waiting', 'askedBy'])
     .executeTakeFirst();
   if (!call) return false;
 
   if (call.waiting)
-    await settleTicket(change, place.chatId, `call/${callId}`, result.ok ? 'Answered.' : 'No longer open.');
-  if (!call.claimedAt) change.emit(place, { type: 'call_started', callId, tool: call.tool, subject: call.subject });
+    await settleTicket(
+      change,
+      place.chatId,
+      `call/${callId}`,
+      result.ok ? 'Answered.' : call.askedBy ? 'Not run.' : 'No longer open.',
+    );
+  if (!call.claimedAt && !call.askedBy)
+    change.emit(place, { type: 'call_started', callId, tool: call.tool, subject: call.subject });
   const output = result.text.slice(-EVENT_OUTPUT_CHARS).toWellFormed();
   change.emit(place, { type: 'call_finished', callId, ok: result.ok, output });
   return true;

@@ -3,12 +3,22 @@ import type { EventBody } from '../contracts/events.ts';
 import { announcement } from '../store/announcements.ts';
 import type { Db } from '../store/database.ts';
 import { withoutNul } from '../store/tables.ts';
+import { newsOfChild } from './children/news.ts';
 
 /** Where something happens: a conversation, and the task if there is one. */
 export interface Place {
   chatId: string;
   conversationId: string;
   taskId?: string | null;
+  /** For a child, the top of its tree. */
+  rootId?: string | null;
+  rootConversationId?: string | null;
+}
+
+/** Where people are watching. */
+export function topOf(place: Place): Place {
+  const { chatId, rootId, rootConversationId } = place;
+  return rootId && rootConversationId ? { chatId, conversationId: rootConversationId, taskId: rootId } : place;
 }
 
 /** Something to tell Temporal or the sandbox. Each follows from a row, so the sweeper can repeat a lost one. */
@@ -21,6 +31,8 @@ export interface Nudge {
 export class Change {
   readonly db: Db;
   readonly nudges: Nudge[] = [];
+  /** Children created here. The activity hands them to its workflow to start. */
+  readonly births: string[] = [];
   readonly #events: { place: Place; body: EventBody }[] = [];
 
   constructor(db: Db) {
@@ -29,14 +41,31 @@ export class Change {
 
   emit(place: Place, body: EventBody): void {
     this.#events.push({ place, body });
+    const news = place.rootId && place.taskId && newsOfChild(place.taskId, body);
+    if (news) this.#events.push({ place: topOf(place), body: news });
   }
 
   nudge(kind: Nudge['kind'], id: string): void {
     if (!this.nudges.some((nudge) => nudge.kind === kind && nudge.id === id)) this.nudges.push({ kind, id });
   }
 
+  /** The last thing before the commit. */
+  async seal(): Promise<void> {
+    // So that the sweeper knows of a wake that gets lost.
+    for (const { kind, id } of this.nudges) {
+      if (kind === 'wake')
+        await this.db
+          .updateTable('tasks')
+          .set({ asleep: false })
+          .where('id', '=', id)
+          .where('asleep', '=', true)
+          .execute();
+    }
+    await this.#writeEvents();
+  }
+
   /** Numbers, stores and announces the events. Raising the count locks the row, so they commit in that order. */
-  async writeEvents(): Promise<void> {
+  async #writeEvents(): Promise<void> {
     for (const [conversationId, events] of Map.groupBy(this.#events, ({ place }) => place.conversationId)) {
       const taskIds = events.map(({ place }) => place.taskId ?? null);
       const bodies = events.map(({ body }) => JSON.stringify(body));

@@ -1,5 +1,6 @@
 // A chat's row is the one lock for everything in it. Every change takes it first, so changes cannot deadlock.
-import type { Selectable } from 'kysely';
+import type { Selectable, Updateable } from 'kysely';
+import type { Db } from '../store/database.ts';
 import type { Tables } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
 
@@ -86,6 +87,25 @@ export function placeOfChat(chat: Chat): Place {
   return { chatId: chat.id, conversationId: chat.conversationId };
 }
 
-export function placeOfTask(task: Task): Place {
-  return { chatId: task.chatId, conversationId: task.conversationId, taskId: task.id };
+export function placeOfTask({
+  id,
+  chatId,
+  conversationId,
+  rootId,
+  rootConversationId,
+}: Task): Place & { taskId: string } {
+  return { chatId, conversationId, taskId: id, rootId, rootConversationId };
+}
+
+/** For a task that is known to exist, such as a parent. */
+export function readTask(db: Db, taskId: string): Promise<Task> {
+  return db.selectFrom('tasks').selectAll().where('id', '=', taskId).executeTakeFirstOrThrow();
+}
+
+export async function rootOf(db: Db, task: Task): Promise<Task> {
+  return task.rootId ? readTask(db, task.rootId) : task;
+}
+
+export function updateTask({ db }: Change, taskId: string, changes: Updateable<Tables['tasks']>): Promise<Task> {
+  return db.updateTable('tasks').set(changes).where('id', '=', taskId).returningAll().executeTakeFirstOrThrow();
 }

@@ -1,6 +1,6 @@
 import { stopBackgroundJobs } from './background-jobs.ts';
-import type { Change } from './change.ts';
-import { type Chat, startConversation } from './chats.ts';
+import { type Change, topOf } from './change.ts';
+import { type Chat, readTask, startConversation } from './chats.ts';
 import { liveTasksOf, stopTask } from './stop.ts';
 
 /**
@@ -13,7 +13,7 @@ export async function deleteConversation(change: Change, chat: Chat, conversatio
   for (const task of (await liveTasksOf(db, chat.id)).sort(
     (a, b) => Number(a.state === 'open') - Number(b.state === 'open'),
   )) {
-    if (task.conversationId === conversationId) await stopTask(change, task);
+    if (topOf(task).conversationId === conversationId) await stopTask(change, await readTask(db, task.id));
   }
   await stopBackgroundJobs(change, chat.id, { conversationId });
 
@@ -22,6 +22,7 @@ export async function deleteConversation(change: Change, chat: Chat, conversatio
     .select('id')
     .where('chatId', '=', chat.id)
     .where('id', '!=', conversationId)
+    .where('parentId', 'is', null)
     .executeTakeFirst();
   if (!other && !chat.address) {
     await db.deleteFrom('chats').where('id', '=', chat.id).execute();

@@ -4,9 +4,9 @@ import { json } from '../store/tables.ts';
 import { button } from './buttons.ts';
 import { cutOffCalls } from './calls.ts';
 import type { Change } from './change.ts';
-import { lockTask, placeOfTask, type Task } from './chats.ts';
+import { lockTask, placeOfTask, type Task, updateTask } from './chats.ts';
 import { halt } from './halts.ts';
-import { closeTask, createTask, openNext, reopenTask } from './lifecycle.ts';
+import { closeTask, createTask, openNext } from './lifecycle.ts';
 import { say } from './outbox.ts';
 import { nudgeAgain } from './steps.ts';
 import { takeInputs, unreadInputs } from './transcript.ts';
@@ -18,7 +18,7 @@ function explain({ cause, detail }: Trouble): string {
 
 /** Input that the task never read gets a task of its own; its own request stays, or that one would fail in turn. */
 async function passOnUnreadInput(change: Change, task: Task): Promise<void> {
-  const unread = await unreadInputs(change.db, task.id);
+  const unread = (await unreadInputs(change.db, task.id)).filter(({ kind }) => kind !== 'report');
   const taken = await change.db
     .selectFrom('inputs')
     .select('id')
@@ -35,6 +35,7 @@ async function passOnUnreadInput(change: Change, task: Task): Promise<void> {
     .set({ taskId })
     .where('taskId', '=', task.id)
     .where('turn', 'is', null)
+    .where('kind', '!=', 'report')
     .execute();
 }
 
@@ -47,27 +48,18 @@ export async function failTask(change: Change, taskId: string, runId: string, ca
     return task.failedRunId;
   }
 
-  const place = { ...placeOfTask(task), taskId };
+  const place = placeOfTask(task);
   const started = await cutOffCalls(change, place, 'the task failed');
   await halt(change, { chatId: task.chatId, jobIds: started.map(({ id }) => id) });
 
   const trouble = task.trouble?.cause === cause ? task.trouble : { cause, attempts: 0 };
   const text = explain(trouble);
   await say(change, place, 'failure', { text, buttons: [button('Retry', 'retry', taskId)] });
-  await change.db
-    .updateTable('tasks')
-    .set({ failedRunId: runId, trouble: json(trouble) })
-    .where('id', '=', taskId)
-    .execute();
+  await updateTask(change, taskId, { failedRunId: runId, trouble: json(trouble) });
+  // A goal that ran its course has written its own.
+  if (task.parentId && !(task.plan && task.outcome)) await updateTask(change, taskId, { outcome: json(trouble.cause) });
   await closeTask(change, task, 'failed');
-  await passOnUnreadInput(change, task);
+  if (!task.parentId) await passOnUnreadInput(change, task);
   await openNext(change, task.conversationId);
   return runId;
-}
-
-/** Returns the task as it is afterwards. Only a failed one changes. The caller holds the chat's lock. */
-export async function retryTask(change: Change, task: Task): Promise<Task> {
-  if (task.state !== 'failed') return task;
-  change.nudge('rerun', task.id);
-  return reopenTask(change, task);
 }

@@ -1,17 +1,28 @@
 import type { Marks, Pause } from '../contracts/tasks.ts';
 import type { Next } from '../contracts/workflows.ts';
 import type { Change } from './change.ts';
-import { lockTask, type Task } from './chats.ts';
+import { lockTask, rootOf, type Task } from './chats.ts';
 import { askForCompaction } from './compaction.ts';
+import { isLive } from './lifecycle.ts';
 import { pauseTask, setMarks } from './pause.ts';
+import { stopTask } from './stop.ts';
 import { insertTurn, notice } from './transcript.ts';
 
 /** What happens to a task in place of its next model request. */
 export interface Intervention {
   marks?: Marks;
   notice?: string;
-  pause?: Omit<Pause, 'id'>;
+  /** A sub-agent is stopped with the report instead, unless the pause is `forAll` of its tree. */
+  pause?: Omit<Pause, 'id'> & { forAll?: true };
   compact?: true;
+}
+
+async function pauseOrStop(change: Change, task: Task, { forAll, ...pause }: NonNullable<Intervention['pause']>) {
+  if (task.parentId && !forAll) return void (await stopTask(change, task, pause.report));
+  // A sibling may have got there first, and the user may even have agreed already.
+  const root = await rootOf(change.db, task);
+  const isGranted = Object.entries(pause.grant).every(([mark, value]) => root !== task && root.marks[mark] === value);
+  if (isLive(root) && !root.pause && !isGranted) await pauseTask(change, root, pause);
 }
 
 /** Applies an intervention, unless another attempt has changed the task since it was `seen`. */
@@ -28,7 +39,7 @@ export async function intervene(
   const text = intervention.notice;
   if (text && !(await insertTurn(change.db, task, nextTurn, notice(text)))) return { kind: 'step' };
   if (intervention.marks) await setMarks(change, task, intervention.marks);
-  if (intervention.pause) await pauseTask(change, task, intervention.pause);
+  if (intervention.pause) await pauseOrStop(change, task, intervention.pause);
   if (intervention.compact) await askForCompaction(change.db, task.id, 'full');
   return { kind: 'step' };
 }

@@ -3,8 +3,12 @@ import type { Trouble } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 import { json } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
-import { placeOfTask, type Task } from './chats.ts';
+import { placeOfTask, type Task, updateTask } from './chats.ts';
+import { reportToParent } from './children/report.ts';
+import { liveChildrenOf } from './children/tree.ts';
 import { restateIfMovedOn } from './transcript.ts';
+
+export const MAX_RUNNING_CHILDREN = 5;
 
 export function isLive(task: Task): boolean {
   return task.state === 'open' || task.state === 'queued';
@@ -23,18 +27,48 @@ export function openTaskIn(db: Db, conversationId: string): Promise<Task | undef
 export async function createTask(change: Change, place: Place & { taskId: string }, personId: string): Promise<void> {
   const { taskId, chatId, conversationId } = place;
   await change.db.insertInto('tasks').values({ id: taskId, chatId, conversationId, personId, state: 'open' }).execute();
-  change.emit(place, { type: 'task_opened' });
+  change.emit({ taskId, chatId, conversationId }, { type: 'task_opened' });
   change.nudge('wake', taskId);
 }
 
-/** Call `openNext` afterwards, unless the conversation gets another open task some other way. */
-export async function closeTask(change: Change, task: Task, state: 'done' | 'failed' | 'stopped'): Promise<void> {
-  await change.db
-    .updateTable('tasks')
-    .set({ state, closedAt: new Date(), pause: null })
-    .where('id', '=', task.id)
-    .execute();
+/**
+ * Call `openNext` afterwards, unless the conversation gets another open task some other way. A child reports to its
+ * parent, unless that closed it `quietly`.
+ */
+export async function closeTask(
+  change: Change,
+  task: Task,
+  state: 'done' | 'failed' | 'stopped',
+  { quietly = false } = {},
+): Promise<void> {
+  await updateTask(change, task.id, { state, closedAt: new Date(), pause: null });
   change.emit(placeOfTask(task), { type: 'task_closed', state });
+  if (!task.parentId || quietly) return;
+  await reportToParent(change, task.id, task.parentId);
+  await openQueuedChildren(change, task.parentId);
+}
+
+export async function hasFreeSlot(db: Db, parentId: string): Promise<boolean> {
+  return (await liveChildrenOf(db, parentId)).filter(({ state }) => state === 'open').length < MAX_RUNNING_CHILDREN;
+}
+
+export async function openQueuedChildren(change: Change, parentId: string): Promise<void> {
+  for (const child of await liveChildrenOf(change.db, parentId)) {
+    if (child.state === 'queued' && !(await openNext(change, child.conversationId))) return;
+  }
+}
+
+/** Tells a task's workflow to wait for a wake. */
+export async function sleep(change: Change, taskId: string) {
+  await change.db.updateTable('tasks').set({ asleep: true }).where('id', '=', taskId).execute();
+  return { kind: 'wait', children: change.births } as const;
+}
+
+/** Has any of a task's children started whose workflow an earlier attempt did not get to start. */
+export async function nudgeChildren(change: Change, taskId: string): Promise<void> {
+  for (const { id, state } of await liveChildrenOf(change.db, taskId)) {
+    if (state === 'open' && !change.births.includes(id)) change.nudge('expect-waiting', id);
+  }
 }
 
 /** Opens the oldest queued task, if the conversation has no open one. Returns its id. */
@@ -48,25 +82,13 @@ export async function openNext(change: Change, conversationId: string): Promise<
     .execute();
   const [oldest] = live;
   if (!oldest || live.some((task) => task.state === 'open')) return undefined;
+  if (oldest.parentId && !(await hasFreeSlot(change.db, oldest.parentId))) return undefined;
 
   await change.db.updateTable('tasks').set({ state: 'open' }).where('id', '=', oldest.id).execute();
   await restateIfMovedOn(change.db, oldest);
   change.emit(placeOfTask(oldest), { type: 'task_opened' });
   change.nudge('wake', oldest.id);
   return oldest.id;
-}
-
-/** Lets a failed task go on from its first unfinished step: now, or after the task that is open. */
-export async function reopenTask(change: Change, task: Task): Promise<Task> {
-  const reset = { trouble: null, closedAt: null, fallbackRoute: null };
-  await change.db
-    .updateTable('tasks')
-    .set({ ...reset, state: 'queued' })
-    .where('id', '=', task.id)
-    .execute();
-  const opened = (await openNext(change, task.conversationId)) === task.id;
-  if (!opened) change.emit(placeOfTask(task), { type: 'task_queued' });
-  return { ...task, ...reset, state: opened ? 'open' : 'queued' };
 }
 
 export async function setTrouble({ db }: Change, task: Task, trouble: Trouble | null): Promise<void> {

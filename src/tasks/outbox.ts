@@ -4,13 +4,20 @@ import type { EventBody } from '../contracts/events.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 import { json, withoutNul } from '../store/tables.ts';
-import type { Change, Place } from './change.ts';
+import { type Change, type Place, topOf } from './change.ts';
 
 type Purpose = Extract<EventBody, { type: 'message' }>['purpose'];
 
-/** Says something in a chat: as an event for everyone watching, and through the outbox where it has an address. */
-export async function say(change: Change, place: Place, purpose: Purpose, message: Outgoing): Promise<void> {
+/**
+ * Says something in a chat: as an event for everyone watching, and through the outbox where it has an address.
+ * A child's answer or failure is for its parent, and stays in its own conversation.
+ */
+export async function say(change: Change, from: Place, purpose: Purpose, message: Outgoing): Promise<void> {
+  const isPrivate = from.rootId && (purpose === 'answer' || purpose === 'failure');
+  const place = isPrivate ? from : topOf(from);
   change.emit(place, { type: 'message', purpose, ...message });
+  if (isPrivate) return;
+
   const outboxId = await post(change, place, message);
   if (!message.ticket) return;
 

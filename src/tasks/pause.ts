@@ -1,4 +1,5 @@
-// A paused task stays open and costs nothing. Callers hold the chat's lock.
+// A paused task stays open and costs nothing. Only the top of a tree is ever paused, and that holds all of it.
+// Callers hold the chat's lock.
 import type { Marks, Pause } from '../contracts/tasks.ts';
 import { json } from '../store/tables.ts';
 import { button } from './buttons.ts';
@@ -35,5 +36,6 @@ export async function resumeTask(change: Change, task: Task, grant: Marks): Prom
   await setMarks(change, task, grant);
   await change.db.updateTable('tasks').set({ pause: null }).where('id', '=', task.id).execute();
   change.emit(placeOfTask(task), { type: 'task_resumed' });
-  change.nudge('wake', task.id);
+  const tree = change.db.selectFrom('tasks').select('id').where('rootId', '=', task.id).where('state', '=', 'open');
+  for (const { id } of [task, ...(await tree.execute())]) change.nudge('wake', id);
 }

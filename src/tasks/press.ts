@@ -1,10 +1,12 @@
 import type { Person } from '../access/people.ts';
+import { decide } from './approvals.ts';
 import { type Action, readPress } from './buttons.ts';
+import { lockUnfinishedCall } from './calls.ts';
 import type { Change } from './change.ts';
 import type { Chat, Task } from './chats.ts';
-import { retryTask } from './failure.ts';
 import { findTicket, settleTicket } from './outbox.ts';
 import { resumeTask } from './pause.ts';
+import { retryTask } from './reopen.ts';
 import { stopTask } from './stop.ts';
 import { submit } from './submit.ts';
 import { type Undoers, undoCall } from './undo.ts';
@@ -48,6 +50,7 @@ const HANDLERS: Record<Action, PressHandler> = {
   retry: onTask(async (change, task) => {
     if (task.state !== 'failed') return `That task is ${task.state === 'open' ? 'running' : task.state} already.`;
     const { state } = await retryTask(change, task);
+    if (state === 'failed') return undefined;
     return state === 'open' ? 'Trying again.' : 'It will go on after the running task.';
   }),
 
@@ -74,6 +77,11 @@ const HANDLERS: Record<Action, PressHandler> = {
       text,
     });
     return 'Answered.';
+  },
+
+  async approve(presser, callId, choice) {
+    const call = (await callIn(presser, callId)) && (await lockUnfinishedCall(presser.change, callId));
+    return call && decide(presser.change, call, presser.person, choice);
   },
 
   async undo(presser, callId) {

@@ -1,47 +1,80 @@
 // The two transactions around a model request. Either may run twice, and at the same time.
 
+import type { GoalStep } from '../contracts/delegation.ts';
 import type { Marks } from '../contracts/tasks.ts';
 import type { AssistantText, CallRequest, CallResult, Prompt } from '../contracts/transcript.ts';
 import type { Next } from '../contracts/workflows.ts';
 import { json, withoutNul } from '../store/tables.ts';
 import { finishCall, inBatches, unfinishedCalls } from './calls.ts';
 import type { Change } from './change.ts';
-import { lockTask, placeOfTask, type Task } from './chats.ts';
+import { lockTask, placeOfTask, readTask, rootOf, type Task, updateTask } from './chats.ts';
+import { advanceGoal } from './children/goal.ts';
+import { liveChildrenOf } from './children/tree.ts';
+import { holdForVerifier, releaseHold, type Verifier } from './children/verification.ts';
 import { compactNow } from './compaction.ts';
-import { closeTask, openNext, openTaskIn, reopenTask, setTrouble } from './lifecycle.ts';
+import { closeTask, isLive, nudgeChildren, openNext, openTaskIn, setTrouble, sleep } from './lifecycle.ts';
 import { say } from './outbox.ts';
 import { setMarks } from './pause.ts';
-import { appendNotice, insertTurn, notice, requestOf, takeInputs, unreadInputs } from './transcript.ts';
+import { reopenTask } from './reopen.ts';
+import { appendNotice, insertTurn, notice, takeInputs, unreadInputs } from './transcript.ts';
 import { type Charge, countWork, spendingIn } from './usage.ts';
 
+/** The workflow's next move, or the activity's own: to ask the model, or to fail for a cause that holds no content. */
+type Move = Next | { kind: 'ask'; task: Task } | { kind: 'fail'; cause: string };
+
 /** Works out what is next for a task. If that is a model request, unread input has joined the transcript. */
-export async function beginStep(
-  change: Change,
-  taskId: string,
-  runId: string,
-): Promise<Next | { kind: 'ask'; task: Task }> {
+export async function beginStep(change: Change, taskId: string, runId: string): Promise<Move> {
+  const { db } = change;
   let task = await lockTask(change, taskId);
   if (!task) return { kind: 'closed' };
-  if (task.state === 'failed' && task.failedRunId !== runId) task = await reopenTask(change, task);
-  if (task.state === 'queued' || (task.state === 'open' && task.pause)) return { kind: 'wait' };
-  if (task.state !== 'open') {
+  if (task.failedRunId !== runId) task = await reopenTask(change, task);
+  if (!isLive(task)) {
     await nudgeAgain(change, task);
     return { kind: 'closed' };
   }
+  const root = await rootOf(db, task);
+  if (task.state === 'queued' || root.pause) return sleep(change, taskId);
 
-  const calls = await unfinishedCalls(change.db, taskId);
+  const calls = await unfinishedCalls(db, taskId);
   if (calls.length > 0) return { kind: 'calls', batches: inBatches(calls) };
+  if (task.parentId && (root.state === 'failed' || (await readTask(db, task.parentId)).state === 'failed')) {
+    return { kind: 'fail', cause: 'The task that it works for has failed. It goes on when that does.' };
+  }
+  if (task.plan) return stepGoal(change, task, task.plan);
+  if (task.awaitsChildren) return awaitChildren(change, task);
 
-  const inputs = await unreadInputs(change.db, taskId);
+  const inputs = await unreadInputs(db, taskId);
   if (inputs.some((input) => input.attachments && !input.fileNotes)) return { kind: 'fetch' };
-  await takeInputs(change.db, task, inputs);
+  await takeInputs(db, task, inputs);
   if (task.steps === 0 && inputs.length === 0 && (await hasNothingToDo(change, task))) return finish(change, task);
   return { kind: 'ask', task };
 }
 
+async function stepGoal(change: Change, goal: Task, plan: GoalStep[]): Promise<Move> {
+  const state = await advanceGoal(change, goal, plan);
+  if (state === 'done') return finish(change, goal);
+  if (state === 'failed') return { kind: 'fail', cause: 'Not all steps of the goal were finished.' };
+  await nudgeChildren(change, goal.id);
+  return sleep(change, goal.id);
+}
+
+/** Reports alone do not rouse the model before all have come, so that the user gets one more answer and not one for each. */
+async function awaitChildren(change: Change, task: Task): Promise<Next> {
+  const isSpokenTo = (await unreadInputs(change.db, task.id)).some(({ kind }) => kind !== 'report');
+  if (!isSpokenTo && (await liveChildrenOf(change.db, task.id)).length > 0) {
+    await nudgeChildren(change, task.id);
+    return sleep(change, task.id);
+  }
+
+  await updateTask(change, task.id, { awaitsChildren: false });
+  const held = task.parentId ? null : task.outcome;
+  return held !== null && (await releaseHold(change, task)) ? answer(change, task, { text: held }) : { kind: 'step' };
+}
+
 /** As when a task that was opened only to compact has done so. */
 async function hasNothingToDo({ db }: Change, task: Task): Promise<boolean> {
-  return !task.compactionDue && !(await requestOf(db, task.id));
+  const input = await db.selectFrom('inputs').select('id').where('taskId', '=', task.id).executeTakeFirst();
+  return !task.compactionDue && !input;
 }
 
 /** Tells the model of a change to its briefings, and leaves the text that it has already seen as it is. */
@@ -68,6 +101,9 @@ export async function nudgeAgain(change: Change, closed: Task): Promise<void> {
   change.nudge('deliver', closed.chatId);
   const successor = await openTaskIn(change.db, closed.conversationId);
   if (successor) change.nudge('wake', successor.id);
+  if (!closed.parentId) return;
+  if ((await readTask(change.db, closed.parentId)).state === 'open') change.nudge('wake', closed.parentId);
+  await nudgeChildren(change, closed.parentId);
 }
 
 export interface PlannedCall {
@@ -86,11 +122,17 @@ export interface Correction {
   marks?: Marks;
 }
 
+interface Answer {
+  text: string;
+  /** If given, it has to pass the work before the answer goes out. */
+  verifier?: Verifier;
+}
+
 export interface Step {
   /** The turn that the reply must become. */
   turn: number;
   message: AssistantText;
-  outcome: { kind: 'calls'; calls: PlannedCall[] } | { kind: 'answer'; text: string } | Correction;
+  outcome: { kind: 'calls'; calls: PlannedCall[] } | ({ kind: 'answer' } & Answer) | Correction;
   charge: Charge;
   windowTokens: number;
 }
@@ -108,7 +150,7 @@ export async function commitStep(change: Change, taskId: string, step: Step): Pr
     case 'calls':
       return recordCalls(change, task, turn, outcome.calls);
     case 'answer':
-      return answer(change, task, outcome.text);
+      return answer(change, task, outcome);
     case 'correction':
       await appendNotice(change.db, task, outcome.notice);
       if (outcome.marks) await setMarks(change, task, outcome.marks);
@@ -157,9 +199,18 @@ async function recordCalls(change: Change, task: Task, turn: number, planned: Pl
   return { kind: 'calls', batches: inBatches(calls.filter((call) => !call.result)) };
 }
 
-async function answer(change: Change, task: Task, text: string): Promise<Next> {
+async function answer(change: Change, task: Task, { text, verifier }: Answer): Promise<Next> {
+  const hasInput = (await unreadInputs(change.db, task.id)).length > 0;
+  const hasChildren = (await liveChildrenOf(change.db, task.id)).length > 0;
+  if (verifier && !hasInput && !hasChildren) {
+    await holdForVerifier(change, task, text, verifier);
+    return sleep(change, task.id);
+  }
+
   await say(change, placeOfTask(task), 'answer', { text });
-  return (await unreadInputs(change.db, task.id)).length > 0 ? { kind: 'step' } : finish(change, task);
+  if (task.parentId) await updateTask(change, task.id, { outcome: json(text) });
+  if (hasChildren) await updateTask(change, task.id, { awaitsChildren: true });
+  return hasInput || hasChildren ? { kind: 'step' } : finish(change, task);
 }
 
 async function finish(change: Change, task: Task): Promise<Next> {

@@ -3,10 +3,12 @@ import { IS_ADMITTED } from '../access/rights.ts';
 import { code } from '../client/markdown.ts';
 import { describeCall } from '../client/wording.ts';
 import type { Db } from '../store/database.ts';
+import { json } from '../store/tables.ts';
 import { stopBackgroundJobs } from './background-jobs.ts';
 import { cutOffCalls } from './calls.ts';
 import type { Change } from './change.ts';
-import { type Chat, lockChat, placeOfChat, placeOfTask, type Task } from './chats.ts';
+import { type Chat, lockChat, placeOfChat, placeOfTask, readTask, type Task, updateTask } from './chats.ts';
+import { childrenOf } from './children/tree.ts';
 import { halt } from './halts.ts';
 import { closeTask, isLive, openNext } from './lifecycle.ts';
 import { say } from './outbox.ts';
@@ -34,30 +36,54 @@ function finishedCalls(db: Db, task: Task) {
     .execute();
 }
 
-async function recordStop(change: Change, task: Task, headline: string): Promise<void> {
-  const place = { ...placeOfTask(task), taskId: task.id };
-  const finished = await finishedCalls(change.db, task);
-  const cutOff = await cutOffCalls(change, place, 'the task was stopped');
-  const jobs = await stopBackgroundJobs(change, task.chatId, { taskId: task.id });
-  await halt(change, { chatId: task.chatId, taskId: task.id, jobIds: cutOff.map(({ id }) => id) });
+interface Losses {
+  cutOff: string[];
+  jobs: string[];
+}
+
+/** Cuts off the calls, jobs and workflows of a task and of all below it, and closes those below. */
+async function cutOffTree(change: Change, task: Task): Promise<Losses> {
+  const calls = await cutOffCalls(change, placeOfTask(task), 'the task was stopped');
+  const losses = {
+    cutOff: calls.map(describeCall),
+    jobs: await stopBackgroundJobs(change, task.chatId, { taskId: task.id }),
+  };
+  if (isLive(task)) await halt(change, { chatId: task.chatId, taskId: task.id, jobIds: calls.map(({ id }) => id) });
+
+  for (const child of await childrenOf(change.db, task.id)) {
+    // One that has ended may have left jobs behind, or children if it failed.
+    const { cutOff, jobs } = await cutOffTree(change, child);
+    if (isLive(child)) await closeTask(change, child, 'stopped', { quietly: true });
+    losses.cutOff.push(...cutOff);
+    losses.jobs.push(...jobs);
+  }
 
   // A queued task must not write into the transcript, which belongs to the open one.
   if (task.state === 'open') {
     await takeInputs(change.db, task, await unreadInputs(change.db, task.id));
     await appendNotice(change.db, task, 'The task above was stopped. Do not take it up again unless asked to.');
   }
+  return losses;
+}
 
-  const report = [
-    `⏹ ${headline}`,
+async function recordStop(change: Change, task: Task, headline: string): Promise<void> {
+  const finished = await finishedCalls(change.db, task);
+  const { cutOff, jobs } = await cutOffTree(change, task);
+  const text = [
+    headline,
     list('Ran', finished.map(describeCall)),
-    list('Cut off', cutOff.map(describeCall)),
+    list('Cut off', cutOff),
     list('Background jobs killed', jobs),
-  ];
-  await say(change, place, 'note', { text: report.filter(Boolean).join('\n\n') });
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+
+  if (task.parentId) await updateTask(change, task.id, { outcome: json(text) });
+  else await say(change, placeOfTask(task), 'note', { text: `⏹ ${text}` });
   await closeTask(change, task, 'stopped');
 }
 
-/** Stops a task with the jobs that it started, and says what had been done. False if it had ended already. */
+/** Stops a task with its children and jobs, and says what had been done. False if it had ended already. */
 export async function stopTask(change: Change, task: Task, headline = 'Stopped.'): Promise<boolean> {
   if (!isLive(task)) return false;
   await recordStop(change, task, headline);
@@ -65,20 +91,34 @@ export async function stopTask(change: Change, task: Task, headline = 'Stopped.'
   return true;
 }
 
-export function liveTasksOf(db: Db, chatId: string): Promise<Task[]> {
-  return db
+/** For a parent that no longer wants a child. Nobody is told. */
+export async function stopQuietly(change: Change, child: Task): Promise<boolean> {
+  if (!isLive(child)) return false;
+  await cutOffTree(change, child);
+  await closeTask(change, child, 'stopped', { quietly: true });
+  return true;
+}
+
+/** Oldest first, leaving out those whose parent is among them. */
+export async function liveTasksOf(db: Db, chatId: string): Promise<Task[]> {
+  const live = await db
     .selectFrom('tasks')
     .selectAll()
     .where('chatId', '=', chatId)
     .where('state', 'in', ['open', 'queued'])
     .orderBy('createdAt')
     .execute();
+  return live.filter(({ parentId }) => !live.some(({ id }) => id === parentId));
 }
 
 /** Stops every task and background job of a chat. False if there was none. */
 export async function stopChat(change: Change, chat: Chat): Promise<boolean> {
   const tasks = await liveTasksOf(change.db, chat.id);
-  for (const task of tasks) await recordStop(change, task, 'Stopped.');
+  for (const { id } of tasks) {
+    // The stop of an earlier one may have reached it.
+    const task = await readTask(change.db, id);
+    if (isLive(task)) await recordStop(change, task, 'Stopped.');
+  }
 
   const killed = list('⏹ Background jobs killed', await stopBackgroundJobs(change, chat.id));
   if (killed) await say(change, placeOfChat(chat), 'note', { text: killed });

@@ -39,24 +39,48 @@ async function entitle(db: Db, { conversationId }: Place, text: string): Promise
     .execute();
 }
 
+/** Stores input for a task that exists, without waking it. */
+export async function addInput(
+  change: Change,
+  place: Place & { taskId: string },
+  submission: Submission,
+): Promise<void> {
+  emitInput(change, place, submission);
+  await storeInput(change.db, place.taskId, submission);
+}
+
+function emitInput(change: Change, place: Place, { kind, text, author, sourceId, attachments = [] }: Submission): void {
+  const files = attachments.map(({ name, ref, stored }) => ({ name, id: stored ? ref : undefined }));
+  change.emit(place, { type: 'input', kind, text: withoutNul(text), author, sourceId, files });
+}
+
+async function storeInput(db: Db, taskId: string, { sourceId, personId, kind, text, attachments }: Submission) {
+  await db
+    .insertInto('inputs')
+    .values({
+      sourceId,
+      taskId,
+      personId,
+      kind,
+      text: withoutNul(text),
+      attachments: attachments?.length ? json(attachments) : null,
+    })
+    .execute();
+}
+
 /** Stores input, which joins the conversation's open task or opens one. The caller holds the chat's lock. */
 export async function submit(change: Change, place: Place, submission: Submission): Promise<Submitted> {
-  const { sourceId, personId, author, kind, attachments = [] } = submission;
+  const { sourceId, personId, kind, text, attachments = [] } = submission;
   const earlier = await taskThatTook(change.db, sourceId);
   if (earlier) return { taskId: earlier, outcome: 'repeated' };
 
   const open = await openTaskIn(change.db, place.conversationId);
   const taskId = open?.id ?? crypto.randomUUID();
-  const text = withoutNul(submission.text);
-  const files = attachments.map(({ name, ref, stored }) => ({ name, id: stored ? ref : undefined }));
-  change.emit({ ...place, taskId }, { type: 'input', kind, text, author, sourceId, files });
-  await entitle(change.db, place, text || (files[0]?.name ?? ''));
+  emitInput(change, { ...place, taskId }, submission);
+  await entitle(change.db, place, text || (attachments[0]?.name ?? ''));
   if (!open) await createTask(change, { ...place, taskId }, personId);
 
-  await change.db
-    .insertInto('inputs')
-    .values({ sourceId, taskId, personId, kind, text, attachments: attachments.length ? json(attachments) : null })
-    .execute();
+  await storeInput(change.db, taskId, submission);
   if (attachments.length > 0) await markOutsideContent(change.db, place.conversationId);
   if (open?.pause && kind === 'message') {
     const { grantByMessage } = open.pause;

@@ -15,9 +15,7 @@ export async function owedNudges(db: Db, isFirstSweep: boolean): Promise<Nudge[]
     select 'halt' as kind, id, 1 as rank from halts
     union all select case
       when ${isFirstSweep} then 'wake'
-      when pause is not null then 'expect-waiting'
-      when exists (select from calls where task_id = tasks.id and result is null and waiting)
-        and not exists (select from inputs where task_id = tasks.id and turn is null) then 'expect-waiting'
+      when asleep then 'expect-waiting'
       else 'expect-working'
     end, id, 2 from tasks where state = 'open'
     union all select distinct 'deliver', chat_id, 3 from outbox where state = 'pending'

@@ -4,6 +4,7 @@ import type { Db } from '../store/database.ts';
 import type { Workflows } from '../temporal/workflows.ts';
 import { Change, type Nudge } from './change.ts';
 import { lockTask } from './chats.ts';
+import { askAfterLongDowntime, noteAlive } from './downtime.ts';
 import { carryOutHalt } from './halts.ts';
 import { originOf } from './origin.ts';
 import { stopTask } from './stop.ts';
@@ -18,7 +19,12 @@ export interface Tasks {
   close(): Promise<void>;
 }
 
-export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbox; log: Logger }): Tasks {
+export async function openTasks(parts: {
+  db: Db;
+  workflows: Workflows;
+  sandbox: Sandbox;
+  log: Logger;
+}): Promise<Tasks> {
   const { db, workflows, sandbox, log } = parts;
   const underWay = new Set<Promise<void>>();
 
@@ -26,7 +32,7 @@ export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbo
     const { result, nudges } = await db.transaction().execute(async (tx) => {
       const change = new Change(tx);
       const result = await work(change);
-      await change.writeEvents();
+      await change.seal();
       return { result, nudges: change.nudges };
     });
     const sending = sendInOrder(nudges).finally(() => underWay.delete(sending));
@@ -83,7 +89,16 @@ export function openTasks(parts: { db: Db; workflows: Workflows; sandbox: Sandbo
     if (origin) await workflows.rerunTask(taskId, origin, options);
   }
 
-  const sweeper = startSweeper(async (isFirst) => sendInOrder(await owedNudges(db, isFirst)), log);
+  // The first sweep sends whatever this owes.
+  await db.transaction().execute(async (tx) => {
+    const change = new Change(tx);
+    await askAfterLongDowntime(change);
+    await change.seal();
+  });
+  const sweeper = startSweeper(async (isFirst) => {
+    await noteAlive(db);
+    await sendInOrder(await owedNudges(db, isFirst));
+  }, log);
 
   return {
     db,

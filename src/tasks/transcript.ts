@@ -119,7 +119,7 @@ export async function unreadMessageFrom(db: Db, of: { taskId: string; personId: 
 function renderInput({ kind, text, attachments, fileNotes, createdAt }: Input): string {
   const time = `${createdAt.toDateString()} ${createdAt.toTimeString().split(' (')[0]}`;
   const notes = fileNotes ?? attachments?.map(({ name }) => `The attached file ${name} was not downloaded.`) ?? [];
-  const stamp = kind === 'notice' ? `[Holdfast, ${time}]` : `[${time}]`;
+  const stamp = kind === 'message' ? `[${time}]` : `[Holdfast, ${time}]`;
   return [`${stamp} ${text}`, ...notes.map((note) => `[${note}]`)].join('\n');
 }
 
@@ -137,7 +137,7 @@ export async function takeInputs(db: Db, task: Task, inputs: Input[]): Promise<v
 
 /** All that a task has read of its input. Empty for one that was opened only to compact. */
 export async function requestOf(db: Db, taskId: string): Promise<string> {
-  const inputs = await inputsOf(db, taskId).where('turn', 'is not', null).execute();
+  const inputs = await inputsOf(db, taskId).where('turn', 'is not', null).where('kind', '!=', 'report').execute();
   return inputs.map(renderInput).join('\n');
 }
 

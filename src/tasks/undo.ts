@@ -19,13 +19,18 @@ export async function markOutsideContent(db: Db, conversationId: string): Promis
     .execute();
 }
 
+async function holdsOutsideContent(db: Db, conversationId: string): Promise<boolean> {
+  const conversation = db.selectFrom('conversations').select('holdsOutside').where('id', '=', conversationId);
+  return (await conversation.executeTakeFirstOrThrow()).holdsOutside;
+}
+
+/** For words that go from one conversation into another. */
+export async function passOnOutsideContent(db: Db, from: Place, to: Place): Promise<void> {
+  if (await holdsOutsideContent(db, from.conversationId)) await markOutsideContent(db, to.conversationId);
+}
+
 export async function offerUndo(change: Change, call: CallScope, undo: { summary: string; token: string }) {
-  const { holdsOutside } = await change.db
-    .selectFrom('conversations')
-    .select('holdsOutside')
-    .where('id', '=', call.conversationId)
-    .executeTakeFirstOrThrow();
-  if (!holdsOutside) return;
+  if (!(await holdsOutsideContent(change.db, call.conversationId))) return;
 
   await change.db.updateTable('calls').set({ undo: undo.token }).where('id', '=', call.id).execute();
   const buttons = [button('Undo', 'undo', call.id)];

@@ -28,7 +28,7 @@ export async function recordCharge(db: Db, task: Task, charge: Charge): Promise<
   const measures = { durationMs: Math.round(durationMs), inputTokens, cachedTokens, outputTokens, costUsd };
   await db
     .insertInto('usage')
-    .values({ taskId, conversationId, chatId, personId, route, purpose, ...measures })
+    .values({ taskId, rootId: task.rootId ?? taskId, conversationId, chatId, personId, route, purpose, ...measures })
     .execute();
 }
 
@@ -44,7 +44,11 @@ export const SPENDING = [
   total('costUsd').as('costUsd'),
 ] as const;
 
-export function spendingOf(db: Db, of: { taskId?: string; chatId?: string }, since = new Date(0)): Promise<Spending> {
+export function spendingOf(
+  db: Db,
+  of: { taskId?: string; rootId?: string; chatId?: string },
+  since = new Date(0),
+): Promise<Spending> {
   return db
     .selectFrom('usage')
     .select(SPENDING)

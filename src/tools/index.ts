@@ -1,5 +1,7 @@
+import type { Agents } from '../knowledge/agents.ts';
 import { catalogTools } from './catalog.ts';
 import { compress } from './compress.ts';
+import { delegation } from './delegation/index.ts';
 import { fileTools } from './files/index.ts';
 import { jobTools } from './jobs.ts';
 import { askUser, sendMessage, wait } from './people.ts';
@@ -8,14 +10,19 @@ import { executeCommand } from './shell.ts';
 import { writeTodos } from './todos.ts';
 import type { Family } from './tool.ts';
 
+export interface ToolParts {
+  agents: Agents;
+}
+
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export function builtInFamilies(): Family[] {
+export function builtInFamilies({ agents }: ToolParts): Family[] {
   return [
     { name: 'Shell', core: [executeCommand] },
     { name: 'Jobs', rest: jobTools },
     { name: 'Files', core: [...fileTools, sendFileToUser] },
     { name: 'Plan', core: [writeTodos] },
     { name: 'People', core: [askUser], rest: [sendMessage, wait] },
+    delegation(agents),
     { name: 'Memory', rest: [compress] },
     { name: 'Catalog', core: catalogTools },
   ];

@@ -61,13 +61,15 @@ export const wait = defineTool({
     })
     .refine(({ seconds, until }) => (seconds === undefined) !== (until === undefined), 'Give either seconds or until.'),
   subject: ({ seconds = 0, until }) => (until ? `until ${until}` : duration(seconds * 1000)),
-  async run({ seconds = 0, until }, context) {
-    const startMs = context.call.claimedAt.getTime();
+  async run({ seconds = 0, until }, { call }) {
+    const startMs = call.claimedAt.getTime();
     const end = new Date(until ?? startMs + seconds * 1000);
-    const waited = duration(Date.now() - startMs);
-    if (Date.now() >= end.getTime()) return `Waited ${waited}.`;
-    if ((await unreadInputs(context.tasks.db, context.call.taskId)).length > 0)
-      return `The wait ended early, after ${waited}; what ended it follows.`;
-    return { waiting: true, until: end };
+    return async ({ db }) => {
+      const waited = duration(Date.now() - startMs);
+      if (Date.now() >= end.getTime()) return `Waited ${waited}.`;
+      if ((await unreadInputs(db, call.taskId)).length > 0)
+        return `The wait ended early, after ${waited}; what ended it follows.`;
+      return { waiting: true, until: end };
+    };
   },
 });

@@ -1,12 +1,14 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
   ActivityFailure,
   ApplicationFailure,
   CancellationScope,
   continueAsNew,
   isCancellation,
+  startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { PendingCall } from '../contracts/workflows.ts';
+import type { Births, PendingCall } from '../contracts/workflows.ts';
 import { activities } from './activities.ts';
 import { listenForWakes, type Mark } from './wakes.ts';
 
@@ -21,7 +23,7 @@ export async function task({ taskId }: { taskId: string }): Promise<void> {
       if (next.kind === 'closed') return;
       if (next.kind === 'fetch') await activities.fetchFiles({ taskId });
       if (next.kind === 'compact') await activities.compact({ taskId });
-      if (next.kind === 'wait') await beforeStep.woken();
+      if (next.kind === 'wait') await startChildren(next).then(() => beforeStep.woken());
       if (next.kind === 'calls') {
         for (const batch of next.batches) await Promise.all(batch.map((call) => settle(call, mark)));
       }
@@ -37,9 +39,28 @@ async function settle({ callId, tool }: PendingCall, mark: () => Mark): Promise<
   while (!workflowInfo().continueAsNewSuggested) {
     const beforeCall = mark();
     const verdict = await activities.runCall.executeWithOptions({ summary: tool }, [{ callId }]);
+    await startChildren(verdict);
     if (verdict.kind === 'settled') return;
     await beforeCall.woken(verdict.untilMs);
   }
+}
+
+/** The tree is in Postgres, and children report there. They are child workflows so that operators see it too. */
+async function startChildren({ children = [] }: Births): Promise<void> {
+  const starts = children.map((taskId) =>
+    startChild(task, {
+      workflowId: `task/${taskId}`,
+      args: [{ taskId }],
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      parentClosePolicy: 'ABANDON',
+      cancellationType: 'ABANDON',
+      typedSearchAttributes: workflowInfo().typedSearchAttributes,
+      staticSummary: 'Sub-agent',
+    }).catch((error: unknown) => {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    }),
+  );
+  await Promise.all(starts);
 }
 
 /** Returns only in a run that was reset from the one that failed: that run is there to try again. */

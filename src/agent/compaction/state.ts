@@ -1,6 +1,8 @@
 import { checklist } from '../../client/wording.ts';
 import type { Db } from '../../store/database.ts';
 import { runningJobsOf } from '../../tasks/background-jobs.ts';
+import { describeChild } from '../../tasks/children/report.ts';
+import { liveChildrenOf } from '../../tasks/children/tree.ts';
 import { requestOf } from '../../tasks/transcript.ts';
 import { clip } from '../as-text.ts';
 import { bullets, describeRules } from '../prompt.ts';
@@ -14,12 +16,14 @@ export async function restateState(
 ): Promise<string[]> {
   const request = await requestOf(db, task.id);
   const jobs = await runningJobsOf(db, task.chatId);
+  const children = await liveChildrenOf(db, task.id);
   return [
     request ? `The request that you are working on:\n${clip(request, maxRequestChars)}` : [],
     task.todos?.length ? `Your todos:\n${checklist(task.todos)}` : [],
     jobs.length
       ? `Background jobs that are running:\n${bullets(jobs.map(({ id, command }) => `${id}: ${clip(command, 200)}`))}`
       : [],
+    children.length ? `Still working for you:\n${bullets(children.map(describeChild))}` : [],
     conversation.rules.length ? describeRules(conversation.rules) : [],
   ].flat();
 }

@@ -1,9 +1,11 @@
+import { verificationRounds } from '../verification.ts';
 import { completionCheck } from './completion-check.ts';
 import { contextHealth } from './context-health.ts';
 import type { Hook } from './hook.ts';
 import { loopDetection } from './loop-detection.ts';
 import { searchBudget } from './search-budget.ts';
 import { spendingCaps } from './spending-caps.ts';
+import { subAgentSafety } from './sub-agent-safety.ts';
 import { timeoutReport } from './timeout-report.ts';
 import { toolAccess } from './tool-access.ts';
 
@@ -12,6 +14,8 @@ export const builtInHooks: Hook[] = [
   toolAccess,
   spendingCaps,
   timeoutReport,
+  subAgentSafety,
+  verificationRounds,
   loopDetection,
   contextHealth,
   searchBudget,

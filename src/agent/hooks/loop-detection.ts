@@ -34,8 +34,10 @@ function strike(situation: Situation): Marks {
 }
 
 function halt(situation: Situation): Intervention {
-  const reason =
-    'I am going in circles, and two corrections did not help. Tell me what to do differently, or press Continue to let me go on unwatched.';
+  const advice = situation.task.parentId
+    ? ''
+    : ' Tell me what to do differently, or press Continue to let me go on unwatched.';
+  const reason = `I am going in circles, and two corrections did not help.${advice}`;
   return {
     pause: {
       report: reportOn(situation, reason),

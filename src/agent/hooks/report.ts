@@ -4,7 +4,7 @@ import type { Situation } from '../situation.ts';
 
 const LAST_CALLS = 3;
 
-/** Why a task pauses and how far it has got, from its records alone: a pause must not cost a model request. */
+/** Why a task pauses, or a sub-agent ends, and how far it has got, from its records alone: a pause must not cost a model request. */
 export function reportOn({ task, entries }: Situation, reason: string): string {
   const replies = entries.flatMap(({ turn, taskId }) => (taskId === task.id && turn.role === 'assistant' ? turn : []));
   const said = replies.findLast(({ text }) => text.trim())?.text;
@@ -13,7 +13,7 @@ export function reportOn({ task, entries }: Situation, reason: string): string {
     ({ name, arguments: args, result }) => `- ${result.ok ? '✓' : '✗'} ${code(`${name} ${args}`)}`,
   );
   return [
-    `⏸ **Paused.** ${reason}`,
+    task.parentId ? reason : `⏸ **Paused.** ${reason}`,
     task.steps > 0 && `So far: ${count(task.steps, 'step')} in ${duration(task.workMs)} of work.`,
     task.todos && plain(checklist(task.todos)),
     said && `Last note: ${plain(shorten(said.replace(/\s+/g, ' '), 300))}`,

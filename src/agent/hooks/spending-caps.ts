@@ -1,6 +1,7 @@
 import { dollars, tokenCount } from '../../client/wording.ts';
 import type { Marks } from '../../contracts/tasks.ts';
 import type { Spending } from '../../contracts/usage.ts';
+import { rootOf } from '../../tasks/chats.ts';
 import { spendingOf, startOfDay } from '../../tasks/usage.ts';
 import type { Situation } from '../situation.ts';
 import type { Hook, StepAids } from './hook.ts';
@@ -24,12 +25,15 @@ interface Breach {
   grant: Marks;
 }
 
-async function breaches({ task, settings }: Situation, { db }: StepAids): Promise<Breach[]> {
+async function breaches(situation: Situation, { db }: StepAids): Promise<Breach[]> {
+  const { settings } = situation;
   const caps = CAPS.filter(({ setting }) => settings[setting] !== undefined);
   if (caps.length === 0) return [];
 
+  // A tree spends as one task, and is granted more as one.
+  const task = await rootOf(db, situation.task);
   const today = startOfDay();
-  const [byTask, byAll] = await Promise.all([spendingOf(db, { taskId: task.id }), spendingOf(db, {}, today)]);
+  const [byTask, byAll] = await Promise.all([spendingOf(db, { rootId: task.id }), spendingOf(db, {}, today)]);
   const found = caps.flatMap(({ setting, daily, measure }): Breach[] => {
     const cap = settings[setting] ?? 0;
     const used = measure.of(daily ? byAll : byTask);
@@ -58,10 +62,11 @@ export const spendingCaps: Hook = {
   async beforeStep(situation, aids) {
     const found = await breaches(situation, aids);
     if (found.length === 0) return undefined;
-    const report = reportOn(situation, found.map(({ reason }) => reason).join(' '));
+    const reason = found.map((breach) => breach.reason).join(' ');
     return {
       pause: {
-        report,
+        report: situation.task.parentId ? `⏸ **Paused, with all sub-agents.** ${reason}` : reportOn(situation, reason),
+        forAll: true,
         grant: Object.fromEntries(found.flatMap(({ grant }) => Object.entries(grant))),
       },
     };

@@ -41,6 +41,7 @@ async function runsByItself(db: Db, { task }: Situation): Promise<string | undef
 export const timeoutReport: Hook = {
   name: 'timeout_report',
   async beforeStep(situation, { db }) {
+    if (situation.task.parentId) return undefined;
     const reason = limitReached(situation) ?? (await runsByItself(db, situation));
     if (!reason) return undefined;
     const { steps, workMs } = situation.task;

@@ -14,7 +14,7 @@ import { streamEvents } from '../event-stream.ts';
 import type { ApiParts } from '../parts.ts';
 import { found, Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';
-import { findConversation } from '../visibility.ts';
+import { findConversation, findWritableConversation } from '../visibility.ts';
 
 type Choices = Omit<Received<'PATCH /conversations/:id', 'body'>, 'title'>;
 
@@ -69,7 +69,7 @@ export function conversationRoutes(route: Router, { tasks, models, sandbox, anno
   route('GET /conversations/:id', ({ person, params }) => describeConversation(db, models, person, params.id));
 
   route('PATCH /conversations/:id', async ({ person, params: { id }, body: { title, ...choices } }) => {
-    const { chatId } = await findConversation(db, person, id);
+    const { chatId } = await findWritableConversation(db, person, id);
     await tasks.transact(async (change) => {
       await choose(change, await lockChat(change, chatId), person, models, choices);
       if (title) await change.db.updateTable('conversations').set({ title }).where('id', '=', id).execute();
@@ -79,7 +79,7 @@ export function conversationRoutes(route: Router, { tasks, models, sandbox, anno
   });
 
   route('DELETE /conversations/:id', async ({ person, params: { id } }) => {
-    const { chatId } = await findConversation(db, person, id);
+    const { chatId } = await findWritableConversation(db, person, id);
     const chatIsGone = await tasks.transact(async (change) =>
       deleteConversation(change, await lockChat(change, chatId), id),
     );

@@ -17,7 +17,7 @@ import { streamEvents } from '../event-stream.ts';
 import type { ApiParts } from '../parts.ts';
 import { found, Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';
-import { findConversation } from '../visibility.ts';
+import { findConversation, findWritableConversation } from '../visibility.ts';
 
 const MIRRORED_CHARS = 3000;
 
@@ -83,7 +83,7 @@ export function messageRoutes(route: Router, { tasks, announcements, toolbox, se
   });
 
   route('POST /conversations/:id/messages', async ({ person, params, headers, body }) => {
-    const place = await findConversation(db, person, params.id);
+    const place = await findWritableConversation(db, person, params.id);
     const message = {
       sourceId: sourceIdOf(place, headers),
       text: body.text,
@@ -93,7 +93,7 @@ export function messageRoutes(route: Router, { tasks, announcements, toolbox, se
   });
 
   route('POST /conversations/:id/reruns', async ({ person, params, headers, body }) => {
-    const place = await findConversation(db, person, params.id);
+    const place = await findWritableConversation(db, person, params.id);
     const sourceId = sourceIdOf(place, headers);
     return once(place, sourceId, async (change) => {
       const rewound = await rewind(change, place, body.eventNumber);

@@ -6,7 +6,7 @@ import type { Db } from '../../store/database.ts';
 import { ACTIVITY } from '../../tasks/activity.ts';
 import type { Change } from '../../tasks/change.ts';
 import { lockTask, type Task } from '../../tasks/chats.ts';
-import { retryTask } from '../../tasks/failure.ts';
+import { retryTask } from '../../tasks/reopen.ts';
 import { stopTask } from '../../tasks/stop.ts';
 import { SPENDING } from '../../tasks/usage.ts';
 import { readEvents } from '../../tasks/watch.ts';
@@ -28,7 +28,12 @@ function summaries(db: Db, person: Person) {
   return visibleTasks(db, person)
     .innerJoin('people', 'people.id', 'tasks.personId')
     .innerJoinLateral(
-      (eb) => eb.selectFrom('usage').select(SPENDING).whereRef('usage.taskId', '=', 'tasks.id').as('spent'),
+      (eb) =>
+        eb
+          .selectFrom('usage')
+          .select(SPENDING)
+          .where(sql<boolean>`tasks.id = usage.task_id or tasks.id = usage.root_id`)
+          .as('spent'),
       (join) => join.onTrue(),
     )
     .selectAll('tasks')
@@ -72,12 +77,14 @@ export function taskRoutes(route: Router, { tasks, toolbox, temporal, sandbox, m
 
   route('GET /tasks', async ({ person, query: { activity, before, limit } }) => {
     const rows = await summaries(db, person)
+      .where('tasks.parentId', 'is', null)
       .where(isBefore('tasks.createdAt', before))
       .$if(activity !== undefined, (all) => all.where(ACTIVITY, '=', activity ?? 'running'))
       .orderBy('tasks.createdAt', 'desc')
       .limit(limit + 1)
       .execute();
     const counted = await visibleTasks(db, person)
+      .where('tasks.parentId', 'is', null)
       .select([ACTIVITY.as('activity'), sql<number>`count(*)::int`.as('count')])
       .groupBy(sql`1`)
       .execute();
@@ -87,7 +94,9 @@ export function taskRoutes(route: Router, { tasks, toolbox, temporal, sandbox, m
 
   route('GET /tasks/:id', ({ person, params }) => describe(person, params.id));
   route('POST /tasks/:id/stop', ({ person, params }) => act(person, params.id, stopTask));
-  route('POST /tasks/:id/retry', ({ person, params }) => act(person, params.id, retryTask));
+  route('POST /tasks/:id/retry', ({ person, params }) =>
+    act(person, params.id, (change, task) => retryTask(change, task)),
+  );
 
   route('GET /tasks/:id/history', async ({ person, params, query }) => {
     const { id: taskId, conversationId } = await describe(person, params.id);

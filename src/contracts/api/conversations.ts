@@ -33,6 +33,8 @@ export const ConversationDetail = ConversationSummary.extend({
   openSince: Moment.nullable(),
   /** Those of the open task. */
   todos: z.array(Todo),
+  /** Set for a sub-agent's conversation, which can be read but not written to. */
+  parentId: z.uuid().nullable(),
   jobs: z.array(z.object({ id: z.uuid(), command: z.string(), startedAt: Moment })),
 });
 export type ConversationDetail = z.infer<typeof ConversationDetail>;

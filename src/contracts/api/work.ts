@@ -10,6 +10,8 @@ export const TaskSummary = z.object({
   chatId: z.uuid(),
   channel: z.string(),
   person: z.object({ id: z.uuid(), name: z.string() }),
+  /** Set for a sub-agent or a goal. Lists leave those out, and a task at the top counts their spending as its own. */
+  parentId: z.uuid().nullable(),
   /** The start of what was asked. */
   request: z.string(),
   state: TaskState,

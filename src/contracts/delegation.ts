@@ -1,0 +1,25 @@
+import { z } from 'zod';
+
+export const GoalStep = z.object({
+  id: z.string().regex(/^[\w.-]{1,40}$/, 'Use up to 40 letters, digits, dots, dashes and underscores.'),
+  task: z.string().trim().min(1).max(50_000),
+  /** The steps whose results it needs. */
+  after: z.array(z.string()).max(50).default([]),
+});
+export type GoalStep = z.infer<typeof GoalStep>;
+
+/** What makes a conversation a sub-agent's or a goal's. It is fixed when that is created. */
+export interface Delegate {
+  /** The id that its parent knows it by, such as `sub-1`. */
+  handle: string;
+  /** A line on what it is for. */
+  label: string;
+  /** 1 under a task that a person gave. A goal has that of whoever started it. */
+  depth: number;
+  /** The named agents from the top down to this one. */
+  lineage: string[];
+  persona?: string;
+  model?: string;
+  /** It has no other, whatever the chat's profile comes to allow. */
+  tools: string[];
+}

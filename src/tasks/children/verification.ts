@@ -1,0 +1,41 @@
+// An answer can be held until a verifier has looked at the work. Callers hold the chat's lock.
+import { json } from '../../store/tables.ts';
+import type { Change } from '../change.ts';
+import { type Task, updateTask } from '../chats.ts';
+import { setMarks } from '../pause.ts';
+import { stopQuietly } from '../stop.ts';
+import { appendNotice, requestOf } from '../transcript.ts';
+import { delegateTo, type Order } from './delegate.ts';
+import { takeReports } from './report.ts';
+import { childrenOf } from './tree.ts';
+
+export type Verifier = Omit<Order, 'request'>;
+
+/** The verifier gets the user's request, and no word from the worker. */
+export async function holdForVerifier(change: Change, task: Task, answer: string, verifier: Verifier): Promise<void> {
+  const request = `Check whether this request has been carried out:\n${await requestOf(change.db, task.id)}`;
+  await delegateTo(change, task, { ...verifier, request, label: 'verifier' });
+  await updateTask(change, task.id, { outcome: json(answer), awaitsChildren: true });
+}
+
+/** Ends the hold, and returns whether the answer may go out. If not, the model is told so. */
+export async function releaseHold(change: Change, task: Task): Promise<boolean> {
+  await updateTask(change, task.id, { outcome: null });
+  const verifier = (await childrenOf(change.db, task.id)).at(-1);
+  if (verifier?.state === 'done' && /^\W*PASS\b/.test(verifier.outcome ?? '')) {
+    await takeReports(change.db, task.id, [verifier]);
+    return true;
+  }
+
+  if (verifier && (await stopQuietly(change, verifier))) {
+    await appendNotice(change.db, task, 'Your answer was not sent, as more came in while it was being checked.');
+  } else {
+    await appendNotice(
+      change.db,
+      task,
+      'Your answer was not sent, as the verifier did not pass it. Mend what it found, then answer again.',
+    );
+    await setMarks(change, task, { rejections: (task.marks.rejections ?? 0) + 1 });
+  }
+  return false;
+}

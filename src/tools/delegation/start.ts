@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { inLayers } from '../../client/goals.ts';
+import { GoalStep } from '../../contracts/delegation.ts';
+import type { Agents } from '../../knowledge/agents.ts';
+import { readTask } from '../../tasks/chats.ts';
+import { assureRoomInTree, delegateTo, type Order } from '../../tasks/children/delegate.ts';
+import { describeChild } from '../../tasks/children/report.ts';
+import { readChild } from '../../tasks/children/tree.ts';
+import { MAX_RUNNING_CHILDREN } from '../../tasks/lifecycle.ts';
+import { taskThatTook } from '../../tasks/submit.ts';
+import { defineTool, failure } from '../tool.ts';
+import { awaitReports } from './follow.ts';
+import { standingFor } from './orders.ts';
+
+const Text = z.string().trim().min(1).max(50_000);
+const HOW_TO_WAIT = 'You will be told how each ends. Use wait_sub_agents when you have nothing else to do.';
+
+export function spawnSubAgents(agents: Agents) {
+  const Wish = z.object({
+    task: Text.describe('All that it needs to know.'),
+    tools: z.array(z.string()).max(200).optional().describe('Default: yours.'),
+    context: Text.optional(),
+    system: Text.optional(),
+    agent: z.string().max(100).optional(),
+  });
+  return defineTool({
+    name: 'spawn_sub_agents',
+    description: `Hand independent work to sub-agents, which share /workspace but not this conversation. ${MAX_RUNNING_CHILDREN} run at once.`,
+    effect: 'idempotent',
+    input: z.object({ tasks: z.array(Wish).min(1).max(20) }),
+    subject: ({ tasks }) => tasks.map(({ task }) => task).join(' · '),
+    async run({ tasks: wishes }, context) {
+      const orders: Order[] = [];
+      for (const { task, context: background, agent, ...wish } of wishes) {
+        const standing = await standingFor(context, { ...wish, agent: agent ? await agents.find(agent) : undefined });
+        orders.push({ ...standing, label: task, request: background ? `${task}\n\n${background}` : task });
+      }
+      return async (change) => {
+        const parent = await readTask(change.db, context.call.taskId);
+        await assureRoomInTree(change.db, parent, orders.length);
+        const lines: string[] = [];
+        for (const order of orders) lines.push(describeChild(await delegateTo(change, parent, order)));
+        return [...lines, HOW_TO_WAIT].join('\n');
+      };
+    },
+  });
+}
+
+export function invokeAgent(agents: Agents) {
+  return defineTool({
+    name: 'invoke_agent',
+    description: 'Give a task to a named agent, and wait for its report.',
+    effect: 'idempotent',
+    alone: true,
+    input: z.object({ agent: z.string().max(100), task: Text }),
+    subject: ({ agent, task }) => `${agent}: ${task}`,
+    async run({ agent, task }, context) {
+      const { call } = context;
+      const sourceId = `call/${call.id}`;
+      const earlier = await taskThatTook(context.tasks.db, sourceId);
+      if (earlier) return async (change) => awaitReports(change, call, [await readChild(change.db, earlier)]);
+
+      const standing = await standingFor(context, { agent: await agents.find(agent) });
+      return async (change) => {
+        if (await taskThatTook(change.db, sourceId)) return { waiting: true };
+        const parent = await readTask(change.db, call.taskId);
+        await assureRoomInTree(change.db, parent, 1);
+        const child = await delegateTo(change, parent, {
+          ...standing,
+          request: task,
+          label: `${agent}: ${task}`,
+          sourceId,
+        });
+        return awaitReports(change, call, [child]);
+      };
+    },
+  });
+}
+
+function faultIn(steps: GoalStep[]): string | undefined {
+  const ids = steps.map(({ id }) => id);
+  const repeated = ids.find((id, index) => ids.indexOf(id) !== index);
+  if (repeated) return `Two steps have the id ${repeated}.`;
+  const unknown = steps.flatMap(({ after }) => after).find((id) => !ids.includes(id));
+  if (unknown !== undefined) return `No step has the id "${unknown}".`;
+  const placed = inLayers(steps).flat();
+  const stuck = steps.filter((step) => !placed.includes(step)).map(({ id }) => id);
+  return stuck.length > 0 ? `These steps wait on a cycle: ${stuck.join(', ')}.` : undefined;
+}
+
+export const startGoal = defineTool({
+  name: 'start_goal',
+  description:
+    'Run a plan whose steps depend on each other. Each step is a sub-agent that starts once those in its `after` are done, and is given their results.',
+  effect: 'idempotent',
+  input: z.object({ goal: Text, steps: z.array(GoalStep).min(1).max(50) }),
+  subject: ({ goal }) => goal,
+  async run({ goal, steps }, context) {
+    const fault = faultIn(steps);
+    if (fault) return failure(`Not started. ${fault}`);
+
+    const standing = await standingFor(context, {});
+    return async (change) => {
+      const parent = await readTask(change.db, context.call.taskId);
+      await assureRoomInTree(change.db, parent, steps.length + 1);
+      const child = await delegateTo(change, parent, {
+        ...standing,
+        depth: standing.depth - 1,
+        request: goal,
+        plan: steps,
+      });
+      return `${describeChild(child)}\n${HOW_TO_WAIT}`;
+    };
+  },
+});
