@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
 import { axeFindings, noBrowser, PHONE, useBrowser } from './harness/browser.ts';
@@ -166,5 +168,43 @@ describe.skipIf(noBrowser)('the web chat', () => {
     await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
     await chats(page).getByText('No chat mentions that.').waitFor();
     expect(new URL(page.url()).pathname).toBe('/');
+  });
+
+  test("a goal's graph and a sub-agent move live, and an approval given here shows in Telegram", async () => {
+    const { model, service, user } = stack;
+    writeFileSync(join(service.home, 'permissions.yaml'), 'rules: [{ action: ask, command: tee }]');
+    const steps = [
+      { id: 'survey', task: 'Survey the river' },
+      { id: 'deck', task: 'Lay the deck', after: ['survey'] },
+      { id: 'piers', task: 'Pour the piers', after: ['survey'] },
+      { id: 'open', task: 'Open it', after: ['deck', 'piers'] },
+    ];
+    const start = callsAll(
+      ['start_goal', { goal: 'A bridge', steps }],
+      ['spawn_sub_agents', { tasks: [{ task: 'Write the notice' }] }],
+    );
+    const roles = {
+      Build: [start, calls('wait_sub_agents')],
+      Lay: [calls('execute_command', { command: awaitFile('paid') })],
+      Pour: [calls('execute_command', { command: 'echo | tee paid' })],
+    };
+    model.script = (request) =>
+      roles[stack.sent('user', request)[0].split(' ')[0]]?.[stack.sent('assistant', request).length] ?? says('Done.');
+    user.says('Build a bridge');
+    const asked = await user.sees('May sub-agent piers');
+
+    const page = await browser.open(`/c/${(await user.tasks())[0].conversation_id}`);
+    const states = () => page.locator('.goal-step').evaluateAll((nodes) => nodes.map((node) => node.dataset.state));
+    await expect.poll(states).toEqual(['done', 'running', 'waiting', 'blocked']);
+    await expectAccessible(page);
+
+    await button(page, 'Allow once').click();
+    await expect.poll(states).toEqual(Array(4).fill('done'));
+    await user.settled();
+    expect(asked).toMatchObject({ text: expect.stringMatching(/Allowed once by .*\.$/), buttons: [] });
+
+    await page.getByRole('link', { name: 'piers' }).click();
+    await page.getByRole('link', { name: 'Go to its parent' }).waitFor();
+    expect(await page.getByRole('textbox', { name: 'Message', exact: true }).count()).toBe(0);
   });
 });

@@ -1,14 +1,10 @@
 import { code, plain, shorten } from '../client/markdown.ts';
-import type { ChildProgress } from '../client/progress.ts';
 import { ACTIVITY_SIGNS } from '../client/wording.ts';
+import type { Descendant } from '../contracts/delegation.ts';
 
 const SHOWN = 12;
 
-function inTreeOrder(
-  children: ChildProgress[],
-  level: ChildProgress[],
-  depth = 0,
-): (ChildProgress & { depth: number })[] {
+function inTreeOrder(children: Descendant[], level: Descendant[], depth = 0): (Descendant & { depth: number })[] {
   return level.flatMap((child) => [
     { ...child, depth },
     ...inTreeOrder(
@@ -20,7 +16,7 @@ function inTreeOrder(
 }
 
 /** A line for each child. Of many, those that have finished are left out first. */
-export function describeTree(children: ChildProgress[]): string {
+export function describeTree(children: Descendant[]): string {
   const top = children.filter(({ parentId }) => !children.some(({ childId }) => childId === parentId));
   const all = inTreeOrder(children, top);
   const shown = (all.length > SHOWN ? all.filter(({ activity }) => activity !== 'done') : all).slice(0, SHOWN);

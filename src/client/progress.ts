@@ -1,3 +1,4 @@
+import type { Descendant } from '../contracts/delegation.ts';
 import type { Update } from '../contracts/events.ts';
 import type { TaskState, Todo } from '../contracts/tasks.ts';
 import { count } from './wording.ts';
@@ -9,10 +10,6 @@ export interface CallProgress {
   output: string;
   waiting?: boolean;
 }
-
-export type ChildProgress = Omit<Extract<Update, { type: 'child_added' }>, 'type' | 'number' | 'taskId' | 'at'> & {
-  doing: string;
-};
 
 /** Where a task stands. It stays the same size however long the task runs. */
 export interface Progress {
@@ -28,7 +25,7 @@ export interface Progress {
   running: CallProgress[];
   todos: Todo[];
   /** Its whole tree, oldest first. */
-  children: ChildProgress[];
+  children: Descendant[];
   paused?: boolean;
   commands: number;
   otherCalls: number;
@@ -57,12 +54,9 @@ function changeCall(progress: Progress, callId: string, change: Partial<CallProg
   return { ...progress, running };
 }
 
-export function advanceChildren(
-  children: ChildProgress[],
-  update: Extract<Update, { childId: string }>,
-): ChildProgress[] {
+function advanceChildren(children: Descendant[], update: Extract<Update, { childId: string }>): Descendant[] {
   if (update.type === 'child_added') {
-    return [...children.filter(({ childId }) => childId !== update.childId), { ...update, doing: '' }];
+    return [...children.filter(({ childId }) => childId !== update.childId), update];
   }
   const { childId, activity, doing } = update;
   return children.map((child) => (child.childId === childId ? { ...child, activity, doing } : child));

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { GoalStep } from './delegation.ts';
+import { Descendant } from './delegation.ts';
 import { Activity, Outgoing, Todo } from './tasks.ts';
 import { ContextSize, Spending } from './usage.ts';
 
@@ -45,16 +45,7 @@ export const EventBody = z.discriminatedUnion('type', [
     purpose: z.enum(['answer', 'question', 'approval', 'pause', 'failure', 'note']),
     ...Outgoing.shape,
   }),
-  /** A task joined this one's tree. A goal has a `plan`, and the children that run its steps have those as handles. */
-  kind('child_added', {
-    childId: z.uuid(),
-    parentId: z.uuid(),
-    conversationId: z.uuid(),
-    handle: z.string(),
-    label: z.string(),
-    activity: Activity,
-    plan: z.array(GoalStep).optional(),
-  }),
+  kind('child_added', Descendant.shape),
   /** The details are in the child's own conversation. */
   kind('child_changed', { childId: z.uuid(), activity: Activity, doing: z.string() }),
   kind('ticket_settled', { ticket: z.string(), outcome: z.string() }),

@@ -6,6 +6,7 @@ import type { Db } from '../../store/database.ts';
 import { ACTIVITY } from '../../tasks/activity.ts';
 import type { Change } from '../../tasks/change.ts';
 import { lockTask, type Task } from '../../tasks/chats.ts';
+import { readTree } from '../../tasks/children/tree.ts';
 import { retryTask } from '../../tasks/reopen.ts';
 import { stopTask } from '../../tasks/stop.ts';
 import { SPENDING } from '../../tasks/usage.ts';
@@ -101,6 +102,14 @@ export function taskRoutes(route: Router, { tasks, toolbox, temporal, sandbox, m
   route('GET /tasks/:id/history', async ({ person, params, query }) => {
     const { id: taskId, conversationId } = await describe(person, params.id);
     return readEvents(db, { conversationId, taskId }, query.after);
+  });
+
+  route('GET /tasks/:id/tree', async ({ person, params: { id } }) => {
+    const { rootId } = found(
+      await visibleTasks(db, person).select('rootId').where('tasks.id', '=', id).executeTakeFirst(),
+      'task',
+    );
+    return readTree(db, rootId ?? id);
   });
 
   route('GET /calls/:id', async ({ person, params }) => {

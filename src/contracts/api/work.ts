@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Descendant } from '../delegation.ts';
 import { Event } from '../events.ts';
 import { Activity, TaskState } from '../tasks.ts';
 import { Spending } from '../usage.ts';
@@ -75,6 +76,11 @@ export const workEndpoints = {
     params: ById,
     query: z.object({ after: EventNumber.default(0) }),
     response: z.array(Event),
+  },
+  'GET /tasks/:id/tree': {
+    summary: 'List all sub-agents and goals in the tree that a task is part of',
+    params: ById,
+    response: z.array(Descendant),
   },
   'POST /tasks/:id/stop': { summary: 'Stop a task and its jobs', params: ById, response: TaskSummary },
   'POST /tasks/:id/retry': { summary: 'Let a failed task go on', params: ById, response: TaskSummary },

@@ -1,7 +1,12 @@
 // A child is a task in a conversation of its own, in its parent's chat. So the chat's lock covers a whole tree.
+
+import { sql } from 'kysely';
 import { shorten } from '../../client/markdown.ts';
-import type { Delegate } from '../../contracts/delegation.ts';
+import { describeCall } from '../../client/wording.ts';
+import type { Delegate, Descendant } from '../../contracts/delegation.ts';
+import type { Activity } from '../../contracts/tasks.ts';
 import type { Db } from '../../store/database.ts';
+import { ACTIVITY } from '../activity.ts';
 import { type Change, topOf } from '../change.ts';
 import { placeOfTask, type Task, updateTask } from '../chats.ts';
 
@@ -54,17 +59,34 @@ export function under(parent: Task) {
   return { parentId: parent.id, rootId: top.taskId, rootConversationId: top.conversationId };
 }
 
+function asDescendant(child: Child, parentId: string, activity: Activity, doing = ''): Descendant {
+  const { id: childId, conversationId, delegate } = child;
+  const plan = child.plan?.map((step) => ({ ...step, task: shorten(step.task, 200) }));
+  return { childId, parentId, conversationId, handle: delegate.handle, label: delegate.label, activity, doing, plan };
+}
+
 export function announceChild(change: Change, parent: Task, child: Child): void {
-  change.emit(topOf(placeOfTask(parent)), {
-    type: 'child_added',
-    childId: child.id,
-    parentId: parent.id,
-    conversationId: child.conversationId,
-    handle: child.delegate.handle,
-    label: child.delegate.label,
-    activity: child.state === 'open' ? 'running' : child.state,
-    plan: child.plan?.map((step) => ({ ...step, task: shorten(step.task, 200) })),
-  });
+  const activity = child.state === 'open' ? 'running' : child.state;
+  change.emit(topOf(placeOfTask(parent)), { type: 'child_added', ...asDescendant(child, parent.id, activity) });
+}
+
+/** All below the top of a tree as it stands, oldest first. */
+export async function readTree(db: Db, rootId: string): Promise<Descendant[]> {
+  const rows = await children(db)
+    .select((eb) => [
+      ACTIVITY.as('activity'),
+      sql<{ tool: string; subject: string } | null>`(
+        select json_build_object('tool', tool, 'subject', left(subject, 200)) from calls
+        where task_id = tasks.id and result is null order by position limit 1
+      )`.as('call'),
+      eb.ref('tasks.parentId').$notNull().as('above'),
+    ])
+    .where('rootId', '=', rootId)
+    .orderBy('tasks.createdAt')
+    .execute();
+  return rows.map((row) =>
+    asDescendant(row, row.above, row.activity, row.call ? describeCall(row.call) : row.trouble?.cause),
+  );
 }
 
 /** Hands a child, with all below it, to another task. */

@@ -13,6 +13,7 @@ import { Loaded, Notice } from '../../kit/states.tsx';
 import { toastError } from '../../kit/toast.tsx';
 import { ConversationActions } from '../../shell/conversation-actions.tsx';
 import { MenuButton } from '../../shell/drawer.tsx';
+import { TaskTree } from '../../tree/task-tree.tsx';
 import { CardView } from './cards/index.tsx';
 import { Working } from './cards/working.tsx';
 import { Composer } from './composer/composer.tsx';
@@ -42,7 +43,7 @@ function Head({ conversation }: { conversation: ConversationDetail }) {
         <Icon name="folder" />
         <span className="wide-only">Files</span>
       </Link>
-      <ConversationActions conversation={conversation} />
+      {!conversation.parentId && <ConversationActions conversation={conversation} />}
     </header>
   );
 }
@@ -63,7 +64,7 @@ interface ThreadProps {
 }
 
 function Thread({ conversation, latest, reload }: ThreadProps) {
-  const { id, route, profile, mode, context } = conversation;
+  const { id, route, profile, mode, context, parentId } = conversation;
   const client = useClient();
   const feed = useFeed(id, latest);
   const { cards, run } = useMemo(() => transcriptOf(feed.events), [feed.events]);
@@ -80,8 +81,15 @@ function Thread({ conversation, latest, reload }: ThreadProps) {
         <div className="thread column" role="log" aria-label="Messages">
           {feed.first > 1 && <Earlier key={feed.first} {...feed.earlier} />}
           {cards.map((card) => (
-            <CardView key={card.number} card={card} conversationId={id} idle={!run} outputs={feed.outputs} />
+            <CardView
+              key={card.number}
+              card={card}
+              conversationId={id}
+              idle={!run && !parentId}
+              outputs={feed.outputs}
+            />
           ))}
+          {parentId && conversation.openTaskId && <TaskTree taskId={conversation.openTaskId} />}
           {run && <Working run={run} draft={feed.draft} since={run.openedAt ?? conversation.openSince} />}
           {feed.error && <Notice tone="danger">{feed.error}</Notice>}
         </div>
@@ -95,16 +103,23 @@ function Thread({ conversation, latest, reload }: ThreadProps) {
         )}
         {run && <Todos todos={conversation.todos} />}
         <Jobs conversation={conversation} />
-        <Composer
-          draftKey={id}
-          placeholder={run && !run.waiting ? 'Add to the task' : 'Write a message'}
-          conversationId={async () => id}
-          onSent={scrolling.toEnd}
-          onStop={run && (() => client.call('POST /tasks/:id/stop', { params: { id: run.taskId } }))}
-          choices={{ route: route ?? undefined, profile, mode }}
-          onChoose={choose}
-          context={context}
-        />
+        {parentId && (
+          <Notice tone="info">
+            This is a sub-agent's conversation. <Link to={`/c/${parentId}`}>Go to its parent</Link>
+          </Notice>
+        )}
+        {!parentId && (
+          <Composer
+            draftKey={id}
+            placeholder={run && !run.waiting ? 'Add to the task' : 'Write a message'}
+            conversationId={async () => id}
+            onSent={scrolling.toEnd}
+            onStop={run && (() => client.call('POST /tasks/:id/stop', { params: { id: run.taskId } }))}
+            choices={{ route: route ?? undefined, profile, mode }}
+            onChoose={choose}
+            context={context}
+          />
+        )}
       </div>
     </div>
   );

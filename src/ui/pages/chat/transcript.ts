@@ -33,6 +33,7 @@ export type Card = { number: number } & (
   | { kind: 'input'; event: EventOf<'input'> }
   | { kind: 'message'; event: EventOf<'message'>; run: Run; outcome?: string }
   | { kind: 'work'; entries: Entry[]; run: Run }
+  | { kind: 'tree'; taskId: string }
   | { kind: 'ending'; event: EventOf<'task_closed'>; run: Run }
   | { kind: 'remark'; event: EventOf<'compacted' | 'delivery_failed' | 'task_queued'> }
 );
@@ -42,6 +43,9 @@ export interface Transcript {
   /** That of the open task. */
   run?: Run;
 }
+
+/** While these wait, the task is still at work. */
+const WAITS_FOR_CHILDREN: unknown[] = ['wait_sub_agents', 'invoke_agent'];
 
 function withoutRewound(events: Event[]): Event[] {
   const kept: Event[] = [];
@@ -57,6 +61,7 @@ export function transcriptOf(events: Event[]): Transcript {
   const runs = new Map<string, Run>();
   const calls = new Map<string, Call>();
   const tickets = new Map<string, Card>();
+  const trees = new Set<string>();
 
   function begin(taskId: string): Run {
     const run = { taskId, open: false, outputTokens: 0, lastStep: 0 };
@@ -124,13 +129,24 @@ export function transcriptOf(events: Event[]): Transcript {
         run.retrying = event;
         break;
       case 'call_started': {
+        // A call that was approved starts a second time.
+        if (calls.has(event.callId)) {
+          goOn(run);
+          change(event.callId, { waiting: false });
+          break;
+        }
         const call: Call = { kind: 'call', number, started: event };
         calls.set(event.callId, call);
         addWork(run, call);
         break;
       }
+      case 'child_added':
+      case 'child_changed':
+        if (!trees.has(taskId)) cards.push({ kind: 'tree', number, taskId });
+        trees.add(taskId);
+        break;
       case 'call_waiting':
-        run.waiting = { until: event.until };
+        if (!WAITS_FOR_CHILDREN.includes(calls.get(event.callId)?.started.tool)) run.waiting = { until: event.until };
         change(event.callId, { waiting: true });
         break;
       case 'call_finished':

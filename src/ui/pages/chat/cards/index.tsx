@@ -1,5 +1,6 @@
 import './cards.css';
 import type { ReactElement } from 'react';
+import { TaskTree } from '../../../tree/task-tree.tsx';
 import type { Feed } from '../feed.ts';
 import type { Card } from '../transcript.ts';
 import { Ending } from './ending.tsx';
@@ -27,6 +28,8 @@ export function CardView({ card, conversationId, idle, outputs }: CardProps): Re
     }
     case 'work':
       return <Work entries={card.entries} run={card.run} outputs={outputs} />;
+    case 'tree':
+      return <TaskTree taskId={card.taskId} conversationId={conversationId} />;
     case 'ending':
       return <Ending event={card.event} run={card.run} />;
     case 'remark':

@@ -17,12 +17,13 @@ const CALLOUTS: Record<Said['purpose'], { tone: Tone; icon: IconName } | undefin
   answer: undefined,
   note: undefined,
   question: { tone: 'info', icon: 'chat' },
+  approval: { tone: 'warn', icon: 'key' },
   pause: { tone: 'warn', icon: 'pause' },
   failure: { tone: 'danger', icon: 'alert' },
 };
 
 /** Messengers have no icons, so some messages begin with a sign. */
-const SIGN = /^[⚠⏸⏹]\uFE0F? /;
+const SIGN = /^[⚠⏸⏹🔐]\uFE0F? /u;
 
 function Buttons({ buttons, conversationId: id }: { buttons: Choice[]; conversationId: string }) {
   const client = useClient();

@@ -22,6 +22,10 @@ const LOOKS: Partial<Record<string, Look>> = {
   send_message: { icon: 'send', verb: 'Send a message', noun: 'message' },
   send_file_to_user: { icon: 'send', verb: 'Send', noun: 'file' },
   wait: { icon: 'clock', verb: 'Wait', noun: 'wait' },
+  spawn_sub_agents: { icon: 'people', verb: 'Delegate', noun: 'delegation' },
+  invoke_agent: { icon: 'people', verb: 'Delegate to', noun: 'delegation' },
+  start_goal: { icon: 'tasks', verb: 'Start the goal', noun: 'goal' },
+  wait_sub_agents: { icon: 'clock', verb: 'Wait for sub-agents', noun: 'wait' },
 };
 
 export function lookOf(tool: string): Look {
