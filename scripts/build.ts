@@ -1,4 +1,5 @@
-// Builds dist/: main.js with its chunks, workflows.js, the web app in ui/, and the scripts that the source finds beside itself.
+// Builds dist/: main.js with its chunks, workflows.js, the web app in ui/, the readers of documents, and the
+// scripts that the source finds beside itself.
 
 import { createHash } from 'node:crypto';
 import { existsSync, globSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
@@ -7,6 +8,7 @@ import { build } from 'esbuild';
 import { listProcesses } from '../src/config/processes.ts';
 import { bundleApp } from './bundle-app.ts';
 import { bundleProgram } from './bundle-program.ts';
+import { bundleReaders } from './bundle-readers.ts';
 
 const checkout = join(import.meta.dirname, '..');
 const dist = join(checkout, 'dist');
@@ -15,7 +17,13 @@ const isChunk = (name: string) => name.endsWith('.chunk.js');
 process.chdir(checkout);
 mkdirSync(dist, { recursive: true });
 
-const [program] = await Promise.all([bundleProgram(checkout), buildWorkflows(), buildApp(), buildClient()]);
+const [program] = await Promise.all([
+  bundleProgram(checkout),
+  buildWorkflows(),
+  buildApp(),
+  buildClient(),
+  buildReaders(),
+]);
 for (const script of globSync('src/**/*.{py,sh}')) publish(basename(script), readFileSync(script));
 // Chunks first, so that nothing imports a file that is not there yet.
 for (const [name, contents] of program) if (isChunk(name)) publish(name, contents);
@@ -59,6 +67,17 @@ async function buildApp(): Promise<void> {
   for (const [path, contents] of app) if (!path.startsWith('assets/')) publish(`ui/${path}`, contents);
   for (const name of readdirSync(assets)) if (!app.has(`assets/${name}`)) rmSync(join(assets, name));
   publish('ui/.sources', hash);
+}
+
+/** Runs only when the readers have changed. */
+async function buildReaders(): Promise<void> {
+  const hash = hashOf('src/tools/media/readers/*.ts', 'scripts/bundle-readers.ts');
+  const stamp = join(dist, '.readers');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return;
+
+  rmSync(stamp, { force: true });
+  for (const [name, contents] of await bundleReaders(checkout)) publish(name, contents);
+  publish('.readers', hash);
 }
 
 /** Temporal's bundler takes seconds, so it runs only when what workflows may import has changed. */

@@ -10,7 +10,7 @@ import { MB } from './caps.ts';
 import { OUTER_ENVIRONMENT } from './environment.ts';
 import { toText } from './job-output.ts';
 import { kill } from './processes.ts';
-import { type Inspection, SandboxError } from './sandbox.ts';
+import { type Inspection, type InspectOptions, SandboxError } from './sandbox.ts';
 import type { Site } from './site.ts';
 import { workspacePath } from './workspace-path.ts';
 
@@ -81,18 +81,18 @@ export async function writeFile(site: Site, path: string, content: string | Asyn
 export async function inspect(
   site: Site,
   argv: string[],
-  { signal, maxBytes }: { signal: AbortSignal; maxBytes: number },
+  { signal, maxBytes, input }: InspectOptions,
 ): Promise<Inspection> {
   if (argv.some((argument) => argument.includes('\0'))) throw new SandboxError('An argument cannot contain NUL.');
   using program = await run(site, argv);
   signal.throwIfAborted();
   signal.addEventListener('abort', program.stop);
   try {
-    program.stdin.end();
+    program.stdin.end(input);
     const { bytes, truncated } = await collect(program.stdout, maxBytes, program.stop);
     const { exitCode, stderr } = await program.ended;
     signal.throwIfAborted();
-    return { exitCode, stdout: toText(bytes, { stream: truncated }), stderr, truncated };
+    return { exitCode, stdout: toText(bytes, { stream: truncated }), bytes, stderr, truncated };
   } finally {
     signal.removeEventListener('abort', program.stop);
   }

@@ -18,14 +18,23 @@ export interface Workspace {
   /** Creates missing folders. Readers see the old content or the new, never a part. */
   write(path: string, content: string | AsyncIterable<Uint8Array>): Promise<void>;
   /** Runs a short program with no network and no record. It ends with this process, unlike a job. */
-  inspect(argv: string[], options: { signal: AbortSignal; maxBytes: number }): Promise<Inspection>;
+  inspect(argv: string[], options: InspectOptions): Promise<Inspection>;
   /** Kills the workspace's jobs and deletes its files. */
   recreate(): Promise<void>;
+}
+
+export interface InspectOptions {
+  signal: AbortSignal;
+  maxBytes: number;
+  /** Its standard input. */
+  input?: Uint8Array;
 }
 
 export interface Inspection {
   exitCode: number;
   stdout: string;
+  /** `stdout` as it was written. */
+  bytes: Buffer;
   stderr: string;
   /** The program was ended for writing more than `maxBytes`. */
   truncated: boolean;

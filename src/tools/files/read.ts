@@ -1,27 +1,50 @@
+import { hash } from 'node:crypto';
 import { z } from 'zod';
+import { SandboxError } from '../../sandbox/sandbox.ts';
+import { workspacePath } from '../../sandbox/workspace-path.ts';
+import { readerFor } from '../media/documents.ts';
+import { loadImage } from '../media/image.ts';
+import { type Reach, type ReaderName, readWith } from '../media/reading.ts';
 import { defineTool } from '../tool.ts';
-import { counted, isBinary, notText, PAGE_CHARS } from './text.ts';
+import { Page } from './page.ts';
+import { isBinary, notText, PAGE_CHARS } from './text.ts';
 
 const DEFAULT_LINES = 2000;
 /** A NUL further in, as in a log that a crash damaged, does not make a file binary. */
 const SNIFF_BYTES = 8000;
 
+/** These can be edited too, for which the model needs what is really in them. */
+const NOT_THE_SOURCE: Partial<Record<ReaderName, string>> = {
+  html: '[As Markdown. For its source, use raw: true.]\n',
+  csv: '[With commas and without empty rows. For its exact text, use raw: true.]\n',
+};
+
 export const readFile = defineTool({
   name: 'read_file',
-  description: 'Read a text file. offset is the first line, from 1; limit is the number of lines.',
+  description:
+    'Read a text file or the text of a PDF, DOCX, XLSX, PPTX, HTML or CSV file, or see an image. offset is the first line, from 1; limit is the number of lines.',
   effect: 'read',
   bringsOutside: true,
-  input: z.object({ path: z.string(), offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
+  input: z.object({
+    path: z.string(),
+    offset: z.int().min(0).optional(),
+    limit: z.int().min(1).optional(),
+    raw: z.boolean().optional().describe('HTML or CSV as it is, for editing.'),
+  }),
   subject: ({ path }) => path,
   touches: ({ path }) => ({ paths: [path] }),
 
-  async run({ path, offset, limit = DEFAULT_LINES }, { workspace, signal }) {
+  async run({ path, offset, limit = DEFAULT_LINES, raw }, context) {
     const page = new Page(offset || 1, limit);
     const decoder = new TextDecoder();
     let bytesRead = 0;
 
-    for await (const chunk of workspace.read(path)) {
-      signal.throwIfAborted();
+    for await (const chunk of context.workspace.read(path)) {
+      context.signal.throwIfAborted();
+      const reader = bytesRead === 0 && !raw && readerFor(path, chunk);
+      if (reader === 'image') return { ok: true, text: `The image ${path}:`, images: [await loadImage(path, context)] };
+      if (reader) return readDocument(reader, path, page, context);
+
       if (bytesRead < SNIFF_BYTES && isBinary(chunk.subarray(0, SNIFF_BYTES - bytesRead))) return notText(path);
       bytesRead += chunk.length;
       const full = page.add(decoder.decode(chunk, { stream: true }));
@@ -31,50 +54,21 @@ export const readFile = defineTool({
   },
 });
 
-/** Gathers a range of lines from a stream, and never holds more than a page however long a line is. */
-class Page {
-  readonly #first: number;
-  readonly #limit: number;
-  #text = '';
-  #line = '';
-  #lineNumber = 1;
-  #lineHasBegun = false;
+async function readDocument(reader: ReaderName, path: string, page: Page, reach: Reach): Promise<string> {
+  const text = await readWith(reader, path, reach);
+  const lead = NOT_THE_SOURCE[reader] ?? '';
+  if (!text) return `${lead}[It has no text.]`;
 
-  constructor(first: number, limit: number) {
-    this.#first = first;
-    this.#limit = limit;
-  }
+  const shown = lead + (page.add(text) ?? page.finish());
+  if (text.length <= PAGE_CHARS) return shown;
 
-  /** Returns the page as soon as it is full and more is known to follow. */
-  add(text: string): string | undefined {
-    for (const [piece] of text.matchAll(/[^\n]*\n|[^\n]+/g)) {
-      if (this.#lineNumber >= this.#first + this.#limit) return this.#continued();
-      if (this.#lineNumber >= this.#first) this.#line += piece.replaceAll('\0', '\uFFFD');
-      this.#lineHasBegun = !piece.endsWith('\n');
-      if (this.#line.endsWith('\r\n')) this.#line = `${this.#line.slice(0, -2)}\n`;
-      if (this.#text.length + this.#line.length > PAGE_CHARS) return this.#text ? this.#continued() : this.#cutLine();
-      if (this.#lineHasBegun) continue;
-
-      this.#text += this.#line;
-      this.#line = '';
-      this.#lineNumber += 1;
-    }
-    return undefined;
-  }
-
-  finish(): string {
-    const lines = this.#lineNumber - (this.#lineHasBegun ? 0 : 1);
-    if (lines === 0) return '[The file is empty.]';
-    return this.#text + this.#line || `[The file has only ${counted(lines, 'line')}.]`;
-  }
-
-  #continued(): string {
-    return `${this.#text}[Lines ${this.#first}-${this.#lineNumber - 1}. More follows at offset ${this.#lineNumber}.]`;
-  }
-
-  #cutLine(): string {
-    const start = this.#line.slice(0, PAGE_CHARS).toWellFormed();
-    const next = this.#lineNumber + 1;
-    return `${start}\n[Line ${this.#lineNumber} is cut here; a command can show the rest. The next is at offset ${next}.]`;
+  // A copy can be searched, and paged through without parsing the document each time.
+  const copy = `.holdfast/text/${hash('sha256', workspacePath(path)).slice(0, 12)}.txt`;
+  try {
+    await reach.workspace.write(copy, text);
+    return `${shown}\n[The whole text is in /workspace/${copy}, for grep and for reading on.]`;
+  } catch (error) {
+    if (error instanceof SandboxError) return shown;
+    throw error;
   }
 }
