@@ -29,24 +29,29 @@ lock() {
   fi
 }
 
-has_toolchain() { [ -e "$toolchain/.complete" ]; }
-
-install_toolchain() {
-  say "Installing Node, Postgres, Temporal and the sandbox's programs in $toolchain. This happens once."
+# create_environment FILE PREFIX: installs the conda-forge packages that FILE lists.
+create_environment() {
   # Sandboxed commands may run as another user, who has to read these.
   umask 022
-  scratch=$cache/downloads
-  rm -rf "$toolchain" "$scratch"
+  scratch=${2%/*}/downloads
+  rm -rf "$2" "$scratch"
   mkdir "$scratch"
   micromamba=$(command -v micromamba) || {
     micromamba=$scratch/micromamba
     sh "$checkout/scripts/fetch-micromamba.sh" "$micromamba"
   }
   CONDA_PKGS_DIRS=$scratch/packages "$micromamba" create --yes --override-channels \
-    --channel conda-forge --root-prefix "$scratch/root" --prefix "$toolchain" --file "$checkout/environment.yml" ||
-    fail 'Could not install the programs in environment.yml; the cause is above. Run this again to retry.'
+    --channel conda-forge --root-prefix "$scratch/root" --prefix "$2" --file "$1" ||
+    fail "Could not install the programs in ${1#"$checkout"/}; the cause is above. Run this again to retry."
   rm -rf "$scratch"
-  touch "$toolchain/.complete"
+  touch "$2/.complete"
+}
+
+has_toolchain() { [ -e "$toolchain/.complete" ]; }
+
+install_toolchain() {
+  say "Installing Node, Postgres, Temporal and the sandbox's programs in $toolchain. This happens once."
+  create_environment "$checkout/environment.yml" "$toolchain"
 }
 
 # npm writes this record last.
@@ -103,6 +108,9 @@ toolchain=$(cksum <"$checkout/environment.yml")
 toolchain=$cache/toolchain-${toolchain%% *}
 
 ensure has_toolchain install_toolchain "$cache"
+# Its name does not follow media.yml, so that an upgrade of Holdfast keeps what scripts/setup-media.sh installed.
+media=$cache/media
+if [ -e "$media/.complete" ]; then PATH=$media/bin:$PATH; fi
 export PATH="$toolchain/bin:$PATH"
 ensure has_packages install_packages "$checkout"
 ensure has_build build "$checkout"

@@ -2,13 +2,15 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, Channel } from '../contracts/channel.ts';
-import type { Image } from '../contracts/transcript.ts';
-import type { Sandbox, Workspace } from '../sandbox/sandbox.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import { readStoredFile } from '../store/files.ts';
 import { json } from '../store/tables.ts';
+import { lockTask, placeOfTask } from '../tasks/chats.ts';
+import { say } from '../tasks/outbox.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import { unreadInputs } from '../tasks/transcript.ts';
-import { imageIn } from './image.ts';
+import type { Reach } from '../tools/media/reading.ts';
+import { type Perception, perceive, type Senses } from './perceive.ts';
 
 const TRIES = 4;
 const MAX_NAME_CHARS = 60;
@@ -17,6 +19,8 @@ interface Parts {
   tasks: Tasks;
   sandbox: Sandbox;
   channel(name: string): Channel | undefined;
+  senses: Senses;
+  mask(text: string): string;
 }
 
 /** Keeps the end of a long name, where its extension is. The number keeps files of one name apart. */
@@ -25,56 +29,69 @@ export function uploadPath(number: string, name: string): string {
   return `uploads/${number}-${[...safe].slice(-MAX_NAME_CHARS).join('')}`;
 }
 
-/** Returns what the model is told of the file, and shown. */
-async function fetchFile(
+/** Returns why the file could not be saved, if it could not. */
+async function save(
   file: Attachment,
   path: string,
   download: Channel['download'] | undefined,
-  workspace: Workspace,
-  signal: AbortSignal,
-): Promise<{ note: string; image?: Image }> {
-  if (!download)
-    return { note: `The attached file ${file.name} could not be fetched: its channel is no longer set up.` };
+  { workspace, signal }: Reach,
+): Promise<string | undefined> {
+  if (!download) return 'its channel is no longer set up.';
   for (let attempt = 1; ; attempt++) {
     try {
       await workspace.write(path, download(file.ref, signal));
-      return { note: `Attached file, saved as /workspace/${path}`, image: await imageIn(workspace, path, file) };
+      return undefined;
     } catch (error) {
       signal.throwIfAborted();
-      const cause = error instanceof Error ? error.message : String(error);
-      if (attempt === TRIES)
-        return { note: `The attached file ${file.name} could not be fetched: ${cause} Tell the user.` };
+      if (attempt === TRIES) return `${error instanceof Error ? error.message : String(error)} Tell the user.`;
       await sleep(attempt * 1000, undefined, { signal });
     }
   }
 }
 
-export async function fetchFiles(
-  { tasks, sandbox, channel }: Parts,
-  taskId: string,
-  signal: AbortSignal,
-): Promise<void> {
+/** Of two attempts, the first to get here stands, so that a transcript is shown once. */
+function record({ tasks, mask }: Parts, taskId: string, inputId: number, fetched: Perception[]): Promise<void> {
+  const images = fetched.flatMap(({ image }) => image ?? []);
+  return tasks.transact(async (change) => {
+    const task = await lockTask(change, taskId);
+    const isFirst = await change.db
+      .updateTable('inputs')
+      .set({ fileNotes: json(fetched.map(({ note }) => mask(note))), images: images.length ? json(images) : null })
+      .where('id', '=', inputId)
+      .where('fileNotes', 'is', null)
+      .returning('id')
+      .executeTakeFirst();
+    if (!isFirst || task?.state !== 'open') return;
+    for (const { shown } of fetched) if (shown) await say(change, placeOfTask(task), 'note', { text: mask(shown) });
+  });
+}
+
+export async function fetchFiles(parts: Parts, taskId: string, signal: AbortSignal): Promise<void> {
+  const { tasks, sandbox, channel, senses } = parts;
   const chat = await tasks.db
     .selectFrom('tasks')
     .innerJoin('chats', 'chats.id', 'tasks.chatId')
     .select(['chats.id', 'channel'])
     .where('tasks.id', '=', taskId)
     .executeTakeFirstOrThrow();
+  const reach = { workspace: sandbox.workspace(chat.id), signal };
+
+  async function fetchFile(file: Attachment, path: string): Promise<Perception> {
+    const source = channel(chat.channel);
+    const download = file.stored ? (id: string) => readStoredFile(tasks.db, id) : source?.download.bind(source);
+    const cause = await save(file, path, download, reach);
+    if (cause) return { note: `The attached file ${file.name} could not be fetched: ${cause}` };
+
+    const { note, ...perceived } = await perceive(senses, { ...reach, taskId, file, path });
+    return { ...perceived, note: `Attached file, saved as /workspace/${path}\n${note}`.trim() };
+  }
 
   for (const { id, attachments, fileNotes } of await unreadInputs(tasks.db, taskId)) {
     if (!attachments || fileNotes) continue;
-    const fetched = [];
+    const fetched: Perception[] = [];
     for (const [index, file] of attachments.entries()) {
-      const path = uploadPath(index === 0 ? `${id}` : `${id}.${index}`, file.name);
-      const source = channel(chat.channel);
-      const download = file.stored ? (id: string) => readStoredFile(tasks.db, id) : source?.download.bind(source);
-      fetched.push(await fetchFile(file, path, download, sandbox.workspace(chat.id), signal));
+      fetched.push(await fetchFile(file, uploadPath(index === 0 ? `${id}` : `${id}.${index}`, file.name)));
     }
-    const images = fetched.flatMap(({ image }) => image ?? []);
-    await tasks.db
-      .updateTable('inputs')
-      .set({ fileNotes: json(fetched.map(({ note }) => note)), images: images.length ? json(images) : null })
-      .where('id', '=', id)
-      .execute();
+    await record(parts, taskId, id, fetched);
   }
 }

@@ -10,9 +10,11 @@ import { awaitJob } from './await-job.ts';
 import { defineActivity } from './define.ts';
 import { createCourier } from './deliver.ts';
 import { fetchFiles } from './fetch-files.ts';
+import type { Senses } from './perceive.ts';
 
 export interface ActivityParts extends AgentParts {
   channel(name: string): Channel | undefined;
+  senses: Senses;
 }
 
 export type Activities = ReturnType<typeof createActivities>;

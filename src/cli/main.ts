@@ -62,6 +62,17 @@ for (const [name, description] of [
     .action((id: string) => printTasks((commands) => commands[name](id.trim().replace(/^task\//, ''))));
 }
 
+const setup = program.command('setup').description('install optional parts');
+
+setup
+  .command('media')
+  .description('install ffmpeg and yt-dlp, for video and long recordings')
+  .option('--update', "also get yt-dlp's latest release")
+  .action(async (options: { update?: boolean }) => {
+    const { setUpMedia } = await import('./setup-media.ts');
+    process.exitCode = setUpMedia(options);
+  });
+
 program
   .command('models')
   .description('ask the providers which models they offer')

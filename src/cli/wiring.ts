@@ -7,6 +7,7 @@ import { ensureOwner } from '../access/people.ts';
 import { openPermissions } from '../access/permissions/index.ts';
 import { builtInHooks } from '../agent/hooks/index.ts';
 import { createToolbox } from '../agent/toolbox.ts';
+import { createVision } from '../agent/vision.ts';
 import { createApi } from '../api/server.ts';
 import { openBots } from '../bots/index.ts';
 import { taskQueueOf } from '../contracts/workflows.ts';
@@ -23,6 +24,7 @@ import { prepareDatabase } from '../store/migrate.ts';
 import { openTasks } from '../tasks/tasks.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
 import { builtInFamilies } from '../tools/index.ts';
+import { createGuard } from '../tools/web/guard.ts';
 import { connectToTemporal, createWorker } from '../workers/worker.ts';
 import { explainAs } from './errors.ts';
 import type { Install } from './install.ts';
@@ -62,7 +64,9 @@ export async function wire(
 
   const tasks = stack.adopt(await openTasks({ db, workflows, sandbox, log }), close);
   const agents = openAgents(home);
-  const families = builtInFamilies({ agents });
+  const vision = createVision(db, models);
+  const guard = createGuard(() => settings().WEB_ALLOWED_HOSTS);
+  const families = builtInFamilies({ agents, media: { settings, vision, guard } });
   const toolbox = createToolbox(() => families);
   const bots = stack.adopt(await openBots({ tasks, models, toolbox, settings, announcements, log }), close);
 
@@ -77,6 +81,7 @@ export async function wire(
     permissions,
     settings,
     channel: (name) => bots.channels().find((bot) => bot.name === name),
+    senses: { settings, vision },
     mask: secrets.mask,
     log,
   }).catch(noTemporal);

@@ -73,6 +73,10 @@ export const modelSettings = {
 
   COMPACTION_MODEL_PROVIDER: text().describe("Who serves the compaction model. Unset, the main model's provider."),
   COMPACTION_MODEL_ID: text().describe("A cheaper model for summarising history. Unset, the conversation's own."),
+  VISION_MODEL_PROVIDER: text().describe("Who serves the vision model. Unset, the main model's provider."),
+  VISION_MODEL_ID: text().describe("A model that describes images and video. Unset, the conversation's own looks."),
+  MEDIA_MODEL_PROVIDER: text().describe('Another name for VISION_MODEL_PROVIDER.'),
+  MEDIA_MODEL_ID: text().describe('Another name for VISION_MODEL_ID.'),
   LOOP_SCOUT_MODEL: text().describe(
     "The model that watches for loops: <provider>/<model id>, or an id at the main model's provider.",
   ),

@@ -4,6 +4,7 @@ import { isIPv6 } from 'node:net';
 import { z } from 'zod';
 import { agentSettings } from './agent-settings.ts';
 import { choice, flag, integer, list, secret, text, url } from './fields.ts';
+import { mediaSettings } from './media-settings.ts';
 import { modelSettings } from './model-settings.ts';
 import { sandboxSettings } from './sandbox-settings.ts';
 import { webSettings } from './web-settings.ts';
@@ -93,6 +94,7 @@ export const sections = {
   'Context, cost and limits': agentSettings,
   Sandbox: sandboxSettings,
   'Web, browser and uploads': webSettings,
+  'Voice and speech': mediaSettings,
   'Postgres and Temporal': storageSettings,
 };
 
@@ -103,6 +105,7 @@ export const fields = {
   ...agentSettings,
   ...sandboxSettings,
   ...webSettings,
+  ...mediaSettings,
   ...storageSettings,
 };
 

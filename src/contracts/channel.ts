@@ -10,6 +10,8 @@ export const Attachment = z.object({
   ref: z.string(),
   /** It was uploaded to Holdfast itself, and `ref` is its id. */
   stored: z.boolean().optional(),
+  /** A voice or video note: the sender's own words. */
+  isVoice: z.boolean().optional(),
   name: z.string(),
   mediaType: z.string().optional(),
   sizeBytes: z.number().optional(),
@@ -52,7 +54,7 @@ export interface TextMessage {
 }
 
 export interface FileMessage {
-  file: { name: string; sizeBytes: number; open(): AsyncIterable<Uint8Array> };
+  file: { name: string; sizeBytes: number; isVoice?: boolean; open(): AsyncIterable<Uint8Array> };
   caption?: string;
 }
 

@@ -6,7 +6,7 @@ import { embed } from './embeddings.ts';
 import { type Model, ModelError } from './model.ts';
 import { allProviders, requireProvider } from './providers.ts';
 import { openReplies } from './replies.ts';
-import { fallbackNames, type Role, resolveRoute, routeNameFor, routeNames } from './routes.ts';
+import { fallbackNames, type Role, resolveRoute, routeNameFor, routeNames, type SideJob } from './routes.ts';
 import { openTransport, type Transport } from './transport.ts';
 
 export { type LoginOptions, loginChatGpt } from './chatgpt/login.ts';
@@ -25,7 +25,7 @@ export interface Models {
   /** The routes to try, in order, when a model keeps failing. Empty unless the operator set some. */
   fallbacks(): string[];
   /** The route that the operator set for a side job, if any. */
-  routeFor(job: 'compaction' | 'scout'): string | undefined;
+  routeFor(job: SideJob): string | undefined;
   /** The providers that the operator has set up or named in a route. */
   providers(): string[];
   /** Asks a provider which routes it offers. */

@@ -4,6 +4,7 @@ import { findProvider, normalName, type Provider, requireProvider } from './prov
 import type { ProtocolName } from './vendors.ts';
 
 export type Role = 'main' | 'sub-agent';
+export type SideJob = 'compaction' | 'scout' | 'vision';
 export type Effort = (typeof EFFORTS)[number];
 export type Price = ModelSettings['MODEL_PRICES'][number];
 
@@ -68,7 +69,11 @@ export function fallbackNames(settings: ModelSettings): string[] {
   return [...new Set(settings.AGENT_MODEL_FALLBACKS.map(normalRoute))];
 }
 
-export function routeNameFor(settings: ModelSettings, job: 'compaction' | 'scout'): string | undefined {
+export function routeNameFor(settings: ModelSettings, job: SideJob): string | undefined {
+  if (job === 'vision') {
+    const provider = settings.VISION_MODEL_PROVIDER ?? settings.MEDIA_MODEL_PROVIDER ?? mainProvider(settings);
+    return nameOf(provider, settings.VISION_MODEL_ID ?? settings.MEDIA_MODEL_ID);
+  }
   if (job === 'compaction') {
     return nameOf(settings.COMPACTION_MODEL_PROVIDER ?? mainProvider(settings), settings.COMPACTION_MODEL_ID);
   }

@@ -75,6 +75,7 @@ test('an inspection has no network, is cut at its limit and ends when aborted', 
   expect(await inspect('grep -c : /proc/net/dev; echo oops >&2; exit 3')).toEqual({
     exitCode: 3,
     stdout: '1\n',
+    bytes: Buffer.from('1\n'),
     stderr: 'oops\n',
     truncated: false,
   });

@@ -243,7 +243,7 @@ export interface Tables {
     chatId: string;
     personId: string;
     route: string;
-    purpose: 'step' | 'compaction' | 'scout';
+    purpose: 'step' | 'compaction' | 'scout' | 'vision';
     inputTokens: number;
     cachedTokens: number;
     outputTokens: number;

@@ -4,6 +4,7 @@ import { compress } from './compress.ts';
 import { delegation } from './delegation/index.ts';
 import { fileTools } from './files/index.ts';
 import { jobTools } from './jobs.ts';
+import { type MediaParts, mediaTools } from './media/index.ts';
 import { askUser, sendMessage, wait } from './people.ts';
 import { sendFileToUser } from './send-file.ts';
 import { executeCommand } from './shell.ts';
@@ -12,10 +13,11 @@ import type { Family } from './tool.ts';
 
 export interface ToolParts {
   agents: Agents;
+  media: MediaParts;
 }
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export function builtInFamilies({ agents }: ToolParts): Family[] {
+export function builtInFamilies({ agents, media }: ToolParts): Family[] {
   return [
     { name: 'Shell', core: [executeCommand] },
     { name: 'Jobs', rest: jobTools },
@@ -23,6 +25,7 @@ export function builtInFamilies({ agents }: ToolParts): Family[] {
     { name: 'Plan', core: [writeTodos] },
     { name: 'People', core: [askUser], rest: [sendMessage, wait] },
     delegation(agents),
+    { name: 'Media', rest: mediaTools(media) },
     { name: 'Memory', rest: [compress] },
     { name: 'Catalog', core: catalogTools },
   ];

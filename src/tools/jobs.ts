@@ -3,7 +3,7 @@ import type { Job } from '../sandbox/sandbox.ts';
 import { findBackgroundJob, runningJobsOf, stopBackgroundJobs } from '../tasks/background-jobs.ts';
 import { lockChat } from '../tasks/chats.ts';
 import { reportJob } from './long-output.ts';
-import { Command, runInForeground } from './shell.ts';
+import { Command, quoted, runInForeground } from './shell.ts';
 import { defineTool, failure, type ToolContext, type ToolOutcome } from './tool.ts';
 
 const job_id = z.uuid();
@@ -100,8 +100,7 @@ const tryNewTech = defineTool({
   touches: (trial) => ({ commands: [trial.language === 'shell' ? trial.code : TRIALS[trial.language].run] }),
   run({ language, code }, context) {
     const { file, run } = TRIALS[language];
-    const quoted = `'${code.replaceAll("'", `'\\''`)}'`;
-    return runInForeground(`cd "$(mktemp -d)" && printf %s ${quoted} > ${file} && ${run}`, context);
+    return runInForeground(`cd "$(mktemp -d)" && printf %s ${quoted(code)} > ${file} && ${run}`, context);
   },
 });
 

@@ -20,6 +20,8 @@ import type { Router } from '../router.ts';
 import { findConversation, findWritableConversation } from '../visibility.ts';
 
 const MIRRORED_CHARS = 3000;
+/** What the web app calls a recording. */
+const VOICE_NAME = /^voice-message\.\w+$/;
 
 function sourceIdOf({ conversationId }: Place, headers: { 'idempotency-key'?: string }): string {
   return `api/${conversationId}/${headers['idempotency-key'] ?? crypto.randomUUID()}`;
@@ -36,9 +38,7 @@ async function attachmentsOf(db: Db, { chatId }: Place, fileIds: string[]): Prom
         .executeTakeFirst(),
       'file',
     );
-    // Only a hint: a picture is known by its content.
-    const mediaType = /\.(png|jpe?g|gif|webp)$/i.test(name) ? 'image/*' : undefined;
-    attachments.push({ ref: id, stored: true, name, sizeBytes, mediaType });
+    attachments.push({ ref: id, stored: true, name, sizeBytes, isVoice: VOICE_NAME.test(name) });
   }
   return attachments;
 }

@@ -99,7 +99,8 @@ function attachmentOf(message: Message): Attachment | undefined {
   for (const [media, name, mediaType] of kinds) {
     if (!media) continue;
     const { file_id: ref, file_name, mime_type, file_size: sizeBytes } = media;
-    return { ref, name: file_name || name, mediaType: mime_type ?? mediaType, sizeBytes };
+    const isVoice = media === message.voice || media === message.video_note || undefined;
+    return { ref, name: file_name || name, mediaType: mime_type ?? mediaType, sizeBytes, isVoice };
   }
   return undefined;
 }

@@ -18,6 +18,7 @@ const DEFAULT_FLOOD_MS = 5000;
 const DRAFT_ID = 1;
 const NO_LINK_PREVIEW = { link_preview_options: { is_disabled: true } };
 const MARKUP_REFUSED = /entit(y|ies)|too.long|non-empty/i;
+const PLAYS_AS_VOICE = /\.(ogg|mp3|m4a)$/;
 
 type Text = { text: string; parse_mode?: 'HTML' };
 
@@ -160,15 +161,29 @@ export class Outgoing {
     return progress.ref;
   }
 
-  async #upload(file: FileMessage['file'], caption: Part = { formatted: '', plain: '' }) {
+  async #upload(file: FileMessage['file'], caption?: Part) {
+    if (!file.isVoice || !PLAYS_AS_VOICE.test(file.name)) return this.#uploadAs('document', file, caption);
+    try {
+      return await this.#uploadAs('voice', file, caption);
+    } catch (error) {
+      assertTelegramError(error);
+      // A privacy setting of the receiver's.
+      if (!error.says(/VOICE_MESSAGES_FORBIDDEN/)) throw error;
+      return this.#uploadAs('document', file, caption);
+    }
+  }
+
+  async #uploadAs(kind: 'document' | 'voice', file: FileMessage['file'], caption: Part = { formatted: '', plain: '' }) {
     const { api, timing } = this.#wire;
     // grammY puts the name into a header unquoted.
     const name = file.name.replace(/[\p{Cc};"\\/]/gu, '_');
-    const sent = await this.#paced(caption, async ({ text, parse_mode }) => {
+    const sent = await this.#paced<{ message_id: number }>(caption, async ({ text, parse_mode }) => {
       const bytes = Readable.from(file.open(), { objectMode: false });
-      const args = { ...this.#to, document: new InputFile(bytes, name), caption: text || undefined, parse_mode };
+      const upload = new InputFile(bytes, name);
+      const args = { ...this.#to, caption: text || undefined, parse_mode };
       try {
-        return await api.call('sendDocument', args, timing.fileMs);
+        if (kind === 'voice') return await api.call('sendVoice', { ...args, voice: upload }, timing.fileMs);
+        return await api.call('sendDocument', { ...args, document: upload }, timing.fileMs);
       } finally {
         bytes.destroy();
       }

@@ -4,7 +4,7 @@ import { findProgram, requireProgram, SYSTEM_PATH } from '../programs.ts';
 
 export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64'];
 
-const FOR_COMMANDS = ['node', 'python3', 'git', 'curl', 'rg', 'bash'];
+const FOR_COMMANDS = ['node', 'python3', 'git', 'curl', 'rg', 'bash', 'ffmpeg', 'yt-dlp'];
 
 export interface Toolchain {
   programs: Record<'bwrap' | 'nsenter' | 'prlimit' | 'setsid' | 'python', string> & { pasta: string | undefined };

@@ -91,6 +91,14 @@ export function methodsOver(state: State) {
       return post(args, { ...readText('caption', args.caption, args.parse_mode), file });
     },
 
+    sendVoice(args) {
+      const file = args.voice;
+      if (!file?.bytes) throw badRequest('there is no voice in the request');
+      if (file.bytes.length === 0) throw badRequest('file must be non-empty');
+      if (chatOf(args).forbidsVoice) throw badRequest('VOICE_MESSAGES_FORBIDDEN');
+      return post(args, { ...readText('caption', args.caption, args.parse_mode), file, isVoice: true });
+    },
+
     getFile({ file_id }) {
       const file = state.files.get(file_id);
       if (!file) throw badRequest('invalid file_id');

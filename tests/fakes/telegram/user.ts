@@ -76,6 +76,10 @@ export function userOf(state: State, id: number) {
       });
     },
 
+    forbidsVoice() {
+      chat.forbidsVoice = true;
+    },
+
     blocksBot() {
       chat.blocked = true;
     },

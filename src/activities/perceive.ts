@@ -1,0 +1,81 @@
+// What a model needs of an attached file at once: the picture, or the words that are spoken. The rest it reads itself.
+import { plain, shorten } from '../client/markdown.ts';
+import type { MediaSettings } from '../config/media-settings.ts';
+import type { Attachment } from '../contracts/channel.ts';
+import { Problem } from '../contracts/problem.ts';
+import type { Image } from '../contracts/transcript.ts';
+import type { Vision } from '../contracts/vision.ts';
+import { SandboxError } from '../sandbox/sandbox.ts';
+import { IMAGE_NAME, loadImage } from '../tools/media/image.ts';
+import type { Reach } from '../tools/media/reading.ts';
+import { AUDIO_NAME, transcribe } from '../tools/media/transcribe.ts';
+import { asOutsideData } from '../tools/outside.ts';
+
+const SHOWN_CHARS = 3000;
+const TOLD_CHARS = 20_000;
+const VIDEO_NAME = /\.(mp4|m4v|mov|mkv|webm|avi)$/i;
+
+export interface Senses {
+  settings(): MediaSettings;
+  vision: Vision;
+}
+
+export interface Perception {
+  /** For the model. */
+  note: string;
+  image?: Image;
+  /** Markdown for the user. */
+  shown?: string;
+}
+
+interface Arrival extends Reach {
+  taskId: string;
+  file: Attachment;
+  /** Where it was saved. */
+  path: string;
+}
+
+async function see({ vision }: Senses, { taskId, path, ...reach }: Arrival): Promise<Perception> {
+  const image = await loadImage(path, reach);
+  if (!vision.hasRoute()) return { note: '', image };
+  if (await vision.modelSees(taskId)) return { note: 'If you cannot see it, use describe_image_file.', image };
+
+  const description = await vision.ask(taskId, { text: 'Describe this image.', images: [image] }, reach.signal);
+  return { note: `A vision model describes it:\n${asOutsideData(description)}` };
+}
+
+async function hear({ settings }: Senses, { file, path, ...reach }: Arrival): Promise<Perception> {
+  const said = await transcribe(settings(), path, reach);
+  if (!said) return { note: 'Nothing is said in it.', shown: '🎙 I heard no words.' };
+
+  const isLong = said.length > TOLD_CHARS;
+  if (isLong) await reach.workspace.write(`${path}.txt`, said);
+  const told = shorten(said, TOLD_CHARS);
+  const transcript = file.isVoice
+    ? `It is a voice message, which says: ${told}`
+    : `What is said in it:\n${asOutsideData(told)}`;
+  return {
+    note: isLong ? `${transcript}\nThe whole transcript is in /workspace/${path}.txt` : transcript,
+    shown: `🎙 ${plain(shorten(said, SHOWN_CHARS))}`,
+  };
+}
+
+export async function perceive(senses: Senses, arrival: Arrival): Promise<Perception> {
+  const { name, mediaType = '', isVoice } = arrival.file;
+  const isSound = isVoice || mediaType.startsWith('audio/') || AUDIO_NAME.test(name);
+  const isPicture = /^image\/(?!svg)/.test(mediaType) || IMAGE_NAME.test(name);
+  const isVideo = mediaType.startsWith('video/') || VIDEO_NAME.test(name);
+  try {
+    // Without a server, only someone who spoke to the bot needs to be told why it did not listen.
+    if (isVoice || (isSound && senses.settings().AUDIO_STT_BASE_URL)) return await hear(senses, arrival);
+    if (isPicture) return await see(senses, arrival);
+    return { note: isVideo ? 'describe_video_file tells what is in it.' : '' };
+  } catch (error) {
+    if (!(error instanceof Problem || error instanceof SandboxError)) throw error;
+    if (!isSound) return { note: `It could not be shown to you. ${error.message}` };
+    return {
+      note: `It could not be transcribed, and the user knows. ${error.message}`,
+      shown: plain(`⚠️ I could not transcribe that. ${error.message}`),
+    };
+  }
+}

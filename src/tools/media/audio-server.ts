@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { shorten } from '../../client/markdown.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { wordsIn } from '../../models/error-words.ts';
+import { causeOf } from '../web/fetch.ts';
+
+const TRIES = 3;
+const FIRST_WAIT_MS = 400;
+const MAX_REPLY_MB = 50;
+
+/** A server that the operator named, and so may be on a private address. */
+export interface AudioServer {
+  /** Such as "The transcription server". */
+  label: string;
+  /** The start of its settings' names. */
+  settings: string;
+  /** With or without a version at its end. */
+  baseUrl: string;
+  key?: string;
+  timeoutSecs: number;
+}
+
+class PassingProblem extends Problem {}
+
+async function bodyOf(response: Response, label: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let sizeBytes = 0;
+  for await (const chunk of response.body ?? []) {
+    sizeBytes += chunk.length;
+    if (sizeBytes > MAX_REPLY_MB * 2 ** 20) throw new Problem(`${label} sent more than ${MAX_REPLY_MB} MB.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function postOnce(server: AudioServer, path: string, content: FormData | object, signal: AbortSignal) {
+  const { label, settings, baseUrl, key, timeoutSecs } = server;
+  const isForm = content instanceof FormData;
+  const deadline = AbortSignal.timeout(timeoutSecs * 1000);
+  try {
+    const response = await fetch(`${baseUrl}${/\/v\d\w*(\/|$)/.test(new URL(baseUrl).pathname) ? '' : '/v1'}${path}`, {
+      method: 'POST',
+      headers: {
+        ...(key && { authorization: `Bearer ${key}` }),
+        ...(!isForm && { 'content-type': 'application/json' }),
+      },
+      body: isForm ? content : JSON.stringify(content),
+      signal: AbortSignal.any([signal, deadline]),
+    });
+    const body = await bodyOf(response, label);
+    if (response.ok) return body;
+
+    const { status } = response;
+    if (status === 401) throw new Problem(`${label} refused the key. Check the ${settings} settings.`);
+    const message = `${label} answered ${status}: ${shorten(wordsIn(body.toString()), 300)}`;
+    throw status === 429 || status >= 500 ? new PassingProblem(message) : new Problem(message);
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof Problem) throw error;
+    if (deadline.aborted) throw new Problem(`${label} took longer than ${timeoutSecs} s (${settings}_TIMEOUT_SECS).`);
+    throw new PassingProblem(`${label} cannot be reached (${causeOf(error)}). Check the ${settings} settings.`);
+  }
+}
+
+/** Posts a form or JSON, and gives the reply's body. A failure is a `Problem`. */
+export async function post(server: AudioServer, path: string, content: FormData | object, signal: AbortSignal) {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await postOnce(server, path, content, signal);
+    } catch (error) {
+      if (!(error instanceof PassingProblem) || attempt === TRIES) throw error;
+      await sleep(FIRST_WAIT_MS * attempt ** 2, undefined, { signal });
+    }
+  }
+}

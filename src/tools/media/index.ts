@@ -1,0 +1,13 @@
+import { findProgram } from '../../sandbox/programs.ts';
+import type { Tool } from '../tool.ts';
+import { type SenseParts, senseTools } from './senses.ts';
+import { speechTools } from './speech.ts';
+import { ytdlpTools } from './ytdlp.ts';
+
+export type MediaParts = SenseParts;
+
+export function mediaTools(parts: MediaParts): Tool[] {
+  // Asked once, as the sandbox too looks for programs only at its start.
+  const hasYtdlp = findProgram('yt-dlp') !== undefined;
+  return [...senseTools(parts), ...speechTools(parts.settings), ...(hasYtdlp ? ytdlpTools : [])];
+}

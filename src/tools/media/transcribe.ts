@@ -1,0 +1,93 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import type { MediaSettings } from '../../config/media-settings.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { post } from './audio-server.ts';
+import { NoFfmpeg, probe, soundOf } from './ffmpeg.ts';
+import { type Reach, requireContent } from './reading.ts';
+
+/** OpenAI's and Groq's limit is 25 MB, with the rest of the form. */
+const MAX_UPLOAD_BYTES = 24_000_000;
+const PIECE_SECS = 600;
+const MAX_HOURS = 6;
+/** An MP3 this small holds under a third of a second, which is what is left of a recording past its end. */
+const MIN_PIECE_BYTES = 2000;
+
+/** What servers take as it is. They go by a file's name, so each extension leads to the one that they know. */
+const SOUNDS: Record<string, string> = {
+  ...{ '.ogg': 'ogg', '.oga': 'ogg', '.opus': 'ogg', '.weba': 'webm' },
+  ...{ '.mp3': 'mp3', '.m4a': 'm4a', '.wav': 'wav', '.flac': 'flac' },
+};
+const VIDEOS: Record<string, string> = { '.mp4': 'mp4', '.webm': 'webm' };
+
+export const AUDIO_NAME = /\.(ogg|oga|opus|weba|mp3|m4a|wav|flac|aac|amr|wma|aiff?)$/i;
+
+const Transcription = z.object({ text: z.string() });
+
+export interface Listening extends Reach {
+  /** Names and terms that help the server to spell. */
+  prompt?: string;
+  showOutput?(latest: string): void;
+}
+
+async function send(settings: MediaSettings, sound: Buffer, extension: string, { prompt, signal }: Listening) {
+  const { AUDIO_STT_BASE_URL: baseUrl, AUDIO_STT_API_KEY: key, AUDIO_STT_TIMEOUT_SECS: timeoutSecs } = settings;
+  if (!baseUrl) throw new Problem('No transcription server is set up. The operator can set AUDIO_STT_BASE_URL.');
+
+  const form = new FormData();
+  form.set('file', new File([sound], `sound.${extension}`, { type: `audio/${extension.replace('mp3', 'mpeg')}` }));
+  const fields = { model: settings.AUDIO_STT_MODEL, language: settings.AUDIO_STT_LANGUAGE, prompt };
+  for (const [name, value] of Object.entries(fields)) if (value) form.set(name, value);
+
+  const server = { label: 'The transcription server', settings: 'AUDIO_STT', baseUrl, key, timeoutSecs };
+  const reply = await post(server, '/audio/transcriptions', form, signal);
+  const json = await new Response(reply).json().catch(() => undefined);
+  const text = Transcription.safeParse(json).data?.text;
+  if (text === undefined) throw new Problem(`${server.label} gave no transcript: ${reply.toString('utf8', 0, 200)}`);
+  return text.replace(/\s+/g, ' ').trim();
+}
+
+/** Undefined if the server would not take this file as it is. */
+async function sendWhole(settings: MediaSettings, path: string, extension: string | undefined, listening: Listening) {
+  if (!extension) return undefined;
+  const chunks: Uint8Array[] = [];
+  let sizeBytes = 0;
+  for await (const chunk of listening.workspace.read(path)) {
+    sizeBytes += chunk.length;
+    if (sizeBytes > MAX_UPLOAD_BYTES) return undefined;
+    chunks.push(chunk);
+  }
+  return send(settings, Buffer.concat(chunks), extension, listening);
+}
+
+async function sendInPieces(settings: MediaSettings, path: string, listening: Listening): Promise<string> {
+  const { hasSound, durationSecs = 0 } = await probe(path, listening);
+  if (!hasSound) return '';
+  const tooLong = new Problem(`${path} is longer than ${MAX_HOURS} hours. Cut it with ffmpeg first.`);
+  if (durationSecs > MAX_HOURS * 3600) throw tooLong;
+
+  const texts: string[] = [];
+  for (let fromSecs = 0; fromSecs <= MAX_HOURS * 3600; fromSecs += PIECE_SECS) {
+    const sound = await soundOf(path, fromSecs, PIECE_SECS, listening);
+    if (sound.length < MIN_PIECE_BYTES) return texts.join('\n').trim();
+    listening.showOutput?.(`Transcribing from minute ${fromSecs / 60}`);
+    texts.push(await send(settings, sound, 'mp3', listening));
+  }
+  throw tooLong;
+}
+
+/** What is said in a recording or a video: empty if nothing is. Every failure that is no bug is a `Problem`. */
+export async function transcribe(settings: MediaSettings, path: string, listening: Listening): Promise<string> {
+  await requireContent(path, listening.workspace);
+  const extension = posix.extname(path).toLowerCase();
+  try {
+    return (
+      (await sendWhole(settings, path, SOUNDS[extension], listening)) ?? (await sendInPieces(settings, path, listening))
+    );
+  } catch (error) {
+    // Hosted services find the sound of a small video themselves.
+    const text = error instanceof NoFfmpeg ? await sendWhole(settings, path, VIDEOS[extension], listening) : undefined;
+    if (text === undefined) throw error;
+    return text;
+  }
+}
