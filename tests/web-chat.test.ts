@@ -25,7 +25,7 @@ async function expectAccessible(page: Page) {
 }
 
 describe.skipIf(noBrowser)('the web chat', () => {
-  const stack = useStack();
+  const stack = useStack({ settings: { AGENT_MAX_ITERATIONS: 5 } });
   const browser = useBrowser(stack);
 
   test('a task with a file shows its steps and streams its answer, and its message can be edited', async () => {
@@ -114,10 +114,11 @@ describe.skipIf(noBrowser)('the web chat', () => {
     expect(await user.settled()).toEqual(['Owner, on the web:\nAnd be quick', 'Built.']);
   });
 
-  test('on a phone, a failure is retried, a question answered and the task stopped', async () => {
+  test('on a phone, a failure is retried, a question answered, a limit passed and the task stopped', async () => {
     stack.model.plays(
       fails(400, { message: 'No such parameter.' }),
       calls('ask_user', { question: 'Where to?', options: ['Staging', 'Production'] }),
+      ...['a', 'b', 'c', 'd'].map((path) => calls('write_file', { path, content: path })),
       calls('execute_command', { command: 'sleep 600' }),
     );
     const page = await browser.open('/', PHONE);
@@ -126,11 +127,13 @@ describe.skipIf(noBrowser)('the web chat', () => {
     await button(page, 'Production').waitFor();
     expect(await axeFindings(page)).toEqual([]);
     await button(page, 'Staging').click();
+    await button(page, 'Continue').click();
     await button(page, 'sleep 600').waitFor();
     await button(page, 'Stop').click();
     await sees(page, /^Stopped after/);
-    expect(stack.sent('user')).toEqual(['Deploy', 'Staging']);
-    expect(await button(page, /^(Retry|Production|Stop)$/).count()).toBe(0);
+    await sees(page, 'Owner chose: Staging');
+    expect(stack.sent('user').slice(0, 2)).toEqual(['Deploy', 'Staging']);
+    expect(await button(page, /^(Retry|Production|Continue|Stop)$/).count()).toBe(0);
 
     await button(page, 'Open the menu').click();
     await chats(page)

@@ -25,6 +25,9 @@ import { useScrolling } from './scrolling.ts';
 import { Todos } from './todos.tsx';
 import { transcriptOf } from './transcript.ts';
 
+/** Enough to fill a screen. The rest is read as the reader scrolls up. */
+const FIRST_EVENTS = 60;
+
 function Head({ conversation }: { conversation: ConversationDetail }) {
   const { channel, chatId } = conversation;
   const title = conversation.title || 'New chat';
@@ -127,7 +130,7 @@ function Thread({ conversation, latest, reload }: ThreadProps) {
 
 export function Conversation({ id }: { id: string }) {
   const detail = useData('GET /conversations/:id', { params: { id } });
-  const history = useData('GET /conversations/:id/history', { params: { id } });
+  const history = useData('GET /conversations/:id/history', { params: { id }, query: { limit: FIRST_EVENTS } });
   useChanges(detail.reload, id);
 
   return (
