@@ -1,6 +1,7 @@
 import './styles/tokens.css';
 import './styles/base.css';
 import './styles/kit.css';
+import './styles/panels.css';
 import { createRoot } from 'react-dom/client';
 import { Routes } from './app/routes.tsx';
 import { SessionProvider } from './app/session.tsx';

@@ -3,7 +3,7 @@ import { type ComponentProps, type ReactNode, useId } from 'react';
 interface Labelling {
   label: string;
   hint?: ReactNode;
-  error?: string;
+  error?: ReactNode;
 }
 
 interface ControlProps {

@@ -1,3 +1,5 @@
+import type { Spending } from '../../contracts/usage.ts';
+
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
@@ -24,4 +26,13 @@ export function fileSize(bytes: number): string {
 
 export function channelName(channel: string): string {
   return channel === 'api' ? 'API' : channel.charAt(0).toUpperCase() + channel.slice(1);
+}
+
+/** Of prompts' tokens, the share that the provider had cached. */
+export function cacheRate({ inputTokens, cachedTokens }: Spending): string {
+  return inputTokens > 0 ? `${Math.round((100 * cachedTokens) / inputTokens)}%` : '–';
+}
+
+export function totalTokens({ inputTokens, outputTokens }: Spending): number {
+  return inputTokens + outputTokens;
 }

@@ -1,3 +1,86 @@
+import { useData } from '../../app/data.ts';
+import { Link } from '../../app/router.tsx';
+import { useAccount, useClient, useSession } from '../../app/session.tsx';
+import { Button } from '../../kit/button.tsx';
+import { Field } from '../../kit/field.tsx';
+import { Form } from '../../kit/form.tsx';
+import { Page } from '../../kit/page.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Loaded } from '../../kit/states.tsx';
+import { toast, toastError } from '../../kit/toast.tsx';
+import { TelegramLink } from './telegram-link.tsx';
+import { Tokens } from './tokens.tsx';
+
+function Telegram() {
+  const bot = useData('GET /bot');
+  const { role, identities } = useAccount();
+  const anyLinked = identities.some(({ linked }) => linked);
+
+  return (
+    <Section title="Telegram" lead="Start a task on your phone and follow it here.">
+      <Loaded from={bot}>
+        {({ configured, username }) =>
+          configured || anyLinked ? (
+            <TelegramLink username={username} />
+          ) : (
+            <p className="muted">
+              There is no bot yet. {role === 'admin' ? <Link to="/setup">Set one up</Link> : 'An admin can set one up'}.
+            </p>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+function Password() {
+  const client = useClient();
+  const { login } = useAccount();
+
+  async function change(text: (name: string) => string, form: HTMLFormElement): Promise<void> {
+    await client.call('POST /account/password', { body: { current: text('current'), next: text('next') } });
+    form.reset();
+    toast('Password changed.');
+  }
+
+  return (
+    <Section title="Password" lead="Changing it signs you out everywhere else.">
+      <Form submit="Change password" onSubmit={change}>
+        {/* Tells a password manager which entry to update. */}
+        <input hidden readOnly autoComplete="username" value={login ?? ''} />
+        <Field label="Current password" name="current" type="password" autoComplete="current-password" required />
+        <Field
+          label="New password"
+          hint="At least 12 characters."
+          name="next"
+          type="password"
+          autoComplete="new-password"
+          minLength={12}
+          required
+        />
+      </Form>
+    </Section>
+  );
+}
+
 export default function Account() {
-  return null;
+  const { client, refresh } = useSession();
+  const { name, login, role, isOwner } = useAccount();
+
+  return (
+    <Page
+      narrow
+      title="Account"
+      lead={`${name}, signed in as ${login} · ${isOwner ? 'owner' : role}`}
+      actions={
+        <Button icon="sign-out" onClick={() => client.call('DELETE /session').then(refresh).catch(toastError)}>
+          Sign out
+        </Button>
+      }
+    >
+      <Telegram />
+      <Tokens />
+      <Password />
+    </Page>
+  );
 }

@@ -1,3 +1,101 @@
+import './usage.css';
+import { tokenCount } from '../../../client/wording.ts';
+import type { UsageReport } from '../../../contracts/api/work.ts';
+import type { Spending } from '../../../contracts/usage.ts';
+import { useData } from '../../app/data.ts';
+import { useChanges } from '../../app/live.ts';
+import { Link } from '../../app/router.tsx';
+import { useAccount } from '../../app/session.tsx';
+import { Figure, Figures } from '../../kit/figures.tsx';
+import { cacheRate, channelName } from '../../kit/format.ts';
+import { Page } from '../../kit/page.tsx';
+import { Section } from '../../kit/section.tsx';
+import { SpendingFigures } from '../../kit/spending.tsx';
+import { Empty, Loaded } from '../../kit/states.tsx';
+import { Tabs, useTab } from '../../kit/tabs.tsx';
+import { Breakdown } from './breakdown.tsx';
+import { Caps } from './caps.tsx';
+import { DayChart, dayName } from './day-chart.tsx';
+import { MEASURES } from './measures.ts';
+
+const PERIODS = ['7', '30', '90'].map((value) => ({ value, label: `${value} days` }));
+const MEASURE_NAMES = ['tokens', 'cost'] as const;
+
+function chatName({ title, conversationId, channel }: UsageReport['byChat'][number]) {
+  const name = title || 'Untitled';
+  return (
+    <>
+      {conversationId ? <Link to={`/c/${conversationId}`}>{name}</Link> : name}{' '}
+      {channel && <span className="small muted">{channelName(channel)}</span>}
+    </>
+  );
+}
+
+function Report({ total, byDay, byModel, byChat }: UsageReport) {
+  const by = useTab('by', MEASURE_NAMES);
+  const measure = MEASURES[by];
+  const isAdmin = useAccount().role === 'admin';
+  const tabs = MEASURE_NAMES.map((value) => ({ value, label: MEASURES[value].label }));
+  const ranked = <Row extends Spending>(rows: Row[]) => rows.toSorted((a, b) => measure.total(b) - measure.total(a));
+  const busyDays = byDay.filter(({ requests }) => requests > 0).reverse();
+
+  return (
+    <>
+      <Figures>
+        <SpendingFigures spent={total} />
+        <Figure label="Cache hit rate" value={cacheRate(total)} note={`${tokenCount(total.cachedTokens)} cached`} />
+        <Figure label="Model requests" value={total.requests.toLocaleString()} />
+      </Figures>
+      <Section title="By day" actions={<Tabs label="Measure" name="by" current={by} tabs={tabs} />}>
+        <DayChart days={byDay} measure={measure} />
+        <details>
+          <summary className="small muted">As a table</summary>
+          <Breakdown by="Day" rows={busyDays} measure={measure} keyOf={dayName} />
+        </details>
+      </Section>
+      <Section
+        title="By model"
+        actions={
+          isAdmin &&
+          total.unpricedRequests > 0 && (
+            <Link className="button small" to="/settings?search=MODEL_PRICES">
+              Add a price
+            </Link>
+          )
+        }
+      >
+        <Breakdown by="Model" rows={ranked(byModel)} measure={measure} keyOf={({ route }) => route} />
+      </Section>
+      <Section title="By chat">
+        <Breakdown by="Chat" rows={ranked(byChat)} measure={measure} keyOf={({ chatId }) => chatId} nameOf={chatName} />
+      </Section>
+    </>
+  );
+}
+
 export default function Usage() {
-  return null;
+  const days = useTab('days', ['30', '7', '90']);
+  const usage = useData('GET /usage', { query: { days: Number(days) } });
+  useChanges(usage.reload);
+
+  return (
+    <Page
+      title="Usage"
+      lead={useAccount().role === 'admin' ? "What everyone's tasks have used." : 'What your tasks have used.'}
+      actions={<Tabs label="Period" name="days" current={days} tabs={PERIODS} />}
+    >
+      <Loaded from={usage}>
+        {(report) => (
+          <>
+            {report.total.requests > 0 ? (
+              <Report {...report} />
+            ) : (
+              <Empty icon="chart" title={`Nothing was used in these ${days} days`} />
+            )}
+            <Caps caps={report.caps} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
 }

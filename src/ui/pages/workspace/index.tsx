@@ -1,3 +1,107 @@
-export default function Workspace(_: { chatId: string }) {
-  return null;
+import './workspace.css';
+import type { WorkspaceEntry } from '../../../contracts/api/work.ts';
+import { useData } from '../../app/data.ts';
+import { Link, useSearch } from '../../app/router.tsx';
+import { useClient } from '../../app/session.tsx';
+import { Button } from '../../kit/button.tsx';
+import { fileSize, moment } from '../../kit/format.ts';
+import { Icon } from '../../kit/icon.tsx';
+import { Page } from '../../kit/page.tsx';
+import { Empty, Loaded, Notice } from '../../kit/states.tsx';
+import { Table } from '../../kit/table.tsx';
+
+interface Place {
+  chatId: string;
+  folders: string[];
+}
+
+function addressOf({ chatId, folders }: Place): string {
+  return `/files/${chatId}${folders.length ? `?${new URLSearchParams({ path: folders.join('/') })}` : ''}`;
+}
+
+function Trail({ chatId, folders }: Place) {
+  return (
+    <nav className="trail" aria-label="Folders">
+      {['workspace', ...folders].map((name, depth) => {
+        const to = addressOf({ chatId, folders: folders.slice(0, depth) });
+        return (
+          <Link key={to} to={to} aria-current={depth === folders.length ? 'page' : undefined}>
+            {name}
+          </Link>
+        );
+      })}
+    </nav>
+  );
+}
+
+function Name({ entry: { name, kind }, chatId, folders }: Place & { entry: WorkspaceEntry }) {
+  const client = useClient();
+  const inner = [...folders, name];
+
+  if (kind === 'folder') {
+    return (
+      <Link className="file-name" to={addressOf({ chatId, folders: inner })}>
+        <Icon name="folder" />
+        {name}
+      </Link>
+    );
+  }
+  if (kind === 'other') {
+    return (
+      <span className="file-name muted" title="A link or a special file">
+        <Icon name="link" />
+        {name}
+      </span>
+    );
+  }
+  const url = client.url('GET /chats/:id/file', { params: { id: chatId }, query: { path: `./${inner.join('/')}` } });
+  return (
+    <a className="file-name" href={url} download={name} aria-label={`Download ${name}`}>
+      <Icon name="file" />
+      {name}
+      <Icon name="download" />
+    </a>
+  );
+}
+
+export default function Workspace({ chatId }: { chatId: string }) {
+  const folders = (useSearch().get('path') ?? '').split('/').filter(Boolean);
+  const path = ['.', ...folders].join('/');
+  const folder = useData('GET /chats/:id/folder', { params: { id: chatId }, query: { path } });
+
+  return (
+    <Page
+      title="Workspace"
+      lead="The files that this chat's tasks work on."
+      actions={
+        <Button icon="retry" onClick={folder.reload}>
+          Refresh
+        </Button>
+      }
+    >
+      <div className="card stack">
+        <Trail chatId={chatId} folders={folders} />
+        {folder.data && folder.error && <Notice tone="danger">{folder.error}</Notice>}
+        {folder.data?.truncated && <Notice tone="warn">This folder holds more than can be listed here.</Notice>}
+        <Loaded from={folder}>
+          {({ entries }) =>
+            entries.length === 0 ? (
+              <Empty icon="folder" title="This folder is empty" />
+            ) : (
+              <Table
+                label="Files"
+                rows={entries}
+                keyOf={({ name }) => name}
+                columns={[
+                  { title: 'Name', cell: (entry) => <Name entry={entry} chatId={chatId} folders={folders} /> },
+                  { title: 'Size', number: true, cell: (entry) => entry.kind === 'file' && fileSize(entry.sizeBytes) },
+                  { title: 'Changed', number: true, minor: true, cell: ({ modifiedAt }) => moment(modifiedAt) },
+                ]}
+              />
+            )
+          }
+        </Loaded>
+      </div>
+    </Page>
+  );
 }

@@ -1,0 +1,78 @@
+import { useState } from 'react';
+import { useData } from '../../app/data.ts';
+import { useClient } from '../../app/session.tsx';
+import { Button } from '../../kit/button.tsx';
+import { ConfirmButton } from '../../kit/confirm-button.tsx';
+import { Dialog } from '../../kit/dialog.tsx';
+import { Field } from '../../kit/field.tsx';
+import { Form } from '../../kit/form.tsx';
+import { ago, moment } from '../../kit/format.ts';
+import { Item, Items } from '../../kit/items.tsx';
+import { Reveal } from '../../kit/reveal.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Loaded } from '../../kit/states.tsx';
+
+function NewToken({ onCreated, onClose }: { onCreated(): void; onClose(): void }) {
+  const client = useClient();
+  const [token, setToken] = useState<string>();
+
+  async function create(text: (name: string) => string): Promise<void> {
+    setToken((await client.call('POST /account/tokens', { body: { name: text('name') } })).token);
+    onCreated();
+  }
+
+  return (
+    <Dialog title="New API token" onClose={onClose}>
+      {token ? (
+        <Reveal label="Your token" secret={token} hint="Send it as a bearer token." onDone={onClose} />
+      ) : (
+        <Form submit="Create token" onSubmit={create} onCancel={onClose}>
+          <Field label="What is it for?" name="name" maxLength={80} autoComplete="off" required />
+        </Form>
+      )}
+    </Dialog>
+  );
+}
+
+export function Tokens() {
+  const client = useClient();
+  const tokens = useData('GET /account/tokens');
+  const [creating, setCreating] = useState(false);
+  const revoke = (id: string) => client.call('DELETE /account/tokens/:id', { params: { id } }).then(tokens.reload);
+
+  return (
+    <Section
+      title="API tokens"
+      lead="A token lets a program act with your rights."
+      actions={
+        <Button icon="plus" onClick={() => setCreating(true)}>
+          New token
+        </Button>
+      }
+    >
+      <Loaded from={tokens}>
+        {(all) =>
+          all.length === 0 ? (
+            <p className="muted">You have no tokens.</p>
+          ) : (
+            <Items>
+              {all.map(({ id, name, createdAt, lastUsedAt }) => (
+                <Item
+                  key={id}
+                  title={name}
+                  facts={[`Created ${moment(createdAt)}`, lastUsedAt ? `last used ${ago(lastUsedAt)}` : 'never used']}
+                  actions={
+                    <ConfirmButton action="Revoke" question={`Revoke “${name}”?`} onConfirm={() => revoke(id)}>
+                      Whatever uses this token will be refused from now on.
+                    </ConfirmButton>
+                  }
+                />
+              ))}
+            </Items>
+          )
+        }
+      </Loaded>
+      {creating && <NewToken onCreated={tokens.reload} onClose={() => setCreating(false)} />}
+    </Section>
+  );
+}

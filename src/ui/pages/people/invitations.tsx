@@ -1,0 +1,81 @@
+import { useState } from 'react';
+import type { Role } from '../../../contracts/access.ts';
+import type { Invitation } from '../../../contracts/api/accounts.ts';
+import type { Data } from '../../app/data.ts';
+import { useClient } from '../../app/session.tsx';
+import { ConfirmButton } from '../../kit/confirm-button.tsx';
+import { Dialog } from '../../kit/dialog.tsx';
+import { Form } from '../../kit/form.tsx';
+import { moment } from '../../kit/format.ts';
+import { Item, Items } from '../../kit/items.tsx';
+import { Reveal } from '../../kit/reveal.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Loaded } from '../../kit/states.tsx';
+import { ROLES, RoleSelect } from './roles.tsx';
+
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+
+export function Invite({ onCreated, onClose }: { onCreated(): void; onClose(): void }) {
+  const client = useClient();
+  const [role, setRole] = useState<Role>('member');
+  const [code, setCode] = useState<string>();
+  const reach = LOOPBACK.includes(location.hostname) ? ', and at this address only on this machine' : '';
+
+  async function create(): Promise<void> {
+    setCode((await client.call('POST /invitations', { body: { role } })).code);
+    onCreated();
+  }
+
+  return (
+    <Dialog title="Invite someone" onClose={onClose}>
+      {code ? (
+        <Reveal
+          label="Their link"
+          secret={`${location.origin}/join#${code}`}
+          hint={`It works once${reach}.`}
+          onDone={onClose}
+        />
+      ) : (
+        <Form submit="Create link" onSubmit={create} onCancel={onClose}>
+          <RoleSelect role={role} onChange={setRole} />
+        </Form>
+      )}
+    </Dialog>
+  );
+}
+
+export function Invitations({ open }: { open: Data<Invitation[]> }) {
+  const client = useClient();
+  const withdraw = (id: string) => client.call('DELETE /invitations/:id', { params: { id } }).then(open.reload);
+
+  return (
+    <Section title="Open invitations">
+      <Loaded from={open}>
+        {(all) =>
+          all.length === 0 ? (
+            <p className="muted">There are none.</p>
+          ) : (
+            <Items>
+              {all.map(({ id, role, expiresAt }) => (
+                <Item
+                  key={id}
+                  title={ROLES[role].label}
+                  facts={[`Expires ${moment(expiresAt)}`]}
+                  actions={
+                    <ConfirmButton
+                      action="Withdraw"
+                      question="Withdraw this invitation?"
+                      onConfirm={() => withdraw(id)}
+                    >
+                      Its link will no longer work.
+                    </ConfirmButton>
+                  }
+                />
+              ))}
+            </Items>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}

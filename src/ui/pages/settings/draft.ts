@@ -1,0 +1,67 @@
+import { useEffect, useState } from 'react';
+import { useAction } from '../../app/data.ts';
+import { useSession } from '../../app/session.tsx';
+import { toast } from '../../kit/toast.tsx';
+
+type Changes = Record<string, string | null>;
+
+function without<Value>(record: Record<string, Value>, name: string): Record<string, Value> {
+  return Object.fromEntries(Object.entries(record).filter(([other]) => other !== name));
+}
+
+/** A refusal has a line for each fault, which names its setting. */
+function faultsIn(refusal: string, names: string[]): Record<string, string> {
+  const lines = refusal.split('\n');
+  return Object.fromEntries(
+    names.flatMap((name) => {
+      const own = lines.filter((line) => line.split(/\W+/).includes(name));
+      return own.length > 0 ? [[name, own.map((line) => line.replace(/^\w+( \(".*?"\))?: /, '')).join(' ')]] : [];
+    }),
+  );
+}
+
+/** Changes that are typed and not yet saved. They are saved all together or not at all. */
+export function useDraft(onSaved: () => void, onFault: (name: string) => void) {
+  const { client, refresh } = useSession();
+  const [changes, setChanges] = useState<Changes>({});
+  const [faults, setFaults] = useState<Record<string, string>>({});
+  const names = Object.keys(changes);
+  const unsaved = names.length > 0;
+
+  useEffect(() => {
+    if (!unsaved) return;
+    const leaving = new AbortController();
+    addEventListener('beforeunload', (event) => event.preventDefault(), leaving);
+    return () => leaving.abort();
+  }, [unsaved]);
+
+  function discard(): void {
+    setChanges({});
+    setFaults({});
+  }
+
+  function change(name: string, value: string | null | undefined): void {
+    setChanges(value === undefined ? without(changes, name) : { ...changes, [name]: value });
+    setFaults(without(faults, name));
+  }
+
+  const saving = useAction(async () => {
+    try {
+      await client.call('PATCH /settings', { body: changes });
+    } catch (error) {
+      const found = faultsIn(error instanceof Error ? error.message : '', names);
+      const [first] = Object.keys(found);
+      setFaults(found);
+      if (!first) throw error;
+      return onFault(first);
+    }
+    discard();
+    onSaved();
+    toast('Settings saved.');
+    await refresh();
+  });
+
+  return { changes, faults, change, discard, saving };
+}
+
+export type Draft = ReturnType<typeof useDraft>;

@@ -1,0 +1,60 @@
+import { useState } from 'react';
+import { useData } from '../../app/data.ts';
+import { useSession } from '../../app/session.tsx';
+import { Button } from '../../kit/button.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Loaded, Notice } from '../../kit/states.tsx';
+import { ModelForm, type Trial } from './model-form.tsx';
+import { ProviderForm, type Reached } from './provider-form.tsx';
+
+function InUse({ route, trial }: { route: string; trial?: Trial }) {
+  return (
+    <Notice tone="ok">
+      {trial && (
+        <>
+          <p className="small">Asked “{trial.question}” It answered:</p>
+          <p>
+            <strong>{trial.answer}</strong>
+          </p>
+        </>
+      )}
+      <p>
+        Tasks use <code>{route}</code>.
+      </p>
+    </Notice>
+  );
+}
+
+export function ModelStep() {
+  const { session, refresh } = useSession();
+  const setup = useData('GET /setup');
+  const [changing, setChanging] = useState(false);
+  const [reached, setReached] = useState<Reached>();
+  const [trial, setTrial] = useState<Trial>();
+  const route = trial?.route ?? setup.data?.route;
+  const inUse = !changing && !session.needsModel && route;
+
+  async function finish(answered: Trial): Promise<void> {
+    await refresh();
+    setTrial(answered);
+    setReached(undefined);
+    setChanging(false);
+    setup.reload();
+  }
+
+  return (
+    <Section
+      title="1. Choose a model"
+      lead="Holdfast asks it one short question, and saves it if it answers."
+      actions={inUse && <Button onClick={() => setChanging(true)}>Change</Button>}
+    >
+      <Loaded from={setup}>
+        {({ providers }) => {
+          if (inUse) return <InUse route={inUse} trial={trial} />;
+          if (!reached) return <ProviderForm offers={providers} onReached={setReached} />;
+          return <ModelForm reached={reached} onAnswered={finish} onCancel={() => setReached(undefined)} />;
+        }}
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,103 @@
+import { describeCall, describeSpending, duration, tokenCount } from '../../../client/wording.ts';
+import type { Event } from '../../../contracts/events.ts';
+import { ACTIVITIES, type Tone } from '../../kit/badge.tsx';
+import type { IconName } from '../../kit/icon.tsx';
+
+/** One line of a task's timeline. */
+export interface Entry {
+  number: number;
+  icon: IconName;
+  tone: Tone;
+  title: string;
+  isCode?: boolean;
+  note?: string;
+  /** What it opens to. */
+  text?: string;
+  startMs: number;
+  /** The same as `startMs` for what takes no time, and undefined while it goes on. */
+  endMs?: number;
+}
+
+type Look = Omit<Entry, 'number' | 'startMs'> & { startMs?: number };
+
+const SAID = { answer: 'Answered', question: 'Asked', pause: 'Asked to go on', failure: 'Reported', note: 'Said' };
+const END_ICONS = { done: 'check', failed: 'alert', stopped: 'stop' } as const;
+
+/** Undefined for an event that gets no line of its own. */
+function lookOf(event: Event, atMs: number, earlier: { steps: number; opened: boolean }): Look | undefined {
+  switch (event.type) {
+    case 'input': {
+      const title = event.kind === 'notice' ? 'Notice' : `Message from ${event.author}`;
+      const text = [event.text, ...event.files.map(({ name }) => name)].join('\n').trim();
+      return { icon: 'person', tone: 'neutral', title, text };
+    }
+    case 'task_queued':
+      return { icon: 'clock', tone: 'info', title: 'Queued behind another task' };
+    case 'task_opened':
+      return earlier.opened ? { icon: 'retry', tone: 'info', title: 'Retried' } : undefined;
+    case 'task_paused':
+      return { icon: 'pause', tone: 'warn', title: 'Paused' };
+    case 'task_resumed':
+      return { icon: 'chevron-right', tone: 'info', title: 'Resumed' };
+    case 'task_closed':
+      return { icon: END_ICONS[event.state], tone: ACTIVITIES[event.state].tone, title: ACTIVITIES[event.state].label };
+    case 'step':
+      return {
+        icon: 'thought',
+        tone: 'info',
+        title: `Step ${earlier.steps + 1}`,
+        note: `${event.route} · ${describeSpending(event.spending)}`,
+        text: event.text,
+        startMs: atMs - event.durationMs,
+      };
+    case 'retrying': {
+      const note = `Next try after ${duration(Date.parse(event.retryAt) - atMs)}`;
+      return { icon: 'retry', tone: 'warn', title: event.cause, note };
+    }
+    case 'compacted': {
+      const note = `From ${tokenCount(event.tokensBefore)} to ${tokenCount(event.tokensAfter)} tokens`;
+      return { icon: 'compress', tone: 'neutral', title: 'Compacted the conversation', note };
+    }
+    case 'call_started': {
+      const icon = event.tool === 'execute_command' ? 'terminal' : 'tool';
+      return { icon, tone: 'accent', title: describeCall(event), isCode: true, endMs: undefined };
+    }
+    case 'message':
+      return { icon: 'chat', tone: 'neutral', title: SAID[event.purpose], text: event.text };
+    case 'delivery_failed':
+      return { icon: 'alert', tone: 'danger', title: 'A message could not be delivered', note: event.cause };
+    case 'call_waiting':
+    case 'call_finished':
+    case 'job_started':
+    case 'job_ended':
+    case 'todos':
+    case 'rewound':
+      return undefined;
+  }
+}
+
+export function entriesOf(events: Event[]): Entry[] {
+  const entries: Entry[] = [];
+  const running = new Map<string, Entry>();
+  const earlier = { steps: 0, opened: false };
+
+  function finish(callId: string, outcome: Partial<Entry>): void {
+    Object.assign(running.get(callId) ?? {}, outcome);
+    running.delete(callId);
+  }
+
+  for (const event of events) {
+    const atMs = Date.parse(event.at);
+    const look = lookOf(event, atMs, earlier);
+    const entry = look && { number: event.number, startMs: atMs, endMs: atMs, ...look };
+    if (entry) entries.push(entry);
+
+    if (event.type === 'step') earlier.steps++;
+    if (event.type === 'task_opened') earlier.opened = true;
+    if (event.type === 'call_started' && entry) running.set(event.callId, entry);
+    if (event.type === 'call_finished')
+      finish(event.callId, { endMs: atMs, text: event.output, ...(!event.ok && { tone: 'danger', note: 'Failed' }) });
+    if (event.type === 'task_closed') for (const callId of running.keys()) finish(callId, { endMs: atMs });
+  }
+  return entries;
+}

@@ -1,0 +1,100 @@
+import { useMemo, useRef } from 'react';
+import { duration } from '../../../client/wording.ts';
+import type { TaskSummary } from '../../../contracts/api/work.ts';
+import type { Event } from '../../../contracts/events.ts';
+import { useLoad } from '../../app/data.ts';
+import { useChanges, useNow } from '../../app/live.ts';
+import { Link } from '../../app/router.tsx';
+import { useClient } from '../../app/session.tsx';
+import { ActivityBadge } from '../../kit/badge.tsx';
+import { Figure, Figures } from '../../kit/figures.tsx';
+import { channelName, moment } from '../../kit/format.ts';
+import { Icon } from '../../kit/icon.tsx';
+import { Page } from '../../kit/page.tsx';
+import { Section } from '../../kit/section.tsx';
+import { SpendingFigures } from '../../kit/spending.tsx';
+import { Loaded, Notice } from '../../kit/states.tsx';
+import { Ticked } from '../../kit/ticked.tsx';
+import { TaskAction } from './action.tsx';
+import { entriesOf } from './entries.ts';
+import { Timeline } from './timeline.tsx';
+
+const TITLE_CHARS = 90;
+
+/** Events never change, so a reload reads only the new ones. */
+function useTask(id: string) {
+  const client = useClient();
+  const known = useRef<Event[]>([]);
+  const loaded = useLoad(id, async (signal) => {
+    const task = await client.call('GET /tasks/:id', { params: { id }, signal });
+    for (;;) {
+      const query = { after: known.current.at(-1)?.number };
+      const news = await client.call('GET /tasks/:id/history', { params: { id }, query, signal });
+      if (news.length === 0) return { task, events: known.current };
+      known.current = [...known.current, ...news];
+    }
+  });
+  useChanges(loaded.reload, loaded.data?.task.conversationId);
+  return loaded;
+}
+
+function Links({ task }: { task: TaskSummary }) {
+  return (
+    <div className="row">
+      <TaskAction task={task} />
+      <Link className="button" to={`/c/${task.conversationId}`}>
+        <Icon name="chat" />
+        Chat
+      </Link>
+      <Link className="button" to={`/files/${task.chatId}`}>
+        <Icon name="folder" />
+        Workspace
+      </Link>
+      {task.temporalPath && (
+        <a className="button" href={task.temporalPath} target="_blank" rel="noopener">
+          <Icon name="external" />
+          Open in Temporal
+        </a>
+      )}
+    </div>
+  );
+}
+
+function Details({ task, events }: { task: TaskSummary; events: Event[] }) {
+  const nowMs = useNow();
+  const entries = useMemo(() => entriesOf(events), [events]);
+  const span = { fromMs: Date.parse(task.createdAt), toMs: task.closedAt ? Date.parse(task.closedAt) : nowMs };
+  const retries = events.filter(({ type }) => type === 'retrying').length;
+  const request = task.request || 'A file';
+
+  return (
+    <Page
+      title={request.length > TITLE_CHARS ? `${request.slice(0, TITLE_CHARS).toWellFormed()}…` : request}
+      lead={
+        <span className="row">
+          <ActivityBadge activity={task.activity} />
+          {[task.person.name, channelName(task.channel), moment(task.createdAt)].join(' · ')}
+        </span>
+      }
+    >
+      <Links task={task} />
+      {task.cause && (
+        <Notice tone={task.state === 'failed' ? 'danger' : 'warn'}>
+          <Ticked text={task.cause} />
+        </Notice>
+      )}
+      <Figures>
+        <Figure label={task.closedAt ? 'Took' : 'So far'} value={duration(span.toMs - span.fromMs)} />
+        <Figure label="Steps" value={task.steps} note={`${retries || 'No'} ${retries === 1 ? 'retry' : 'retries'}`} />
+        <SpendingFigures spent={task.spending} />
+      </Figures>
+      <Section title="Timeline">
+        <Timeline entries={entries} span={span} />
+      </Section>
+    </Page>
+  );
+}
+
+export function TaskPage({ id }: { id: string }) {
+  return <Loaded from={useTask(id)}>{(found) => <Details {...found} />}</Loaded>;
+}
