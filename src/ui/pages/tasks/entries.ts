@@ -68,6 +68,7 @@ function lookOf(event: Event, atMs: number, earlier: { steps: number; opened: bo
       return { icon: 'alert', tone: 'danger', title: 'A message could not be delivered', note: event.cause };
     case 'call_waiting':
     case 'call_finished':
+    case 'ticket_settled':
     case 'job_started':
     case 'job_ended':
     case 'todos':
