@@ -114,7 +114,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await sees(timeline, '[Exit code 3.]');
     await expectUsable(page);
     await press(page.getByRole('main'), 'Stop');
-    await sees(timeline, 'Stopped');
+    await sees(timeline, /^Stopped$/);
     expect(await timeline.locator('.timeline-title').allInnerTexts()).toEqual([
       'Message from Owner',
       expect.stringContaining('Groq'),
@@ -147,8 +147,8 @@ describe.skipIf(noBrowser)('in a browser', () => {
   });
 
   test("an admin finds a failed run in Temporal's UI, and a reset there finishes the task", async () => {
-    // That UI asks for things that a single server does not have, and for news from the internet.
-    browser.allowErrors(/Failed to load resource/);
+    // That UI's own highlighter throws, and it then shows its JSON plain.
+    browser.allowErrors(/^CodeMirror plugin crashed/);
     model.plays(fails(402), says('Back again.'));
     const { taskId } = await ask('Fail once');
     expect(await endOf(service, `task/${taskId}`)).toBe('FAILED');
@@ -158,10 +158,11 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await sees(run, `task/${taskId}`);
     await press(run, 'Reset');
     const dialog = run.getByRole('dialog');
-    await dialog.locator('select').selectOption({ index: 0 });
+    await dialog.locator('#reset-event-id').click();
+    await dialog.getByRole('option').first().click();
     await press(dialog, 'Confirm');
     await page.bringToFront();
-    await sees(section(page, 'Timeline'), 'Done');
+    await sees(section(page, 'Timeline'), /^Done$/);
 
     await run.goto('/temporal');
     await run
@@ -195,7 +196,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await press(page, 'Save');
     await expect.poll(file).toBe('DAILY_MAX_USD=5\n');
 
-    browser.allowErrors(/ERR_INTERNET_DISCONNECTED|ERR_FAILED/);
+    browser.allowErrors(/ERR_FAILED/);
     await page.route('**/api/v1/usage*', (request) => request.abort(), { times: 1 });
     await follow(page, 'Usage');
     await sees(page, 'Holdfast cannot be reached.');

@@ -1,7 +1,7 @@
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import type { Account } from '../../../contracts/api/accounts.ts';
 import { useAction } from '../../app/data.ts';
-import { useChanges, useNow } from '../../app/live.ts';
+import { useNow, useOnline } from '../../app/live.ts';
 import { useAccount, useSession } from '../../app/session.tsx';
 import { Badge } from '../../kit/badge.tsx';
 import { Button } from '../../kit/button.tsx';
@@ -12,6 +12,8 @@ import { Item, Items } from '../../kit/items.tsx';
 import { Notice } from '../../kit/states.tsx';
 import { toastError } from '../../kit/toast.tsx';
 
+const LOOK_EVERY_MS = 1000;
+
 /** Undefined when Telegram did not tell it. */
 type Bot = { username?: string };
 
@@ -20,10 +22,16 @@ function Code({ username }: Bot) {
   const [issued, setIssued] = useState<{ code: string; expiresAt: string }>();
   const issuing = useAction(() => client.call('POST /account/link-codes').then(setIssued));
   const nowMs = useNow();
-  // The bot's greeting to a newly linked account is a change to one of our conversations.
-  useChanges(() => issued && refresh().catch(toastError));
+  const online = useOnline();
+  const waiting = issued !== undefined && Date.parse(issued.expiresAt) > nowMs;
 
-  if (!issued || Date.parse(issued.expiresAt) <= nowMs) {
+  useEffect(() => {
+    if (!waiting || !online) return;
+    const timer = setInterval(() => refresh().catch(toastError), LOOK_EVERY_MS);
+    return () => clearInterval(timer);
+  }, [waiting, online, refresh]);
+
+  if (!waiting) {
     return (
       <>
         {issued && <Notice tone="warn">The code has expired.</Notice>}
