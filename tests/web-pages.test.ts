@@ -81,15 +81,16 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await expect.poll(phone.texts).toEqual(['You are now linked to the account of Owner. Send me a task.']);
     expect(await page.content()).not.toContain(model.key);
 
-    /*CHAT
     model.plays(calls('execute_command', { command: 'echo $((6 * 7))' }), says('It is forty-two.'));
     await follow(page, 'Start a chat');
     await submit(page, { Message: 'Multiply six by seven' });
     await sees(page.getByRole('article', { name: 'answer' }), 'It is forty-two.');
-    await page.getByRole('log').getByRole('button', { name: /1 command/ }).click();
+    await page
+      .getByRole('log')
+      .getByRole('button', { name: /1 command/ })
+      .click();
     await page.getByRole('button', { name: /^echo/ }).click();
     await sees(page.getByRole('log'), /^42$/);
-    CHAT*/
   });
 
   test('a task is watched, retried and stopped, and leaves files and usage behind', async () => {
@@ -120,12 +121,12 @@ describe.skipIf(noBrowser)('in a browser', () => {
       expect.stringContaining('Groq'),
       'Step 1',
       command,
-      'Reported',
+      'Explained the failure',
       'Failed',
       'Retried',
       'Step 2',
       awaitFile('never'),
-      'Said',
+      'Sent a note',
       'Stopped',
     ]);
     expect((await call('GET /tasks/:id', { params: { id: taskId } })).state).toBe('stopped');
@@ -158,7 +159,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await sees(run, `task/${taskId}`);
     await press(run, 'Reset');
     const dialog = run.getByRole('dialog');
-    await dialog.locator('#reset-event-id').click();
+    await dialog.locator('button:has(#reset-event-id)').click();
     await dialog.getByRole('option').first().click();
     await press(dialog, 'Confirm');
     await page.bringToFront();
@@ -235,7 +236,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await sees(page, 'Sign in');
     await expectUsable(page);
     await submit(page, { Username: 'member', Password: 'the second password' });
-    await sees(page, 'signed in as member');
+    await sees(page, 'Member · signed in as member');
 
     await admin.reload();
     await press(admin, 'Change role');
@@ -278,6 +279,7 @@ describe('through the API', () => {
       origin: 'environment',
       locked: expect.stringContaining('outranks'),
     });
+    expect(settings.HOLDFAST_HOME.origin).toBe('environment');
     expect(settings.MODEL_PRICES__1__ROUTE.entry).toMatchObject({ family: 'MODEL_PRICES', index: 1 });
   });
 

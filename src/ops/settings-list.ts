@@ -16,6 +16,12 @@ function needsRestart(name: string): boolean {
   return READ_AT_START.some((section) => name in section) && !READ_AT_EACH_USE.includes(name);
 }
 
+/** An inspection is always handed the home as a flag, so it cannot tell. */
+function originOfHome({ flags, env }: Sources): Setting['origin'] {
+  if (flags?.HOLDFAST_HOME) return 'flag';
+  return env?.HOLDFAST_HOME ? 'environment' : null;
+}
+
 /** Those of a family's entries that are set, and the next free one. */
 function indexesOf(family: string, { chosen }: Inspection): number[] {
   const members = [...chosen.keys()].filter((name) => name.startsWith(`${family}__`));
@@ -37,7 +43,7 @@ export function listSettings(sources: Sources, atStart: Settings, current: Setti
       choices: typeof fallback === 'boolean' ? ['true', 'false'] : choices?.slice(),
       secret: secret ?? false,
       value: set && !secret ? withoutPassword(mask(String(set.value).trim())) : undefined,
-      origin: set?.origin ?? null,
+      origin: name === 'HOLDFAST_HOME' ? originOfHome(sources) : (set?.origin ?? null),
       locked: lockOn(name, inspection),
       needsRestart: needsRestart(name),
       awaitsRestart: needsRestart(name) && !isDeepStrictEqual(then.get(name), now.get(name)),

@@ -1,7 +1,6 @@
-import { useState } from 'react';
 import type { ConversationSummary } from '../../contracts/api/conversations.ts';
-import { useLoad } from '../app/data.ts';
 import { useChanges, useNow } from '../app/live.ts';
+import { usePaged } from '../app/paged.ts';
 import { Link, usePath } from '../app/router.tsx';
 import { useAccount, useClient } from '../app/session.tsx';
 import { ACTIVITIES } from '../kit/badge.tsx';
@@ -46,25 +45,10 @@ function Entry({ conversation, nowMs }: { conversation: ConversationSummary; now
 export function ConversationList({ search }: { search: string }) {
   const client = useClient();
   const nowMs = useNow(30_000);
-  const [pages, setPages] = useState(1);
-
-  // A change can move an entry between pages, so all that are shown are read again.
-  const list = useLoad(search, async (signal) => {
-    const items: ConversationSummary[] = [];
-    let before: string | undefined;
-    for (let page = 0; page < pages && (page === 0 || before); page++) {
-      const read = await client.call('GET /conversations', { query: { search, before }, signal });
-      items.push(...read.items);
-      before = read.next;
-    }
-    return { items, more: before !== undefined };
-  });
+  const list = usePaged(search, (before, signal) =>
+    client.call('GET /conversations', { query: { search, before }, signal }),
+  );
   useChanges(list.reload);
-
-  function showMore(): void {
-    setPages(pages + 1);
-    list.reload();
-  }
 
   return (
     <Loaded from={list}>
@@ -81,7 +65,7 @@ export function ConversationList({ search }: { search: string }) {
             ))}
           </ul>
           {more && (
-            <Button variant="quiet" small onClick={showMore}>
+            <Button variant="quiet" small onClick={list.showMore}>
               Show older chats
             </Button>
           )}

@@ -65,13 +65,13 @@ function Password() {
 
 export default function Account() {
   const { client, refresh } = useSession();
-  const { name, login, role, isOwner } = useAccount();
+  const { name, login } = useAccount();
 
   return (
     <Page
       narrow
       title="Account"
-      lead={`${name}, signed in as ${login} · ${isOwner ? 'owner' : role}`}
+      lead={`${name} · signed in as ${login}`}
       actions={
         <Button icon="sign-out" onClick={() => client.call('DELETE /session').then(refresh).catch(toastError)}>
           Sign out

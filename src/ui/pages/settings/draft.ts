@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'react';
+import type { SettingsList } from '../../../contracts/api/setup.ts';
 import { useAction } from '../../app/data.ts';
 import { useSession } from '../../app/session.tsx';
 import { toast } from '../../kit/toast.tsx';
@@ -21,7 +22,7 @@ function faultsIn(refusal: string, names: string[]): Record<string, string> {
 }
 
 /** Changes that are typed and not yet saved. They are saved all together or not at all. */
-export function useDraft(onSaved: () => void, onFault: (name: string) => void) {
+export function useDraft(onSaved: (list: SettingsList) => void, onFault: (name: string) => void) {
   const { client, refresh } = useSession();
   const [changes, setChanges] = useState<Changes>({});
   const [faults, setFaults] = useState<Record<string, string>>({});
@@ -47,7 +48,7 @@ export function useDraft(onSaved: () => void, onFault: (name: string) => void) {
 
   const saving = useAction(async () => {
     try {
-      await client.call('PATCH /settings', { body: changes });
+      onSaved(await client.call('PATCH /settings', { body: changes }));
     } catch (error) {
       const found = faultsIn(error instanceof Error ? error.message : '', names);
       const [first] = Object.keys(found);
@@ -56,7 +57,6 @@ export function useDraft(onSaved: () => void, onFault: (name: string) => void) {
       return onFault(first);
     }
     discard();
-    onSaved();
     toast('Settings saved.');
     await refresh();
   });

@@ -33,11 +33,12 @@ function SaveBar({ draft: { changes, faults, discard, saving } }: { draft: Draft
   );
 }
 
-function Editor({ list: { sections, problems, file }, onSaved }: { list: SettingsList; onSaved(): void }) {
+function Editor({ initial }: { initial: SettingsList }) {
+  const [{ sections, problems, file }, setList] = useState(initial);
   const titles = [IN_USE, ...sections.map(({ title }) => title)] as const;
   const tab = useTab('section', titles);
   const [search, setSearch] = useState(useSearch().get('search') ?? '');
-  const draft = useDraft(onSaved, showField);
+  const draft = useDraft(setList, showField);
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   const awaiting = sections.flatMap(({ settings }) => settings).filter(({ awaitsRestart }) => awaitsRestart);
 
@@ -119,7 +120,7 @@ export default function Settings() {
         </Link>
       }
     >
-      <Loaded from={list}>{(found) => <Editor list={found} onSaved={list.reload} />}</Loaded>
+      <Loaded from={list}>{(found) => <Editor initial={found} />}</Loaded>
     </Page>
   );
 }

@@ -20,7 +20,13 @@ export interface Entry {
 
 type Look = Omit<Entry, 'number' | 'startMs'> & { startMs?: number };
 
-const SAID = { answer: 'Answered', question: 'Asked', pause: 'Asked to go on', failure: 'Reported', note: 'Said' };
+const SAID = {
+  answer: 'Answered',
+  question: 'Asked',
+  pause: 'Asked to go on',
+  failure: 'Explained the failure',
+  note: 'Sent a note',
+};
 const END_ICONS = { done: 'check', failed: 'alert', stopped: 'stop' } as const;
 
 /** Undefined for an event that gets no line of its own. */
