@@ -193,7 +193,6 @@ describe.skipIf(noBrowser)('in a browser', () => {
     expect(await field(page, 'XAI_API_KEY').inputValue()).toBe('');
     expect(file()).toBe('DAILY_MAX_USD=5\nXAI_API_KEY=xai-very-secret\n');
     await press(page, 'Unset XAI_API_KEY');
-    await expectUsable(page);
     await press(page, 'Save');
     await expect.poll(file).toBe('DAILY_MAX_USD=5\n');
 

@@ -38,7 +38,7 @@ export function fileRoutes(route: Router, { tasks: { db }, sandbox }: ApiParts):
 
   route('GET /chats/:id/folder', async ({ person, params, query }) => {
     const chat = await findChat(db, person, params.id);
-    return listFolder(sandbox.workspace(chat.id), query.path);
+    return { ...(await listFolder(sandbox.workspace(chat.id), query.path)), conversationId: chat.conversationId };
   });
 
   route('GET /chats/:id/file', async ({ person, params, query, reply }) => {

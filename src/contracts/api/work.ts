@@ -95,7 +95,11 @@ export const workEndpoints = {
     summary: "List a folder of a chat's workspace, folders first",
     params: ById,
     query: InWorkspace,
-    response: z.object({ entries: z.array(WorkspaceEntry), truncated: z.boolean() }),
+    response: z.object({
+      entries: z.array(WorkspaceEntry),
+      truncated: z.boolean(),
+      conversationId: z.uuid().describe("The chat's current one."),
+    }),
   },
   'GET /chats/:id/file': { summary: "Download a file of a chat's workspace", params: ById, query: InWorkspace },
 } satisfies EndpointTable;

@@ -15,7 +15,7 @@ export function dayName({ day }: Day): string {
 /** The least round number that is no smaller. */
 function roundUp(amount: number): number {
   const unit = 10 ** Math.floor(Math.log10(amount));
-  return unit * ([1, 2, 4, 6, 8].find((times) => times * unit >= amount) ?? 10);
+  return unit * ([1, 1.2, 1.6, 2, 3, 4, 6, 8].find((times) => times * unit >= amount) ?? 10);
 }
 
 export function DayChart({ days, measure }: { days: Day[]; measure: Measure }) {

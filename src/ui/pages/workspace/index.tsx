@@ -74,9 +74,17 @@ export default function Workspace({ chatId }: { chatId: string }) {
       title="Workspace"
       lead="The files that this chat's tasks work on."
       actions={
-        <Button icon="retry" onClick={folder.reload}>
-          Refresh
-        </Button>
+        <>
+          {folder.data && (
+            <Link className="button" to={`/c/${folder.data.conversationId}`}>
+              <Icon name="chat" />
+              Chat
+            </Link>
+          )}
+          <Button icon="retry" onClick={folder.reload}>
+            Refresh
+          </Button>
+        </>
       }
     >
       <div className="card stack">
