@@ -13,6 +13,8 @@ export interface Entry {
   note?: string;
   /** What it opens to. */
   text?: string;
+  /** A sub-agent's or a goal's own task. */
+  taskId?: string;
   startMs: number;
   /** The same as `startMs` for what takes no time, and undefined while it goes on. */
   endMs?: number;
@@ -23,6 +25,7 @@ type Look = Omit<Entry, 'number' | 'startMs'> & { startMs?: number };
 const SAID = {
   answer: 'Answered',
   question: 'Asked',
+  approval: 'Asked for approval',
   pause: 'Asked to go on',
   failure: 'Explained the failure',
   note: 'Sent a note',
@@ -68,12 +71,17 @@ function lookOf(event: Event, atMs: number, earlier: { steps: number; opened: bo
       const icon = event.tool === 'execute_command' ? 'terminal' : 'tool';
       return { icon, tone: 'accent', title: describeCall(event), isCode: true, endMs: undefined };
     }
+    case 'child_added': {
+      const note = event.plan ? 'Goal' : 'Sub-agent';
+      return { icon: 'people', tone: 'accent', title: event.label, note, taskId: event.childId, endMs: undefined };
+    }
     case 'message':
       return { icon: 'chat', tone: 'neutral', title: SAID[event.purpose], text: event.text };
     case 'delivery_failed':
       return { icon: 'alert', tone: 'danger', title: 'A message could not be delivered', note: event.cause };
     case 'call_waiting':
     case 'call_finished':
+    case 'child_changed':
     case 'ticket_settled':
     case 'job_started':
     case 'job_ended':
@@ -88,9 +96,9 @@ export function entriesOf(events: Event[]): Entry[] {
   const running = new Map<string, Entry>();
   const earlier = { steps: 0, opened: false };
 
-  function finish(callId: string, outcome: Partial<Entry>): void {
-    Object.assign(running.get(callId) ?? {}, outcome);
-    running.delete(callId);
+  function finish(id: string, outcome: Partial<Entry>): void {
+    Object.assign(running.get(id) ?? {}, outcome);
+    running.delete(id);
   }
 
   for (const event of events) {
@@ -104,7 +112,14 @@ export function entriesOf(events: Event[]): Entry[] {
     if (event.type === 'call_started' && entry) running.set(event.callId, entry);
     if (event.type === 'call_finished')
       finish(event.callId, { endMs: atMs, text: event.output, ...(!event.ok && { tone: 'danger', note: 'Failed' }) });
-    if (event.type === 'task_closed') for (const callId of running.keys()) finish(callId, { endMs: atMs });
+    if (event.type === 'child_added' && entry) running.set(event.childId, entry);
+    if (event.type === 'child_changed' && event.activity in END_ICONS)
+      finish(event.childId, {
+        endMs: atMs,
+        tone: ACTIVITIES[event.activity].tone,
+        note: ACTIVITIES[event.activity].label,
+      });
+    if (event.type === 'task_closed') for (const id of running.keys()) finish(id, { endMs: atMs });
   }
   return entries;
 }

@@ -42,6 +42,12 @@ function Links({ task }: { task: TaskSummary }) {
   return (
     <div className="row">
       <TaskAction task={task} />
+      {task.parentId && (
+        <Link className="button" to={`/tasks/${task.parentId}`}>
+          <Icon name="arrow-up" />
+          Parent task
+        </Link>
+      )}
       <Link className="button" to={`/c/${task.conversationId}`}>
         <Icon name="chat" />
         Chat

@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { duration } from '../../../client/wording.ts';
+import { Link } from '../../app/router.tsx';
 import { Bar } from '../../kit/bar.tsx';
 import { Button } from '../../kit/button.tsx';
 import { Icon, Spinner } from '../../kit/icon.tsx';
@@ -14,7 +15,7 @@ interface Span {
 }
 
 function Line({ entry, span: { fromMs, toMs } }: { entry: Entry; span: Span }) {
-  const { icon, tone, title, isCode, note, text, startMs, endMs } = entry;
+  const { icon, tone, title, isCode, note, text, taskId, startMs, endMs } = entry;
   const tookMs = Math.max(0, (endMs ?? toMs) - startMs);
   const wholeMs = Math.max(toMs - fromMs, 1);
   const line = (
@@ -22,7 +23,11 @@ function Line({ entry, span: { fromMs, toMs } }: { entry: Entry; span: Span }) {
       {endMs === undefined ? <Spinner /> : <Icon name={icon} />}
       <span className="timeline-what">
         <span className="timeline-title">
-          <span className={isCode ? 'mono truncate' : undefined}>{title}</span>
+          {taskId ? (
+            <Link to={`/tasks/${taskId}`}>{title}</Link>
+          ) : (
+            <span className={isCode ? 'mono truncate' : undefined}>{title}</span>
+          )}
           {text && <Icon name="chevron-right" />}
         </span>
         {note && <span className="small muted">{note}</span>}
