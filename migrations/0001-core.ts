@@ -276,6 +276,14 @@ create index on usage (root_id);
 create index on usage (chat_id, at);
 create index on usage (at);
 
+create table screens (
+  task_id uuid primary key references tasks on delete cascade,
+  state text not null,
+  url text not null default '',
+  frame integer not null default 0,
+  image bytea
+);
+
 create table credentials (
   name text primary key,
   value text not null

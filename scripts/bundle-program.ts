@@ -20,11 +20,17 @@ const __inCheckout = (path) => require('node:path').join(import.meta.dirname, '.
 export async function bundleProgram(checkout: string): Promise<Map<string, Uint8Array>> {
   const { outputFiles } = await build({
     absWorkingDir: checkout,
-    entryPoints: { main: 'src/cli/main.ts', 'workflow-thread': WORKFLOW_THREAD },
+    entryPoints: {
+      main: 'src/cli/main.ts',
+      'workflow-thread': WORKFLOW_THREAD,
+      'markdown-thread': 'src/tools/web/markdown-thread.ts',
+    },
     outdir: 'dist',
     chunkNames: '[name]-[hash].chunk',
     write: false,
     bundle: true,
+    // It is a bundle already, and reads files beside itself.
+    external: ['playwright-core'],
     splitting: true,
     format: 'esm',
     platform: 'node',

@@ -91,7 +91,7 @@ describe('incoming', () => {
 
     model.plays(run('head -c 52428801 /dev/zero > big'), calls('send_file_to_user', { path: 'big' }), says('Too big.'));
     await user.asks('Send a big one');
-    expect(stack.sent('tool').at(-1)).toBe('big is larger than the limit of 50 MB. Compress or split it.');
+    expect(stack.sent('tool').at(-1)).toMatch(/^Not sent: big is 50.1 MB, and the chat takes 50 MB.\nOffer /);
     expect(await stack.service.sql('select from files where chat_id = $1', await user.chatId())).toEqual([]);
   });
 });

@@ -12,6 +12,7 @@ import { conversationRoutes } from './routes/conversations.ts';
 import { fileRoutes } from './routes/files.ts';
 import { messageRoutes } from './routes/messages.ts';
 import { peopleRoutes } from './routes/people.ts';
+import { screenRoutes } from './routes/screens.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { setupRoutes } from './routes/setup.ts';
 import { taskRoutes } from './routes/tasks.ts';
@@ -66,6 +67,7 @@ export async function createApi(parts: ApiParts): Promise<FastifyInstance> {
   conversationRoutes(route, parts);
   messageRoutes(route, parts);
   taskRoutes(route, parts);
+  screenRoutes(route, parts);
   usageRoutes(route, parts);
   fileRoutes(route, parts);
   setupRoutes(route, parts);

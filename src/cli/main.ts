@@ -101,6 +101,16 @@ program
   });
 
 program
+  .command('browser-sidecar')
+  .description('run browsers for a Holdfast on another machine or in another container')
+  .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
+  .option('--port <number>', 'the port to listen on', '8787')
+  .action(async ({ host, port }: { host?: string; port: string }) => {
+    const { runBrowserSidecar } = await import('./browser-sidecar.ts');
+    await runBrowserSidecar({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port });
+  });
+
+program
   .command('migrate')
   .description("bring the database's tables up to date")
   .action(async () => {

@@ -23,6 +23,7 @@ import { prepareDatabase } from '../store/migrate.ts';
 
 import { openTasks } from '../tasks/tasks.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
+import { openBrowsers } from '../tools/browser/browsers.ts';
 import { builtInFamilies } from '../tools/index.ts';
 import { createGuard } from '../tools/web/guard.ts';
 import { connectToTemporal, createWorker } from '../workers/worker.ts';
@@ -66,7 +67,14 @@ export async function wire(
   const agents = openAgents(home);
   const vision = createVision(db, models);
   const guard = createGuard(() => settings().WEB_ALLOWED_HOSTS);
-  const families = builtInFamilies({ agents, media: { settings, vision, guard } });
+  const browsers = stack.adopt(openBrowsers({ db, settings, guard, log }), close);
+  const ownUrl = Promise.withResolvers<string>();
+  const families = builtInFamilies({
+    agents,
+    media: { settings, vision, guard },
+    web: { settings, guard, browsers },
+    sending: { settings, ownUrl: ownUrl.promise },
+  });
   const toolbox = createToolbox(() => families);
   const bots = stack.adopt(await openBots({ tasks, models, toolbox, settings, announcements, log }), close);
 
@@ -126,6 +134,7 @@ export async function wire(
   const url = await api
     .listen({ host: atStart.HOLDFAST_HOST, port: atStart.HOLDFAST_PORT })
     .catch(explainAs('Could not listen. Check HOLDFAST_HOST and HOLDFAST_PORT.'));
+  ownUrl.resolve(url);
 
   if (options.bots) bots.listen();
   await models.warm();

@@ -35,3 +35,10 @@ export async function listFolder(
   const rank = ({ kind }: WorkspaceEntry) => Number(kind !== 'folder');
   return { entries: entries.sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name)), truncated };
 }
+
+export async function sizeOfFile(workspace: Workspace, path: string): Promise<number> {
+  const limits = { signal: AbortSignal.timeout(DEADLINE_MS), maxBytes: 100 };
+  const { exitCode, stdout } = await workspace.inspect(['stat', '-L', '-c', '%s', workspacePath(path)], limits);
+  if (exitCode !== 0) throw new SandboxError(`Cannot read ${path}: there is no such file.`);
+  return Number(stdout);
+}

@@ -33,6 +33,9 @@ type Json<Value> = ColumnType<Value, Encoded<Value>, Encoded<Value>>;
 type JsonWithDefault<Value> = ColumnType<Value, Encoded<Value> | undefined, Encoded<Value>>;
 type OptionalJson<Value> = ColumnType<Value | null, Encoded<Value> | null | undefined, Encoded<Value> | null>;
 
+/** The model `closed` its browser itself. Any other end is `lost`. */
+export type ScreenState = 'open' | 'closed' | 'lost';
+
 export interface Tables {
   /** One row. `claimed` is set once a home folder has the same id; `seenAt` is when a service last ran. */
   install: { id: string; claimed: boolean; seenAt: Generated<Date> };
@@ -251,6 +254,14 @@ export interface Tables {
     costUsd: number | null;
     durationMs: number;
     at: Generated<Date>;
+  };
+  /** What each task's browser last showed. `frame` counts the images. */
+  screens: {
+    taskId: string;
+    state: ScreenState;
+    url: Generated<string>;
+    frame: Generated<number>;
+    image: Buffer | null;
   };
   credentials: { name: string; value: string };
   /** Things that must happen once and have no row of their own, such as a chat command. */

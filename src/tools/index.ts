@@ -1,4 +1,6 @@
 import type { Agents } from '../knowledge/agents.ts';
+import type { Browsers } from './browser/browsers.ts';
+import { browserFamily } from './browser/index.ts';
 import { catalogTools } from './catalog.ts';
 import { compress } from './compress.ts';
 import { delegation } from './delegation/index.ts';
@@ -6,26 +8,32 @@ import { fileTools } from './files/index.ts';
 import { jobTools } from './jobs.ts';
 import { type MediaParts, mediaTools } from './media/index.ts';
 import { askUser, sendMessage, wait } from './people.ts';
-import { sendFileToUser } from './send-file.ts';
+import { type SendingParts, sendFileToUser } from './send-file.ts';
 import { executeCommand } from './shell.ts';
 import { writeTodos } from './todos.ts';
 import type { Family } from './tool.ts';
+import { webFamily } from './web/index.ts';
+import type { PageParts } from './web/pages.ts';
 
 export interface ToolParts {
   agents: Agents;
   media: MediaParts;
+  web: PageParts & { browsers: Browsers };
+  sending: SendingParts;
 }
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export function builtInFamilies({ agents, media }: ToolParts): Family[] {
+export function builtInFamilies({ agents, media, web, sending }: ToolParts): Family[] {
   return [
     { name: 'Shell', core: [executeCommand] },
     { name: 'Jobs', rest: jobTools },
-    { name: 'Files', core: [...fileTools, sendFileToUser] },
+    { name: 'Files', core: [...fileTools, sendFileToUser(sending)] },
     { name: 'Plan', core: [writeTodos] },
     { name: 'People', core: [askUser], rest: [sendMessage, wait] },
     delegation(agents),
     { name: 'Media', rest: mediaTools(media) },
+    webFamily(web),
+    browserFamily(web),
     { name: 'Memory', rest: [compress] },
     { name: 'Catalog', core: catalogTools },
   ];

@@ -82,6 +82,12 @@ export const workEndpoints = {
     params: ById,
     response: z.array(Descendant),
   },
+  'GET /tasks/:id/screen': {
+    summary: "Say what a task's browser shows. `frame` grows with each new image, and is 0 before the first",
+    params: ById,
+    response: z.object({ live: z.boolean(), url: z.string(), frame: z.number() }),
+  },
+  'GET /tasks/:id/screen/image': { summary: "Get the latest image of a task's browser, as a JPEG", params: ById },
   'POST /tasks/:id/stop': { summary: 'Stop a task and its jobs', params: ById, response: TaskSummary },
   'POST /tasks/:id/retry': { summary: 'Let a failed task go on', params: ById, response: TaskSummary },
 

@@ -38,16 +38,10 @@ export async function fetchGuarded(
     throw new Problem(`The connection to ${url.host} failed (${causeOf(error)}).`);
   }
 
-  async function* upTo(maxBytes: number, { headers, body }: Response): AsyncIterable<Uint8Array> {
-    const tooLarge = () => new Problem(`What ${url.host} sends is larger than the limit of ${maxBytes / 2 ** 20} MB.`);
-    if (Number(headers.get('content-length')) > maxBytes) throw tooLarge();
-    let sizeBytes = 0;
+  async function* bodyOf(response: Response, maxBytes: number): AsyncIterable<Uint8Array> {
+    const tooLarge = new Problem(`What ${url.host} sends is larger than the limit of ${maxBytes / 2 ** 20} MB.`);
     try {
-      for await (const chunk of body ?? []) {
-        sizeBytes += chunk.length;
-        if (sizeBytes > maxBytes) throw tooLarge();
-        yield chunk;
-      }
+      yield* upTo(maxBytes, response, tooLarge);
     } catch (error) {
       explain(error);
     }
@@ -75,11 +69,21 @@ export async function fetchGuarded(
         .trim()
         .toLowerCase(),
       charset: /charset="?([\w-]+)/i.exec(contentType)?.[1],
-      body: (maxBytes) => upTo(maxBytes, response),
+      body: (maxBytes) => bodyOf(response, maxBytes),
       [Symbol.asyncDispose]: () => connection.disposeAsync(),
     };
   }
   throw new Problem(`The address redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+export async function* upTo(maxBytes: number, { headers, body }: Response, tooLarge: Error): AsyncIterable<Uint8Array> {
+  if (Number(headers.get('content-length')) > maxBytes) throw tooLarge;
+  let sizeBytes = 0;
+  for await (const chunk of body ?? []) {
+    sizeBytes += chunk.length;
+    if (sizeBytes > maxBytes) throw tooLarge;
+    yield chunk;
+  }
 }
 
 function redirectTarget(from: URL, location: string): URL {

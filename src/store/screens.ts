@@ -1,0 +1,33 @@
+// The latest picture of each task's browser. It is kept here so that any process can show it.
+import { sql } from 'kysely';
+import type { Db } from './database.ts';
+import { type ScreenState, withoutNul } from './tables.ts';
+
+const MAX_URL_CHARS = 2000;
+
+/** Does nothing for a task that was deleted. */
+export async function setScreenState(db: Db, taskId: string, state: ScreenState): Promise<void> {
+  await db
+    .insertInto('screens')
+    .columns(['taskId', 'state'])
+    .expression(
+      db
+        .selectFrom('tasks')
+        .select(['id', sql.val(state).as('state')])
+        .where('id', '=', taskId),
+    )
+    .onConflict((existing) => existing.column('taskId').doUpdateSet({ state }))
+    .execute();
+}
+
+export async function screenStateOf(db: Db, taskId: string): Promise<ScreenState | undefined> {
+  return (await db.selectFrom('screens').select('state').where('taskId', '=', taskId).executeTakeFirst())?.state;
+}
+
+export async function showFrame(db: Db, taskId: string, { url, image }: { url: string; image: Buffer }): Promise<void> {
+  await db
+    .updateTable('screens')
+    .set((eb) => ({ url: withoutNul(url.slice(0, MAX_URL_CHARS)), image, frame: eb('frame', '+', 1) }))
+    .where('taskId', '=', taskId)
+    .execute();
+}

@@ -1,0 +1,197 @@
+import { z } from 'zod';
+import type { WebSettings } from '../../config/web-settings.ts';
+import { Problem } from '../../contracts/problem.ts';
+import type { CallResult } from '../../contracts/transcript.ts';
+import { SandboxError } from '../../sandbox/sandbox.ts';
+import { asOutsideData } from '../outside.ts';
+import { defineTool, type Family, failure, type Tool } from '../tool.ts';
+import { hostsOf } from '../web/guard.ts';
+import { Action, describeStep, perform, type Step, stepsOf } from './actions.ts';
+import { type Browsers, LOST } from './browsers.ts';
+import { extractFromDom, extractFromNetwork, outline, reasonIn } from './reading.ts';
+import { type Session, unlessAborted } from './session.ts';
+
+const GLANCE_CHARS = 6000;
+const RESULT_CHARS = 24_000;
+const STEP_MS = 30_000;
+/** Beyond the time that a call may take by its arguments, after which the page is taken to hang. */
+const PATIENCE_MS = 40_000;
+
+type Found = string | CallResult;
+
+/** Runs `work` on a browser, and turns whatever goes wrong into something that the model can act on. */
+async function attempt(
+  session: Session,
+  signal: AbortSignal,
+  work: () => Promise<Found>,
+  allowedMs = 0,
+): Promise<Found> {
+  const deadline = AbortSignal.timeout(allowedMs + PATIENCE_MS);
+  try {
+    return await unlessAborted(AbortSignal.any([signal, deadline]), work);
+  } catch (error) {
+    signal.throwIfAborted();
+    if (!session.isAlive) return failure(LOST);
+    if (deadline.aborted) return failure('The page does not respond. Use close_tab, or browser_close and start again.');
+    if (error instanceof Problem || error instanceof SandboxError) return failure(error.message);
+    return failure(asOutsideData([reasonIn(error), ...session.takeNews()].join('\n')));
+  }
+}
+
+function act(session: Session, steps: Step[], timeoutMs: number, signal: AbortSignal): Promise<Found> {
+  let done = 0;
+  let isOver = false;
+
+  async function work(): Promise<string> {
+    const read: string[] = [];
+    for (const step of steps) {
+      if (isOver) break;
+      const value = await perform(session, step, timeoutMs);
+      if (value !== undefined) read.push(value);
+      done++;
+    }
+    const values = read.length > 0 ? `${read.join('\n').slice(0, RESULT_CHARS - GLANCE_CHARS)}\n\n` : '';
+    return asOutsideData(values + (await outline(session, { maxChars: GLANCE_CHARS })));
+  }
+
+  const allowedMs = steps.reduce((sum, step) => sum + (step.kind === 'wait' ? step.ms : timeoutMs), 0);
+  return attempt(session, signal, work, allowedMs)
+    .then((found) =>
+      typeof found === 'string' || done === 0
+        ? found
+        : failure(`${done} of ${steps.length} steps were done.\n${found.text}`),
+    )
+    .finally(() => {
+      isOver = true;
+    });
+}
+
+export function browserFamily({ browsers, settings }: { browsers: Browsers; settings(): WebSettings }): Family {
+  const start = defineTool({
+    name: 'browser_start',
+    description:
+      "Open this task's browser, for pages that need clicks or forms. It starts with no cookies, and closes with the task.",
+    effect: 'idempotent',
+    input: z.object({
+      start_url: z.string().optional(),
+      locale: z.string().optional(),
+      timezone: z.string().optional(),
+    }),
+    subject: ({ start_url }) => start_url ?? '',
+    touches: ({ start_url }) => ({ hosts: hostsOf(start_url) }),
+    async run({ start_url: url, locale, timezone }, { call, signal }) {
+      const session = await browsers.start(call.taskId, { locale, timezoneId: timezone });
+      return url ? act(session, [{ kind: 'navigate', url }], STEP_MS, signal) : 'The browser is open.';
+    },
+  });
+
+  const observe = defineTool({
+    name: 'browser_observe',
+    description:
+      "See the browser's current tab: a screenshot, and an outline whose refs, such as e12, serve as selectors.",
+    effect: 'read',
+    input: z.object({ screenshot: z.boolean().default(true), offset: z.int().min(0).optional() }),
+    async run({ screenshot, offset }, { call, signal }) {
+      const session = await browsers.of(call.taskId);
+      return attempt(session, signal, async () => {
+        const text = asOutsideData(await outline(session, { offset, maxChars: RESULT_CHARS }));
+        if (!screenshot) return text;
+        const image = await (await session.page()).screenshot({ type: 'jpeg', quality: 70 });
+        return { ok: true, text, images: [{ mediaType: 'image/jpeg', base64: image.toString('base64') }] };
+      });
+    },
+  });
+
+  const execute = defineTool({
+    name: 'browser_execute',
+    description:
+      'Act in the browser, and get the outline of the page afterwards. A selector is a ref from the latest outline (e12), CSS, or text=Words. A script is several steps, and stops at the first that fails.',
+    effect: 'once',
+    timeoutMs: 600_000,
+    input: z.object({ action: Action, timeout_ms: z.int().min(1).max(60_000).default(15_000) }),
+    subject: ({ action }) => stepsOf(action).map(describeStep).join(', '),
+    touches: ({ action }) => ({ hosts: stepsOf(action).flatMap((step) => ('url' in step ? hostsOf(step.url) : [])) }),
+    run: async ({ action, timeout_ms }, { call, signal }) =>
+      act(await browsers.of(call.taskId), stepsOf(action), timeout_ms, signal),
+  });
+
+  const extract = defineTool({
+    name: 'browser_extract',
+    description:
+      'Get data from the browser as JSON lines. From the dom: the text or an attribute of each match of selector, or fields within each, such as {"name": "h2", "link": "a@href"}. From the network: recent responses, with their bodies where those are data.',
+    effect: 'read',
+    input: z.object({
+      source: z.enum(['dom', 'network']).default('dom'),
+      selector: z.string().default('body'),
+      attribute: z.string().optional(),
+      fields: z.record(z.string(), z.string()).optional(),
+      url_pattern: z.string().optional().describe('Part of the URL.'),
+      method: z.string().optional(),
+      status_code: z.int().optional(),
+      limit: z.int().min(1).max(100).default(100),
+    }),
+    subject: ({ source, selector, url_pattern }) => (source === 'dom' ? selector : (url_pattern ?? source)),
+    async run(query, { call, signal }) {
+      const session = await browsers.of(call.taskId);
+      return attempt(session, signal, async () => {
+        const found = await (query.source === 'dom' ? extractFromDom : extractFromNetwork)(session, query);
+        if (found.length === 0) return 'Nothing matches.';
+        const lines = found.map((item) => JSON.stringify(item)).join('\n');
+        const cut = lines.length > RESULT_CHARS ? '\n[The rest is left out. Ask for less.]' : '';
+        return asOutsideData(lines.slice(0, RESULT_CHARS)) + cut;
+      });
+    },
+  });
+
+  const debug = defineTool({
+    name: 'browser_debug',
+    description: "Read the browser's latest console messages, errors and requests.",
+    effect: 'read',
+    input: z.object({
+      include_console: z.boolean().default(true),
+      include_network: z.boolean().default(true),
+      limit: z.int().min(1).max(200).default(25),
+    }),
+    async run({ include_console, include_network, limit }, { call }) {
+      const session = await browsers.of(call.taskId);
+      const requests = session.network.map(({ method, url, outcome }) => `${method} ${url.slice(0, 300)} ${outcome}`);
+      const lines = [
+        ...(include_console ? ['Console:', ...session.console.slice(-limit)] : []),
+        ...(include_network ? ['Network:', ...requests.slice(-limit)] : []),
+      ];
+      return asOutsideData(lines.join('\n'));
+    },
+  });
+
+  const saveScreenshot = defineTool({
+    name: 'browser_save_screenshot',
+    description: "Save a picture of the browser's current tab in the workspace, as PNG or JPEG.",
+    effect: 'idempotent',
+    input: z.object({ path: z.string().min(1).default('screenshot.png'), full_page: z.boolean().default(false) }),
+    subject: ({ path }) => path,
+    touches: ({ path }) => ({ paths: [path] }),
+    async run({ path, full_page: fullPage }, { call, workspace, signal }) {
+      const session = await browsers.of(call.taskId);
+      return attempt(session, signal, async () => {
+        const image = await (await session.page()).screenshot({
+          type: /\.jpe?g$/i.test(path) ? 'jpeg' : 'png',
+          fullPage,
+        });
+        await workspace.write(path, ReadableStream.from([image]));
+        return `Saved ${path}.`;
+      });
+    },
+  });
+
+  const close = defineTool({
+    name: 'browser_close',
+    description: "Close this task's browser, and forget its cookies.",
+    effect: 'idempotent',
+    input: z.object({}),
+    run: (_, { call }) => browsers.end(call.taskId).then(() => 'The browser is closed.'),
+  });
+
+  const tools: Tool[] = [start, observe, execute, extract, debug, saveScreenshot, close];
+  const available = () => settings().BROWSER_AGENT_ENABLED;
+  return { name: 'Browser', rest: tools.map((tool) => ({ ...tool, alone: true, bringsOutside: true, available })) };
+}

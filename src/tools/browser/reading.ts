@@ -1,0 +1,108 @@
+// The ways to read what a browser holds. All that they return was written by the page.
+import { stripVTControlCharacters } from 'node:util';
+import { shorten } from '../../client/markdown.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { describeStatus } from '../web/fetch.ts';
+import { type HtmlPage, MAX_PAGE_BYTES } from '../web/markdown.ts';
+import { asSelector } from './actions.ts';
+import { type Exchange, type Session, unlessAborted } from './session.ts';
+
+const MAX_BODY_CHARS = 8000;
+/** How long a page that is still loading is given before it is read as it stands. */
+const LOADING_MS = 5000;
+
+function timedOutIsFine(error: Error): void {
+  if (error.name !== 'TimeoutError') throw error;
+}
+
+/** Where the browser is, and a stretch of the page's accessibility tree, with refs to act on. */
+export async function outline(session: Session, { offset = 0, maxChars }: { offset?: number; maxChars: number }) {
+  const page = await session.page();
+  await page.waitForLoadState('load', { timeout: LOADING_MS }).catch(timedOutIsFine);
+  const tree = await page.ariaSnapshot({ mode: 'ai' });
+  const end = offset + maxChars;
+  const place = [shorten(await page.title(), 300), shorten(page.url(), 1000), ...session.takeNews()];
+  const more = end < tree.length ? `\n[More follows: browser_observe with offset ${end}.]` : '';
+  return `${place.filter(Boolean).join('\n')}\n\n${tree.slice(offset, end)}${more}`;
+}
+
+export interface DomQuery {
+  selector: string;
+  attribute?: string;
+  fields?: Record<string, string>;
+  limit: number;
+}
+
+export async function extractFromDom(session: Session, query: DomQuery): Promise<unknown[]> {
+  const page = await session.page();
+  // This runs in the page, so it can use nothing from outside itself.
+  return page.locator(asSelector(query.selector)).evaluateAll(
+    (elements, { attribute, fields, limit }) =>
+      elements.slice(0, limit).map((element) => {
+        const wanted = Object.entries(fields ?? { value: attribute ? `@${attribute}` : '' });
+        const values = wanted.map(([name, path]) => {
+          const [, inner, key] = /^(.*?)(?:@([\w:-]+))?$/s.exec(path) ?? [];
+          const found = inner?.trim() ? element.querySelector(inner) : element;
+          // biome-ignore lint/performance/useDomNodeTextContent: what a person sees is wanted, and not scripts or hidden text.
+          const value = key ? found?.getAttribute(key) : (found?.innerText ?? found?.textContent)?.trim();
+          return [name, value ?? null];
+        });
+        return fields ? Object.fromEntries(values) : values[0]?.[1];
+      }),
+    query,
+  );
+}
+
+export interface NetworkQuery {
+  url_pattern?: string;
+  method?: string;
+  status_code?: number;
+  limit: number;
+}
+
+export function extractFromNetwork({ network }: Session, query: NetworkQuery): Promise<unknown[]> {
+  const pieces = query.url_pattern?.split('*') ?? [];
+  const matches = ({ url, method, outcome }: Exchange) =>
+    pieces.every((piece) => url.includes(piece)) &&
+    method === (query.method?.toUpperCase() ?? method) &&
+    outcome === (query.status_code ?? outcome);
+
+  const describe = async ({ method, url, outcome, response }: Exchange) => {
+    const isData = /json|xml|text\/(plain|csv)/.test(response?.headers()['content-type'] ?? '');
+    // A body may still be arriving, and Chromium drops those of pages that were left.
+    const reading = response && isData && unlessAborted(AbortSignal.timeout(LOADING_MS), () => response.text());
+    const body = reading ? await reading.catch(() => '[not available]') : undefined;
+    return { method, url: shorten(url, 1000), status: outcome, body: body?.slice(0, MAX_BODY_CHARS) };
+  };
+  return Promise.all(network.filter(matches).slice(-query.limit).map(describe));
+}
+
+/** A page's HTML after its scripts have had `waitMs`. */
+export async function render(
+  session: Session,
+  url: URL,
+  limits: { waitMs: number; timeoutMs: number },
+): Promise<HtmlPage> {
+  const deadline = AbortSignal.timeout(limits.timeoutMs + limits.waitMs);
+  try {
+    return await unlessAborted(deadline, async () => {
+      const response = await session.navigate(url, limits.timeoutMs);
+      if (response?.ok() === false) throw new Problem(describeStatus(url, response.status()));
+      const page = await session.page();
+      await page.waitForTimeout(limits.waitMs);
+      const html = String(await page.evaluate(`document.documentElement.outerHTML.slice(0, ${MAX_PAGE_BYTES})`));
+      return { url: page.url(), html };
+    });
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    throw new Problem(`The browser could not render ${url.host}: ${reasonIn(error).split('\n')[0]}`);
+  }
+}
+
+/** Playwright's message, with the end of its account of what it waited for. */
+export function reasonIn(error: unknown): string {
+  const message = stripVTControlCharacters(error instanceof Error ? error.message : String(error));
+  const [what = '', account = ''] = message.replace(/^\w+\.\w+: /, '').split('\nCall log:');
+  const lines = new Set(account.split('\n').map((line) => line.trim()));
+  return [what.trim(), ...lines].filter(Boolean).join('\n').slice(0, 1500);
+}

@@ -1,0 +1,155 @@
+import type { Browser, BrowserContext, Page, Response } from 'playwright-core';
+import { shorten } from '../../client/markdown.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { causeOf } from '../web/fetch.ts';
+import type { Guard } from '../web/guard.ts';
+import { PROXY } from './chromium.ts';
+
+const VIEWPORT = { width: 1280, height: 800 };
+const MAX_LOGGED = 200;
+const MAX_NEWS = 10;
+const MAX_TABS = 10;
+
+export interface SessionOptions {
+  locale?: string;
+  timezoneId?: string;
+}
+
+export interface Exchange {
+  method: string;
+  url: string;
+  /** A status, or why there was none. */
+  outcome: number | string;
+  response?: Response;
+}
+
+/** What one browser shows, and what has happened in it. Its profile is in memory only. */
+export class Session {
+  readonly console: string[] = [];
+  readonly network: Exchange[] = [];
+  /** The current tab as a JPEG, if it has changed since this was last cleared. */
+  frame: { url: string; image: Buffer } | undefined;
+
+  readonly #browser: Browser;
+  readonly #context: BrowserContext;
+  readonly #guard: Guard;
+  readonly #news: string[] = [];
+
+  static async open(browser: Browser, guard: Guard, options: SessionOptions = {}): Promise<Session> {
+    try {
+      const context = await browser.newContext({
+        ...options,
+        proxy: PROXY,
+        viewport: VIEWPORT,
+        acceptDownloads: false,
+      });
+      const session = new Session(browser, context, guard);
+      await session.page();
+      return session;
+    } catch (error) {
+      await browser.close();
+      throw new Problem(`The browser did not open: ${causeOf(error)}`);
+    }
+  }
+
+  private constructor(browser: Browser, context: BrowserContext, guard: Guard) {
+    this.#browser = browser;
+    this.#context = context;
+    this.#guard = guard;
+
+    context.setDefaultTimeout(30_000);
+    context.on('page', (page) => this.#adopt(page));
+    context.on('console', (message) => log(this.console, `${message.type()}: ${shorten(message.text(), 500)}`));
+    context.on('weberror', (failure) => log(this.console, `uncaught: ${shorten(failure.error().message, 500)}`));
+    context.on('response', (response) => {
+      const method = response.request().method();
+      log(this.network, { method, url: response.url(), outcome: response.status(), response });
+    });
+    context.on('requestfailed', (request) => {
+      log(this.network, {
+        method: request.method(),
+        url: request.url(),
+        outcome: request.failure()?.errorText ?? 'failed',
+      });
+    });
+    context.on('dialog', (dialog) => {
+      this.#note(`A dialog (${dialog.type()}) was accepted: ${shorten(dialog.message(), 300)}`);
+      dialog.accept().catch(tabIsGone);
+    });
+  }
+
+  #adopt(page: Page): void {
+    const tabs = this.#context.pages();
+    if (tabs.length > 1) this.#note('A new tab opened, and is the current one until close_tab.');
+    if (tabs.length > MAX_TABS) tabs[0]?.close().catch(tabIsGone);
+
+    page.on('download', (file) =>
+      this.#note(`The browser does not download. Use curl for ${shorten(file.url(), 500)}`),
+    );
+    page.on('crash', () => {
+      this.#note('The tab crashed and was closed.');
+      page.close().catch(tabIsGone);
+    });
+    const onFrame = ({ data }: { data: Buffer }) => {
+      if (page === this.#context.pages().at(-1)) this.frame = { url: page.url(), image: data };
+    };
+    page.screencast.start({ onFrame, size: VIEWPORT, quality: 60, fps: 2 }).catch(tabIsGone);
+  }
+
+  #note(news: string): void {
+    log(this.#news, news, MAX_NEWS);
+  }
+
+  get isAlive(): boolean {
+    return this.#browser.isConnected();
+  }
+
+  /** The newest tab. */
+  async page(): Promise<Page> {
+    return this.#context.pages().at(-1) ?? this.#context.newPage();
+  }
+
+  /** What has happened unasked since the last time. */
+  takeNews(): string[] {
+    return this.#news.splice(0);
+  }
+
+  async navigate(url: URL, timeout: number): Promise<Response | null> {
+    const page = await this.page();
+    try {
+      return await page.goto(url.href, { timeout, waitUntil: 'domcontentloaded' });
+    } catch (error) {
+      if (!String(error).includes('ERR_SOCKS')) throw error;
+      // The proxy has no way to tell Chromium why. The guard says it again, of where any redirects led.
+      const failed = new URL(this.network.findLast(({ response }) => !response)?.url ?? url);
+      // Chromium shows its error page a moment later, which would cut off the next navigation.
+      await page.waitForURL(/^chrome-error:/, { timeout });
+      await this.#guard(failed);
+      throw new Problem(`The connection to ${failed.host} failed.`);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#browser.close();
+  }
+}
+
+function log<Entry>(entries: Entry[], entry: Entry, max = MAX_LOGGED): void {
+  if (entries.push(entry) > max) entries.shift();
+}
+
+/** For what is done to a tab in the background. If the tab has closed meanwhile, it needs no doing. */
+function tabIsGone(): void {}
+
+/** Playwright waits for ever on a page whose script never yields. */
+export async function unlessAborted<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+  signal.throwIfAborted();
+  const aborted = Promise.withResolvers<never>();
+  const onAbort = () => aborted.reject(signal.reason);
+  signal.addEventListener('abort', onAbort);
+  try {
+    return await Promise.race([work(), aborted.promise]);
+  } finally {
+    signal.removeEventListener('abort', onAbort);
+  }
+}

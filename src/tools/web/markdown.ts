@@ -1,0 +1,51 @@
+import { once } from 'node:events';
+import { extname } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
+import { Problem } from '../../contracts/problem.ts';
+
+export const MAX_PAGE_BYTES = 5 * 2 ** 20;
+
+const DEADLINE_MS = 30_000;
+const MAX_HEAP_MB = 512;
+const THREAD = new URL(`markdown-thread${extname(import.meta.url)}`, import.meta.url);
+
+export interface HtmlPage {
+  url: string;
+  html: string;
+}
+
+export interface WebPage {
+  url: string;
+  title: string;
+  markdown: string;
+}
+
+export type ToMarkdown = (page: HtmlPage, signal: AbortSignal) => Promise<WebPage>;
+
+/** Each page gets a thread of its own, two at a time: a large or hostile one must not hold up the service. */
+export function markdownConverter(deadlineMs = DEADLINE_MS): ToMarkdown {
+  const inTurn = pLimit(2);
+
+  async function convert(page: HtmlPage, signal: AbortSignal): Promise<WebPage> {
+    signal.throwIfAborted();
+    const resourceLimits = { maxOldGenerationSizeMb: MAX_HEAP_MB };
+    // The library reports on the console, which is not the service's log.
+    const thread = new Worker(THREAD, { workerData: page, resourceLimits, execArgv: [], stdout: true, stderr: true });
+    try {
+      const [converted] = await once(thread, 'message', {
+        signal: AbortSignal.any([signal, AbortSignal.timeout(deadlineMs)]),
+      });
+      return converted;
+    } catch (cause) {
+      signal.throwIfAborted();
+      throw new Problem('The page is too large or tangled to read. Fetch it with curl, and search the file.', {
+        cause,
+      });
+    } finally {
+      await thread.terminate();
+    }
+  }
+
+  return (page, signal) => inTurn(convert, page, signal);
+}

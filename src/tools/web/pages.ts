@@ -1,0 +1,109 @@
+// The two tools that read a page: as its server sends it, and after its scripts have run.
+import { posix } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { z } from 'zod';
+import type { WebSettings } from '../../config/web-settings.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { defineTool, type ToolContext } from '../tool.ts';
+import { hasCrw, renderInCrw } from './crw.ts';
+import { type Fetched, fetchGuarded } from './fetch.ts';
+import { type Guard, hostsOf, parseUrl } from './guard.ts';
+import { type HtmlPage, MAX_PAGE_BYTES, markdownConverter, type WebPage } from './markdown.ts';
+import { keptPages, partOf } from './paging.ts';
+
+const MAX_FILE_BYTES = 50 * 2 ** 20;
+const HTML = /^(text\/html|application\/xhtml\+xml|)$/;
+const TEXT = /^text\/|[/+](json|xml|javascript|yaml|x-sh)$/;
+
+export interface PageParts {
+  settings(): WebSettings;
+  guard: Guard;
+  browsers: { render(url: URL, waitMs: number, signal: AbortSignal): Promise<HtmlPage> };
+}
+
+const PageRequest = z.object({ url: z.string().min(1).max(4000), offset: z.int().min(0).optional() });
+type PageRequest = z.infer<typeof PageRequest>;
+
+export function pageTools({ settings, guard, browsers }: PageParts) {
+  const toMarkdown = markdownConverter();
+  const kept = keptPages();
+
+  /** `load` gives a string in place of a page for what is none. */
+  async function inParts(key: string, offset: number, load: () => Promise<WebPage | string>) {
+    const page = (offset > 0 && kept.get(key)) || (await load());
+    if (typeof page === 'string') return page;
+    kept.keep(key, page);
+    return partOf(page, offset);
+  }
+
+  async function download(address: string, context: ToolContext): Promise<WebPage | string> {
+    const { signal } = context;
+    await using fetched = await fetchGuarded(guard, address, {
+      signal,
+      timeoutMs: settings().WEB_FETCH_TIMEOUT_SECS * 1000,
+    });
+    const url = fetched.url.href;
+    if (HTML.test(fetched.mediaType)) return await toMarkdown({ url, html: await textOf(fetched) }, signal);
+    if (TEXT.test(fetched.mediaType)) return { url, title: '', markdown: await textOf(fetched) };
+    return await save(fetched, context);
+  }
+
+  async function render(url: URL, waitMs: number, signal: AbortSignal): Promise<WebPage> {
+    await guard(url);
+    const current = settings();
+    try {
+      if (hasCrw(current)) return await renderInCrw(current, url, waitMs, signal);
+    } catch (error) {
+      if (!(error instanceof Problem && current.BROWSER_AGENT_ENABLED)) throw error;
+    }
+    return toMarkdown(await browsers.render(url, waitMs, signal), signal);
+  }
+
+  const common = {
+    effect: 'read',
+    bringsOutside: true,
+    subject: ({ url }: PageRequest) => url,
+    touches: ({ url }: PageRequest) => ({ hosts: hostsOf(url) }),
+  } as const;
+
+  const webMarkdown = defineTool({
+    ...common,
+    name: 'web_markdown',
+    description: 'Read a web page as Markdown.',
+    input: PageRequest,
+    run: ({ url, offset = 0 }, context) =>
+      inParts(`${context.call.taskId} sent ${url}`, offset, () => download(url, context)),
+  });
+
+  const webCrawler = defineTool({
+    ...common,
+    name: 'web_crawler',
+    description: 'Read a web page as Markdown after running its scripts. Use it when web_markdown finds no text.',
+    available: () => hasCrw(settings()) || settings().BROWSER_AGENT_ENABLED,
+    input: PageRequest.extend({ render_wait_ms: z.int().min(0).max(20_000).default(3000) }),
+    run: ({ url, offset = 0, render_wait_ms: waitMs }, { call, signal }) =>
+      inParts(`${call.taskId} rendered ${url}`, offset, () => render(parseUrl(url), waitMs, signal)),
+  });
+
+  return { webMarkdown, webCrawler };
+}
+
+async function textOf({ body, charset, mediaType }: Fetched): Promise<string> {
+  const { default: sniffEncoding } = await import('html-encoding-sniffer');
+  const bytes = await buffer(body(MAX_PAGE_BYTES));
+  const hints = { xml: mediaType.endsWith('xml'), transportLayerEncodingLabel: charset, defaultEncoding: 'UTF-8' };
+  return new TextDecoder(sniffEncoding(bytes, hints)).decode(bytes);
+}
+
+/** A PDF, say, is for `read_file`. */
+async function save({ url, mediaType, body }: Fetched, { call, workspace }: ToolContext): Promise<string> {
+  const name =
+    posix
+      .basename(url.pathname)
+      .replace(/[^\w.-]+/g, '_')
+      .slice(-80) || 'file';
+  const extension = mediaType === 'application/pdf' && !name.endsWith('.pdf') ? '.pdf' : '';
+  const path = `.holdfast/downloads/${call.id}/${name}${extension}`;
+  await workspace.write(path, body(MAX_FILE_BYTES));
+  return `That is a file and no page. It is saved as /workspace/${path}, for read_file.`;
+}
