@@ -12,6 +12,8 @@ export interface Run {
   outputTokens: number;
   /** The number of its latest `step` event. */
   lastStep: number;
+  /** The number of its latest call to the browser, whose screen is shown there. */
+  lastBrowsing?: number;
   /** The number of the message whose buttons apply until the task goes on, such as Retry. */
   offer?: number;
   waiting?: { until?: string };
@@ -137,6 +139,7 @@ export function transcriptOf(events: Event[]): Transcript {
         }
         const call: Call = { kind: 'call', number, started: event };
         calls.set(event.callId, call);
+        if (event.tool.startsWith('browser_')) run.lastBrowsing = number;
         addWork(run, call);
         break;
       }

@@ -9,6 +9,8 @@ interface Look {
   noun: string;
 }
 
+const browsing = (verb: string): Look => ({ icon: 'monitor', verb, noun: 'browser step' });
+
 const LOOKS: Partial<Record<string, Look>> = {
   execute_command: { icon: 'terminal', verb: '', noun: 'command' },
   write_file: { icon: 'file', verb: 'Write', noun: 'edit' },
@@ -21,6 +23,17 @@ const LOOKS: Partial<Record<string, Look>> = {
   ask_user: { icon: 'chat', verb: 'Ask', noun: 'question' },
   send_message: { icon: 'send', verb: 'Send a message', noun: 'message' },
   send_file_to_user: { icon: 'send', verb: 'Send', noun: 'file' },
+  web_search: { icon: 'search', verb: 'Search the web for', noun: 'lookup' },
+  web_markdown: { icon: 'link', verb: 'Read', noun: 'page' },
+  web_crawler: { icon: 'link', verb: 'Render', noun: 'page' },
+  upload_file: { icon: 'arrow-up', verb: 'Upload', noun: 'upload' },
+  browser_start: browsing('Open the browser'),
+  browser_observe: browsing('Look at the page'),
+  browser_execute: browsing('Browse'),
+  browser_extract: browsing('Extract'),
+  browser_debug: browsing("Read the browser's logs"),
+  browser_save_screenshot: browsing('Save the screen as'),
+  browser_close: browsing('Close the browser'),
   wait: { icon: 'clock', verb: 'Wait', noun: 'wait' },
   spawn_sub_agents: { icon: 'people', verb: 'Delegate', noun: 'delegation' },
   invoke_agent: { icon: 'people', verb: 'Delegate to', noun: 'delegation' },

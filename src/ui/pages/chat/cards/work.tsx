@@ -7,6 +7,7 @@ import { Fold } from '../fold.tsx';
 import type { Entry, Run } from '../transcript.ts';
 import { CallRow } from './call.tsx';
 import { Reasoning } from './reasoning.tsx';
+import { Screen } from './screen.tsx';
 import { tally } from './tool-looks.ts';
 
 /** Steps, folded into one line. The latest step of an open task shows anyway, as does a call that the reader opened. */
@@ -56,6 +57,7 @@ export function Work({ entries, run, outputs }: { entries: Entry[]; run: Run; ou
         </Fold>
       )}
       {shown.length > 0 && <div className="steps">{shown.map(show)}</div>}
+      {calls.some(({ number }) => number === run.lastBrowsing) && <Screen run={run} />}
     </div>
   );
 }
