@@ -1,7 +1,7 @@
 import type { Db } from '../store/database.ts';
 import { spendKey } from './keys.ts';
 
-const WITH_A_PERSON = ['chats', 'tasks', 'inputs', 'backgroundJobs', 'usage'] as const;
+const WITH_A_PERSON = ['chats', 'tasks', 'inputs', 'backgroundJobs', 'usage', 'reminders'] as const;
 
 /**
  * Makes a messenger's account the person's whose code this is, and admits it. What it did as someone known only from
@@ -19,7 +19,7 @@ export async function linkIdentity(
   const before = await db
     .selectFrom('identities')
     .innerJoin('people', 'people.id', 'personId')
-    .select(['id', 'login', 'isOwner'])
+    .select(['id', 'login', 'isOwner', 'timeZone'])
     .where((eb) => eb.and({ channel, externalId }))
     .executeTakeFirst();
   await db
@@ -30,6 +30,12 @@ export async function linkIdentity(
   if (before && !before.login && !before.isOwner) {
     for (const table of WITH_A_PERSON)
       await db.updateTable(table).set({ personId }).where('personId', '=', before.id).execute();
+    await db
+      .updateTable('people')
+      .set({ timeZone: before.timeZone })
+      .where('id', '=', personId)
+      .where('timeZone', 'is', null)
+      .execute();
   }
 
   await db

@@ -8,6 +8,7 @@ import { readStoredFile } from '../store/files.ts';
 import { despiteOutages } from '../store/outage.ts';
 import { lockChat } from '../tasks/chats.ts';
 import { confirmPart, type Delivery, failDelivery, nextDelivery, post, postponeDelivery } from '../tasks/outbox.ts';
+import { failSentRun } from '../tasks/reminders/endings.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 
 const LONGEST_BACKOFF_MS = 60_000;
@@ -48,6 +49,7 @@ async function recordUnsent({ tasks, log }: Parts, delivery: Delivery, result: E
   return tasks.transact(async (change) => {
     await lockChat(change, chatId);
     await failDelivery(change, delivery, result.cause);
+    await failSentRun(change, message, result.cause);
     const lead = message.file ? `⚠️ ${message.file.name} could not be sent.` : UNSENT;
     // The notice gets one try: if the chat takes nothing, there is nobody to tell.
     if (!message.text.startsWith(UNSENT)) await post(change, delivery, { text: plain(`${lead} ${result.cause}`) });

@@ -2,9 +2,11 @@ import { runCall } from '../agent/call.ts';
 import { compact } from '../agent/compaction/compact.ts';
 import type { AgentParts } from '../agent/parts.ts';
 import { takeStep } from '../agent/step.ts';
+import type { Settings } from '../config/settings.ts';
 import type { Channel } from '../contracts/channel.ts';
 import { lockTask } from '../tasks/chats.ts';
 import { failTask } from '../tasks/failure.ts';
+import { attendReminder } from '../tasks/reminders/attend.ts';
 import { stopTask } from '../tasks/stop.ts';
 import { awaitJob } from './await-job.ts';
 import { defineActivity } from './define.ts';
@@ -15,6 +17,7 @@ import type { Senses } from './perceive.ts';
 export interface ActivityParts extends AgentParts {
   channel(name: string): Channel | undefined;
   senses: Senses;
+  settings(): Settings;
 }
 
 export type Activities = ReturnType<typeof createActivities>;
@@ -45,6 +48,9 @@ export function createActivities(parts: ActivityParts) {
       }),
     ),
     drainOutbox: persistent(({ chatId }: { chatId: string }, { signal }) => drainOutbox(chatId, signal)),
+    attendReminder: persistent(({ reminderId, atMs }: { reminderId: string; atMs: number }) =>
+      tasks.transact((change) => attendReminder(change, reminderId, atMs, parts.settings())),
+    ),
     awaitJob: persistent(({ jobId }: { jobId: string }, { signal }) => awaitJob(parts, jobId, signal)),
   };
 }

@@ -55,7 +55,7 @@ async function setBack(change: Change, task: Task, error: ModelError, mask: Agen
   const whyNot = error.passing ? whyGiveUp(error, attempts) : undefined;
   const cause = mask([error.message, whyNot].filter(Boolean).join(' '));
   const detail = error.detail && shorten(mask(error.detail), MAX_DETAIL_CHARS);
-  await setTrouble(change, task, { cause, detail, attempts });
+  await setTrouble(change, task, { cause, detail, attempts, passing: error.passing });
   if (whyNot || !error.passing) return new Setback(error.kind, cause);
 
   const retryInMs = backoffMs(error, attempts);

@@ -1,5 +1,6 @@
 import type { FastifyError, FastifyInstance } from 'fastify';
 import { AccountError } from '../access/accounts.ts';
+import { Problem } from '../contracts/problem.ts';
 import { ModelError } from '../models/model.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import { FileTooLargeError } from '../store/files.ts';
@@ -11,7 +12,7 @@ import { PREFIX } from './router.ts';
 function refusalFor(error: FastifyError): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof FileTooLargeError) return new Refusal(413, error.message);
-  if ([AccountError, ModelError, SandboxError].some((kind) => error instanceof kind))
+  if ([Problem, AccountError, ModelError, SandboxError].some((kind) => error instanceof kind))
     return new Refusal(400, error.message);
   if (isOutage(error)) return new Refusal(503, 'Postgres is unavailable. Try again shortly.');
   if (error.validation) {

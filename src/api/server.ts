@@ -12,6 +12,7 @@ import { conversationRoutes } from './routes/conversations.ts';
 import { fileRoutes } from './routes/files.ts';
 import { messageRoutes } from './routes/messages.ts';
 import { peopleRoutes } from './routes/people.ts';
+import { reminderRoutes } from './routes/reminders.ts';
 import { screenRoutes } from './routes/screens.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { setupRoutes } from './routes/setup.ts';
@@ -68,6 +69,7 @@ export async function createApi(parts: ApiParts): Promise<FastifyInstance> {
   messageRoutes(route, parts);
   taskRoutes(route, parts);
   screenRoutes(route, parts);
+  reminderRoutes(route, parts);
   usageRoutes(route, parts);
   fileRoutes(route, parts);
   setupRoutes(route, parts);

@@ -7,6 +7,7 @@ import { describeChat } from './chat-status.ts';
 import { mode, model, pin } from './choice-commands.ts';
 import type { Command, CommandContext } from './command.ts';
 import { permissions } from './grants-command.ts';
+import { reminders, timezone } from './reminder-commands.ts';
 import { usage } from './usage-command.ts';
 
 const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, with files if you like: I work in a sandbox of our own and send you the result.
@@ -43,6 +44,8 @@ export const commands: Command[] = [
   model,
   mode,
   usage,
+  reminders,
+  timezone,
   {
     name: 'compact',
     description: 'Summarise old history to free the context',

@@ -25,12 +25,17 @@ type Followed = Awaited<ReturnType<typeof tasksToShow>>[number];
 
 /** Open tasks, and closed ones whose status message a crash left unfinished. */
 function tasksToShow(db: Db, channel: string) {
-  const open = db.selectFrom('tasks').select('id').where('state', '=', 'open').where('parentId', 'is', null);
+  const open = db
+    .selectFrom('tasks')
+    .select('id')
+    .where('state', '=', 'open')
+    .where('parentId', 'is', null)
+    .where('scheduled', 'is distinct from', 'quiet');
   return db
     .selectFrom('tasks')
     .innerJoin('chats', 'chats.id', 'tasks.chatId')
     .leftJoin('statusMessages', 'statusMessages.taskId', 'tasks.id')
-    .select(['tasks.id', 'tasks.conversationId', 'address', 'ref'])
+    .select(['tasks.id', 'tasks.conversationId', 'scheduled', 'address', 'ref'])
     .where('channel', '=', channel)
     .where('tasks.id', 'in', open.unionAll(db.selectFrom('statusMessages').select('taskId as id')))
     .$narrowType<{ address: string }>()
@@ -70,7 +75,8 @@ async function follow({ db, announcements, channel }: FollowParts, task: Followe
     }
 
     if (progress.closedAtMs !== undefined) return status.finish(progress, signal);
-    await preview(progress, Date.now());
+    // A scheduled task may turn out to have nothing to say.
+    if (!task.scheduled) await preview(progress, Date.now());
     await status.update(progress, Date.now());
     if (isWaiting(progress) && status.showsWaiting) await watch.news();
   }

@@ -1,6 +1,8 @@
 // Each command is imported when it runs, so that none pays for another's dependencies.
+
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { isExplained } from './errors.ts';
+import { addReminderCommands } from './reminder-options.ts';
 import type { Listing, TaskCommands } from './tasks.ts';
 
 const program = new Command('holdfast')
@@ -61,6 +63,8 @@ for (const [name, description] of [
     .argument('<id>', "the task's id, or its workflow's")
     .action((id: string) => printTasks((commands) => commands[name](id.trim().replace(/^task\//, ''))));
 }
+
+addReminderCommands(program, globalFlags);
 
 const setup = program.command('setup').description('install optional parts');
 

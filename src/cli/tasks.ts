@@ -1,11 +1,11 @@
 // `holdfast tasks`: a client of the running service's API.
-import { type Client, createClient } from '../client/client.ts';
+import type { Client } from '../client/client.ts';
 import type { TaskSummary } from '../contracts/api/work.ts';
 import type { Event } from '../contracts/events.ts';
 import type { Activity } from '../contracts/tasks.ts';
 import { CliError } from './errors.ts';
-import { readHolder } from './home.ts';
 import { type Flags, openInstall } from './install.ts';
+import { reachService } from './running-service.ts';
 import { taskReport, taskTable } from './task-text.ts';
 import { inert } from './terminal-text.ts';
 
@@ -29,15 +29,10 @@ async function eventsOf(client: Client, id: string): Promise<Event[]> {
   }
 }
 
-/** Each command returns what to print. None starts a service, as that would set open tasks going. */
+/** Each command returns what to print. */
 export async function taskCommands(flags: Flags) {
   const { home, settings } = openInstall(flags, { quiet: true });
-  const api = readHolder(home)?.api;
-  const notRunning = () => new CliError(`No service is running on ${home}. Start it with \`holdfast serve\`.`);
-  if (!api) throw notRunning();
-  const client = createClient(api);
-  // A service that was killed leaves its address behind.
-  await client.call('GET /session').catch(() => Promise.reject(notRunning()));
+  const { client, url } = await reachService(home);
 
   const describe = (id: string) => client.call('GET /tasks/:id', { params: { id } });
 
@@ -57,9 +52,7 @@ export async function taskCommands(flags: Flags) {
     },
 
     async show(id: string): Promise<string> {
-      return inert(
-        taskReport(await describe(id), await eventsOf(client, id), settings().HOLDFAST_PUBLIC_URL ?? api.url),
-      );
+      return inert(taskReport(await describe(id), await eventsOf(client, id), settings().HOLDFAST_PUBLIC_URL ?? url));
     },
 
     async stop(id: string): Promise<string> {

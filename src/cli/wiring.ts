@@ -20,6 +20,7 @@ import { storedCredentials } from '../store/credentials.ts';
 import { type Connection, openDatabase } from '../store/database.ts';
 import { claimInstall } from '../store/install-id.ts';
 import { prepareDatabase } from '../store/migrate.ts';
+import { briefOnZone } from '../tasks/reminders/users-zone.ts';
 
 import { openTasks } from '../tasks/tasks.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
@@ -63,7 +64,7 @@ export async function wire(
     close,
   );
 
-  const tasks = stack.adopt(await openTasks({ db, workflows, sandbox, log }), close);
+  const tasks = stack.adopt(await openTasks({ db, workflows, sandbox, home, settings, log }), close);
   const agents = openAgents(home);
   const vision = createVision(db, models);
   const guard = createGuard(() => settings().WEB_ALLOWED_HOSTS);
@@ -71,6 +72,7 @@ export async function wire(
   const ownUrl = Promise.withResolvers<string>();
   const families = builtInFamilies({
     agents,
+    settings,
     media: { settings, vision, guard },
     web: { settings, guard, browsers },
     sending: { settings, ownUrl: ownUrl.promise },
@@ -84,7 +86,7 @@ export async function wire(
     sandbox,
     toolbox,
     hooks: builtInHooks,
-    briefers: [agents.brief],
+    briefers: [agents.brief, briefOnZone(db)],
     agents,
     permissions,
     settings,

@@ -6,6 +6,7 @@ import { agentSettings } from './agent-settings.ts';
 import { choice, flag, integer, list, secret, text, url } from './fields.ts';
 import { mediaSettings } from './media-settings.ts';
 import { modelSettings } from './model-settings.ts';
+import { reminderSettings } from './reminder-settings.ts';
 import { sandboxSettings } from './sandbox-settings.ts';
 import { webSettings } from './web-settings.ts';
 
@@ -92,6 +93,7 @@ export const sections = {
   Telegram: telegramSettings,
   Models: modelSettings,
   'Context, cost and limits': agentSettings,
+  Reminders: reminderSettings,
   Sandbox: sandboxSettings,
   'Web, browser and uploads': webSettings,
   'Voice and speech': mediaSettings,
@@ -103,6 +105,7 @@ export const fields = {
   ...telegramSettings,
   ...modelSettings,
   ...agentSettings,
+  ...reminderSettings,
   ...sandboxSettings,
   ...webSettings,
   ...mediaSettings,

@@ -20,6 +20,8 @@ export const Trouble = z.object({
   cause: z.string(),
   detail: z.string().optional(),
   attempts: z.number(),
+  /** The fault is of a kind that goes away by itself. */
+  passing: z.boolean().optional(),
 });
 export type Trouble = z.infer<typeof Trouble>;
 

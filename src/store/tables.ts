@@ -15,6 +15,7 @@ import type {
 } from '../contracts/tasks.ts';
 import type { AssistantText, CallRequest, CallResult, Image, Prompt, UserTurn } from '../contracts/transcript.ts';
 import type { ContextSize } from '../contracts/usage.ts';
+import type { ReminderTables } from './reminder-tables.ts';
 
 declare const encodes: unique symbol;
 type Encoded<Value> = string & { [encodes]: Value };
@@ -29,14 +30,14 @@ export function withoutNul(text: string): string {
   return text.replaceAll('\0', '\uFFFD');
 }
 
-type Json<Value> = ColumnType<Value, Encoded<Value>, Encoded<Value>>;
+export type Json<Value> = ColumnType<Value, Encoded<Value>, Encoded<Value>>;
 type JsonWithDefault<Value> = ColumnType<Value, Encoded<Value> | undefined, Encoded<Value>>;
 type OptionalJson<Value> = ColumnType<Value | null, Encoded<Value> | null | undefined, Encoded<Value> | null>;
 
 /** The model `closed` its browser itself. Any other end is `lost`. */
 export type ScreenState = 'open' | 'closed' | 'lost';
 
-export interface Tables {
+export interface Tables extends ReminderTables {
   /** One row. `claimed` is set once a home folder has the same id; `seenAt` is when a service last ran. */
   install: { id: string; claimed: boolean; seenAt: Generated<Date> };
   people: {
@@ -47,6 +48,7 @@ export interface Tables {
     disabled: Generated<boolean>;
     login: string | null;
     passwordHash: string | null;
+    timeZone: string | null;
     createdAt: Generated<Date>;
   };
   /** It is let in if it is `admitted` by an allow-list, or `linked` to an account by a code. */
@@ -135,6 +137,8 @@ export interface Tables {
     workedUntil: Date | null;
     /** The workflow run that recorded the latest failure. It is kept after a reopening. */
     failedRunId: string | null;
+    /** Set if a reminder started it. Messengers show no progress of a `quiet` one. */
+    scheduled: 'shown' | 'quiet' | null;
     createdAt: Generated<Date>;
     closedAt: Date | null;
   };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Button } from '../contracts/channel.ts';
 
-const Action = z.enum(['stop', 'retry', 'continue', 'answer', 'approve', 'undo']);
+const Action = z.enum(['stop', 'retry', 'continue', 'answer', 'approve', 'undo', 'reminder']);
 export type Action = z.infer<typeof Action>;
 
 const Press = z.tuple([Action, z.uuid(), z.string().optional()]);

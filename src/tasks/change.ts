@@ -23,7 +23,16 @@ export function topOf(place: Place): Place {
 
 /** Something to tell Temporal or the sandbox. Each follows from a row, so the sweeper can repeat a lost one. */
 export interface Nudge {
-  kind: 'wake' | 'expect-working' | 'expect-waiting' | 'rerun' | 'deliver' | 'watch-job' | 'halt';
+  kind:
+    | 'wake'
+    | 'expect-working'
+    | 'expect-waiting'
+    | 'rerun'
+    | 'deliver'
+    | 'watch-job'
+    | 'halt'
+    | 'schedule'
+    | 'remind';
   id: string;
 }
 

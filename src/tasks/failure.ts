@@ -8,6 +8,7 @@ import { lockTask, placeOfTask, type Task, updateTask } from './chats.ts';
 import { halt } from './halts.ts';
 import { closeTask, createTask, openNext } from './lifecycle.ts';
 import { say } from './outbox.ts';
+import { failRun } from './reminders/endings.ts';
 import { nudgeAgain } from './steps.ts';
 import { takeInputs, unreadInputs } from './transcript.ts';
 
@@ -54,7 +55,8 @@ export async function failTask(change: Change, taskId: string, runId: string, ca
 
   const trouble = task.trouble?.cause === cause ? task.trouble : { cause, attempts: 0 };
   const text = explain(trouble);
-  await say(change, place, 'failure', { text, buttons: [button('Retry', 'retry', taskId)] });
+  const isTold = task.scheduled && (await failRun(change, task, trouble, text));
+  if (!isTold) await say(change, place, 'failure', { text, buttons: [button('Retry', 'retry', taskId)] });
   await updateTask(change, taskId, { failedRunId: runId, trouble: json(trouble) });
   // A goal that ran its course has written its own.
   if (task.parentId && !(task.plan && task.outcome)) await updateTask(change, taskId, { outcome: json(trouble.cause) });

@@ -1,4 +1,5 @@
 // The moves of a task between its states. Callers hold the chat's lock.
+
 import type { Trouble } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 import { json } from '../store/tables.ts';
@@ -6,6 +7,7 @@ import type { Change, Place } from './change.ts';
 import { placeOfTask, type Task, updateTask } from './chats.ts';
 import { reportToParent } from './children/report.ts';
 import { liveChildrenOf } from './children/tree.ts';
+import { closeRun } from './reminders/endings.ts';
 import { restateIfMovedOn } from './transcript.ts';
 
 export const MAX_RUNNING_CHILDREN = 5;
@@ -31,6 +33,22 @@ export async function createTask(change: Change, place: Place & { taskId: string
   change.nudge('wake', taskId);
 }
 
+/** Creates a task that waits its turn. Returns whether that has come already. */
+export async function queueTask(
+  change: Change,
+  place: Place & { taskId: string },
+  values: Pick<Task, 'personId' | 'scheduled'>,
+) {
+  const { taskId: id, chatId, conversationId } = place;
+  await change.db
+    .insertInto('tasks')
+    .values({ id, chatId, conversationId, ...values, state: 'queued' })
+    .execute();
+  const opened = (await openNext(change, conversationId)) === id;
+  if (!opened) change.emit(place, { type: 'task_queued' });
+  return opened;
+}
+
 /**
  * Call `openNext` afterwards, unless the conversation gets another open task some other way. A child reports to its
  * parent, unless that closed it `quietly`.
@@ -43,6 +61,7 @@ export async function closeTask(
 ): Promise<void> {
   await updateTask(change, task.id, { state, closedAt: new Date(), pause: null });
   change.emit(placeOfTask(task), { type: 'task_closed', state });
+  if (task.scheduled && state !== 'failed') await closeRun(change, task, state);
   if (!task.parentId || quietly) return;
   await reportToParent(change, task.id, task.parentId);
   await openQueuedChildren(change, task.parentId);

@@ -6,6 +6,7 @@ import type { Change } from './change.ts';
 import type { Chat, Task } from './chats.ts';
 import { findTicket, settleTicket } from './outbox.ts';
 import { resumeTask } from './pause.ts';
+import { pressOnRun } from './reminders/presses.ts';
 import { retryTask } from './reopen.ts';
 import { stopTask } from './stop.ts';
 import { submit } from './submit.ts';
@@ -91,6 +92,8 @@ const HANDLERS: Record<Action, PressHandler> = {
     await settleTicket(change, chat.id, `undo/${callId}`, `Undone by ${person.name}.`);
     return 'Undone.';
   },
+
+  reminder: pressOnRun,
 };
 
 /** Acts on a button's data, which may be made up, and returns a few words on it. */

@@ -15,6 +15,7 @@ import { compactNow } from './compaction.ts';
 import { closeTask, isLive, nudgeChildren, openNext, openTaskIn, setTrouble, sleep } from './lifecycle.ts';
 import { say } from './outbox.ts';
 import { setMarks } from './pause.ts';
+import { answerRun } from './reminders/endings.ts';
 import { reopenTask } from './reopen.ts';
 import { appendNotice, insertTurn, notice, takeInputs, unreadInputs } from './transcript.ts';
 import { type Charge, countWork, spendingIn } from './usage.ts';
@@ -207,7 +208,7 @@ async function answer(change: Change, task: Task, { text, verifier }: Answer): P
     return sleep(change, task.id);
   }
 
-  await say(change, placeOfTask(task), 'answer', { text });
+  await (task.scheduled ? answerRun(change, task, text) : say(change, placeOfTask(task), 'answer', { text }));
   if (task.parentId) await updateTask(change, task.id, { outcome: json(text) });
   if (hasChildren) await updateTask(change, task.id, { awaitsChildren: true });
   return hasInput || hasChildren ? { kind: 'step' } : finish(change, task);

@@ -26,7 +26,7 @@ export async function taskThatTook(db: Db, sourceId: string): Promise<string | u
 }
 
 /** A conversation is named after the first words said in it, which costs no model request. */
-async function entitle(db: Db, { conversationId }: Place, text: string): Promise<void> {
+export async function entitle(db: Db, { conversationId }: Place, text: string): Promise<void> {
   const line = withoutNul(text.slice(0, 500))
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim();

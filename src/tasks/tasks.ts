@@ -1,4 +1,3 @@
-import type { Logger } from '../contracts/logger.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Db } from '../store/database.ts';
 import type { Workflows } from '../temporal/workflows.ts';
@@ -7,6 +6,7 @@ import { lockTask } from './chats.ts';
 import { askAfterLongDowntime, noteAlive } from './downtime.ts';
 import { carryOutHalt } from './halts.ts';
 import { originOf } from './origin.ts';
+import { type AlarmParts, openAlarms } from './reminders/alarms.ts';
 import { stopTask } from './stop.ts';
 import { owedNudges, startSweeper } from './sweeper.ts';
 
@@ -19,14 +19,10 @@ export interface Tasks {
   close(): Promise<void>;
 }
 
-export async function openTasks(parts: {
-  db: Db;
-  workflows: Workflows;
-  sandbox: Sandbox;
-  log: Logger;
-}): Promise<Tasks> {
+export async function openTasks(parts: AlarmParts & { workflows: Workflows; sandbox: Sandbox }): Promise<Tasks> {
   const { db, workflows, sandbox, log } = parts;
   const underWay = new Set<Promise<void>>();
+  const alarms = openAlarms(parts, transact);
 
   async function transact<Result>(work: (change: Change) => Promise<Result>): Promise<Result> {
     const { result, nudges } = await db.transaction().execute(async (tx) => {
@@ -65,6 +61,10 @@ export async function openTasks(parts: {
         return workflows.watchJob(id);
       case 'halt':
         return carryOutHalt(db, workflows, sandbox, id);
+      case 'schedule':
+        return alarms.schedule(id);
+      case 'remind':
+        return alarms.remind(id);
     }
   }
 
@@ -98,6 +98,7 @@ export async function openTasks(parts: {
   const sweeper = startSweeper(async (isFirst) => {
     await noteAlive(db);
     await sendInOrder(await owedNudges(db, isFirst));
+    await alarms.sweep(isFirst, sendInOrder);
   }, log);
 
   return {

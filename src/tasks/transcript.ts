@@ -4,6 +4,7 @@ import type { Db } from '../store/database.ts';
 import { json, type Tables } from '../store/tables.ts';
 import type { Task } from './chats.ts';
 import type { Conversation } from './conversations.ts';
+import { takeUntold } from './reminders/untold.ts';
 
 export type Input = Selectable<Tables['inputs']>;
 
@@ -125,6 +126,8 @@ function renderInput({ kind, text, attachments, fileNotes, createdAt }: Input): 
 
 /** Gives inputs their place at the end of the transcript. */
 export async function takeInputs(db: Db, task: Task, inputs: Input[]): Promise<void> {
+  const reminded = inputs.length > 0 && (await takeUntold(db, task.conversationId));
+  if (reminded) await appendNotice(db, task, reminded);
   for (const input of inputs) {
     const turn = await appendTurn(db, task, {
       role: 'user',

@@ -7,6 +7,7 @@ import {
 } from '@temporalio/client';
 import type { Logger } from '../contracts/logger.ts';
 import { type Origin, type TemporalPlace, WAKE_SIGNAL } from '../contracts/workflows.ts';
+import { connectSchedules } from './schedules.ts';
 import { searchAttributes } from './search-attributes.ts';
 
 const DEADLINE_MS = 10_000;
@@ -44,6 +45,8 @@ export function connectWorkflows(connection: ConnectionLike, { namespace, taskQu
   return {
     /** Spares the first task the wait. It never fails. */
     prepare: attributes.register,
+
+    schedules: connectSchedules(client, taskQueue, inTime),
 
     /** Wakes a task's workflow, starting it if it never ran. One that has ended stays so, and this says how. */
     async wakeTask(taskId: string, origin: Origin): Promise<'woken' | 'terminated' | 'ended'> {

@@ -1,3 +1,4 @@
+import type { Settings } from '../config/settings.ts';
 import type { Agents } from '../knowledge/agents.ts';
 import type { Browsers } from './browser/browsers.ts';
 import { browserFamily } from './browser/index.ts';
@@ -8,6 +9,7 @@ import { fileTools } from './files/index.ts';
 import { jobTools } from './jobs.ts';
 import { type MediaParts, mediaTools } from './media/index.ts';
 import { askUser, sendMessage, wait } from './people.ts';
+import { reminderFamily } from './reminders.ts';
 import { type SendingParts, sendFileToUser } from './send-file.ts';
 import { executeCommand } from './shell.ts';
 import { writeTodos } from './todos.ts';
@@ -20,10 +22,11 @@ export interface ToolParts {
   media: MediaParts;
   web: PageParts & { browsers: Browsers };
   sending: SendingParts;
+  settings(): Settings;
 }
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export function builtInFamilies({ agents, media, web, sending }: ToolParts): Family[] {
+export function builtInFamilies({ agents, media, web, sending, settings }: ToolParts): Family[] {
   return [
     { name: 'Shell', core: [executeCommand] },
     { name: 'Jobs', rest: jobTools },
@@ -31,6 +34,7 @@ export function builtInFamilies({ agents, media, web, sending }: ToolParts): Fam
     { name: 'Plan', core: [writeTodos] },
     { name: 'People', core: [askUser], rest: [sendMessage, wait] },
     delegation(agents),
+    reminderFamily(settings),
     { name: 'Media', rest: mediaTools(media) },
     webFamily(web),
     browserFamily(web),

@@ -1,3 +1,4 @@
 export { delivery } from './delivery.ts';
 export { job } from './job.ts';
+export { reminder } from './reminder.ts';
 export { task } from './task.ts';

@@ -1,10 +1,17 @@
 import type { z } from 'zod';
 import { accountEndpoints } from './accounts.ts';
 import { conversationEndpoints } from './conversations.ts';
+import { reminderEndpoints } from './reminders.ts';
 import { setupEndpoints } from './setup.ts';
 import { workEndpoints } from './work.ts';
 
-export const endpoints = { ...accountEndpoints, ...conversationEndpoints, ...workEndpoints, ...setupEndpoints };
+export const endpoints = {
+  ...accountEndpoints,
+  ...conversationEndpoints,
+  ...workEndpoints,
+  ...reminderEndpoints,
+  ...setupEndpoints,
+};
 
 type Endpoints = typeof endpoints;
 export type Route = keyof Endpoints;

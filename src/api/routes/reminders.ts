@@ -1,0 +1,143 @@
+import type { Person } from '../../access/people.ts';
+import type { ReminderSummary, RunSummary } from '../../contracts/api/reminders.ts';
+import type { Db } from '../../store/database.ts';
+import type { Change } from '../../tasks/change.ts';
+import { lockChat } from '../../tasks/chats.ts';
+import { chatForReminders } from '../../tasks/reminders/chats.ts';
+import { ACTIONS, checkMayChange, createReminder, editReminder } from '../../tasks/reminders/manage.ts';
+import { lockReminder, type Reminder, RUN_STATE } from '../../tasks/reminders/rows.ts';
+import { slotsFrom } from '../../tasks/reminders/slots.ts';
+import { zoneOf } from '../../tasks/reminders/users-zone.ts';
+import { describeTiming } from '../../tasks/reminders/wording.ts';
+import { cursorOf, isBefore, pageFrom } from '../paging.ts';
+import type { ApiParts } from '../parts.ts';
+import { found, Refusal } from '../refusal.ts';
+import type { Router } from '../router.ts';
+import { chatsVisibleTo, findChat } from '../visibility.ts';
+
+const SHOWN_SLOTS = 3;
+const STATES = { current: ['scheduled', 'paused', 'failed'], ended: ['completed', 'cancelled'] } as const;
+
+function visibleReminders(db: Db, person: Person) {
+  return chatsVisibleTo(db, person)
+    .innerJoin('reminders', 'reminders.chatId', 'chats.id')
+    .innerJoin('people', 'people.id', 'reminders.personId')
+    .selectAll('reminders')
+    .select(['channel', 'chats.conversationId', 'people.name', cursorOf('reminders.createdAt')]);
+}
+
+type Row = Awaited<ReturnType<ReturnType<typeof visibleReminders>['executeTakeFirstOrThrow']>>;
+
+function runs(db: Db) {
+  return db
+    .selectFrom('reminderRuns')
+    .select(['id', 'reminderId', 'dueAt', 'late', 'outcome', 'taskId', RUN_STATE.as('state')]);
+}
+
+function toRunSummary(run: Omit<RunSummary, 'dueAt'> & { dueAt: Date }): RunSummary {
+  return { ...run, dueAt: run.dueAt.toISOString() };
+}
+
+/** Reads the rows' last runs, and returns what makes a summary of each row. */
+async function summariserOf(db: Db, rows: Row[]): Promise<(row: Row) => ReminderSummary> {
+  const lastRuns = await runs(db)
+    .distinctOn('reminderId')
+    .where((eb) => eb('reminderId', '=', eb.fn.any(eb.val(rows.map(({ id }) => id)))))
+    .orderBy('reminderId')
+    .orderBy('createdAt', 'desc')
+    .execute();
+  const lastRunOf = new Map(lastRuns.map((run) => [run.reminderId, toRunSummary(run)]));
+  return (row) => ({
+    ...row,
+    person: { id: row.personId, name: row.name },
+    schedule: describeTiming(row),
+    nextRuns: slotsFrom(row, row.nextAt, SHOWN_SLOTS).map((slot) => slot.toISOString()),
+    lastRun: lastRunOf.get(row.id) ?? null,
+    createdAt: row.createdAt.toISOString(),
+  });
+}
+
+export function reminderRoutes(route: Router, { tasks, settings }: ApiParts): void {
+  const { db } = tasks;
+
+  async function find(person: Person, id: string): Promise<Row> {
+    return found(await visibleReminders(db, person).where('reminders.id', '=', id).executeTakeFirst(), 'reminder');
+  }
+
+  async function describe(person: Person, id: string): Promise<ReminderSummary> {
+    const row = await find(person, id);
+    return (await summariserOf(db, [row]))(row);
+  }
+
+  async function act(person: Person, id: string, action: (change: Change, reminder: Reminder) => Promise<unknown>) {
+    checkMayChange(person, await find(person, id));
+    await tasks.transact(async (change) => action(change, found(await lockReminder(change, id), 'reminder').reminder));
+    return describe(person, id);
+  }
+
+  route('GET /reminders', async ({ person, query: { show, before, limit } }) => {
+    const rows = await visibleReminders(db, person)
+      .where('reminders.state', 'in', STATES[show])
+      .where(isBefore('reminders.createdAt', before))
+      .orderBy('reminders.createdAt', 'desc')
+      .limit(limit + 1)
+      .execute();
+    return pageFrom(rows, limit, await summariserOf(db, rows));
+  });
+
+  route('GET /reminders/choices', async ({ person }) => {
+    const chats = await db
+      .selectFrom('chats')
+      .select(['id', 'channel', 'address'])
+      .where('personId', '=', person.id)
+      .where('address', 'is not', null)
+      .orderBy('createdAt')
+      .execute();
+    return {
+      zone: await zoneOf(db, person.id),
+      chats: chats.map(({ id, channel, address }) => ({ id, label: `${channel} chat ${address}` })),
+    };
+  });
+
+  route('GET /reminders/dead-letters', async ({ person }) => {
+    const dead = runs(db).where('state', '=', 'dead').where(RUN_STATE, '=', 'dead');
+    const rows = await visibleReminders(db, person)
+      .where('reminders.id', 'in', dead.clearSelect().select('reminderId'))
+      .execute();
+    const summarise = await summariserOf(db, rows);
+    return (await dead.orderBy('dueAt', 'desc').execute()).flatMap((run) =>
+      rows
+        .filter(({ id }) => id === run.reminderId)
+        .map((row) => ({ reminder: summarise(row), run: toRunSummary(run) })),
+    );
+  });
+
+  route('POST /reminders', async ({ person, body: { chatId, ...draft } }) => {
+    if (chatId) await findChat(db, person, chatId);
+    const { reminder } = await tasks.transact(async (change) => {
+      const chat = await lockChat(change, chatId ?? (await chatForReminders(change, person.id)).id);
+      return createReminder(change, { chatId: chat.id, personId: person.id }, draft, settings());
+    });
+    return describe(person, reminder.id);
+  });
+
+  route('GET /reminders/:id', ({ person, params }) => describe(person, params.id));
+
+  route('PATCH /reminders/:id', ({ person, params, body }) =>
+    act(person, params.id, (change, reminder) => {
+      // Its text runs with its owner's rights.
+      if (reminder.personId !== person.id && person.role !== 'admin')
+        throw new Refusal(403, "Only an admin may edit someone else's reminder.");
+      return editReminder(change, reminder, body, settings());
+    }),
+  );
+
+  route('GET /reminders/:id/runs', async ({ person, params }) => {
+    const { id } = await find(person, params.id);
+    return (await runs(db).where('reminderId', '=', id).orderBy('createdAt', 'desc').execute()).map(toRunSummary);
+  });
+
+  route('POST /reminders/:id/actions', ({ person, params, body: { action, delaySecs } }) =>
+    act(person, params.id, (change, reminder) => ACTIONS[action](change, reminder, delaySecs)),
+  );
+}

@@ -1,0 +1,110 @@
+// The heartbeat is a reminder that exists while HEARTBEAT.md has content.
+import { isUtf8 } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { shorten } from '../../client/markdown.ts';
+import type { ReminderSettings } from '../../config/reminder-settings.ts';
+import { Problem } from '../../contracts/problem.ts';
+import type { Timing } from '../../contracts/reminders.ts';
+import type { Db } from '../../store/database.ts';
+import { json } from '../../store/tables.ts';
+import type { Change } from '../change.ts';
+import { type Chat, lockChat } from '../chats.ts';
+import type { Tasks } from '../tasks.ts';
+import { chatForReminders, directChats } from './chats.ts';
+import { insertReminder, lockReminder, type Reminder, revise } from './rows.ts';
+import { slotAfter, wholeSecond } from './slots.ts';
+import { zoneOf } from './users-zone.ts';
+import { DAY_MS, MINUTE_MS, wallAt } from './zone.ts';
+
+const MAX_CHARS = 20_000;
+const NO_CONTENT = /^\s*(#{1,6}(\s.*)?|([-*+]|\d+[.)])(\s+\[[ xX]?\])?|[-*_=]{3,})?\s*$/;
+
+/** Undefined for a file with only headings, comments and empty bullets. */
+export function checklistIn(bytes: Uint8Array): string | undefined {
+  const text = new TextDecoder().decode(bytes);
+  if (!isUtf8(bytes) || text.includes('\0')) throw new Problem('HEARTBEAT.md is not UTF-8 text. Save it as that.');
+  if (text.length > MAX_CHARS) throw new Problem(`HEARTBEAT.md is longer than ${MAX_CHARS} characters. Shorten it.`);
+  const lines = text.replace(/<!--.*?-->/gs, '').split(/\r\n?|\n/);
+  return lines.every((line) => NO_CONTENT.test(line)) ? undefined : lines.join('\n').trim();
+}
+
+async function readChecklist(home: string): Promise<string | undefined> {
+  const bytes = await readFile(join(home, 'HEARTBEAT.md')).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw new Problem(`HEARTBEAT.md cannot be read: ${error.message}`);
+  });
+  return bytes ? checklistIn(bytes) : undefined;
+}
+
+export async function isWithinActiveHours(db: Db, { personId }: Reminder, nowMs: number, settings: ReminderSettings) {
+  if (!settings.HEARTBEAT_ACTIVE_HOURS) return true;
+  const { from, to } = settings.HEARTBEAT_ACTIVE_HOURS;
+  const zone = (await zoneOf(db, personId)) ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const minute = (wallAt(zone, nowMs) % DAY_MS) / MINUTE_MS;
+  return from < to ? minute >= from && minute < to : minute >= from || minute < to;
+}
+
+/** The chat that is named, or else the owner's, or else that of the only person who uses the bot. */
+async function targetOf(change: Change, address: string | undefined): Promise<Chat> {
+  const { db } = change;
+  if (address) {
+    const named = await db.selectFrom('chats').selectAll().where('address', '=', address).executeTakeFirst();
+    if (!named)
+      throw new Problem(`HEARTBEAT_CHAT_ID is ${shorten(address, 40)}, and nobody has written from that chat yet.`);
+    return named;
+  }
+  const owner = await db.selectFrom('people').select('id').where('isOwner', '=', true).executeTakeFirstOrThrow();
+  const { length: users } = await db
+    .selectFrom('identities')
+    .select('personId')
+    .where('admitted', '=', true)
+    .limit(2)
+    .execute();
+  const ownersOwn = await directChats(db).where('chats.personId', '=', owner.id).executeTakeFirst();
+  const onlyUsers = users === 1 ? await directChats(db).where('admitted', '=', true).executeTakeFirst() : undefined;
+  return ownersOwn ?? onlyUsers ?? chatForReminders(change, owner.id);
+}
+
+async function follow(
+  change: Change,
+  known: Reminder | undefined,
+  text: string | undefined,
+  settings: ReminderSettings,
+) {
+  const chat = text ? await targetOf(change, settings.HEARTBEAT_CHAT_ID) : undefined;
+  const current = known && (await lockReminder(change, known.id))?.reminder;
+  if (current && current.chatId !== chat?.id) {
+    await change.db.deleteFrom('reminders').where('id', '=', current.id).execute();
+    change.nudge('schedule', current.id);
+  }
+  if (!chat || !text) return;
+
+  const everySecs = settings.HEARTBEAT_EVERY_MINUTES * 60;
+  const timing: Timing = {
+    kind: 'interval',
+    everySecs,
+    from: wholeSecond(Date.now() + everySecs * 1000).toISOString(),
+  };
+  const nextAt = slotAfter({ timing, zone: null }, Date.now());
+  if (current?.chatId !== chat.id) {
+    const { id: chatId, personId } = await lockChat(change, chat.id);
+    await insertReminder(change, {
+      chatId,
+      personId,
+      kind: 'heartbeat',
+      text,
+      timing: json(timing),
+      catchUp: false,
+      nextAt,
+    });
+  } else if (current.timing.kind !== 'interval' || current.timing.everySecs !== everySecs) {
+    await revise(change, current, { text, timing: json(timing), nextAt: current.nextAt && nextAt });
+  } else if (current.text !== text) await revise(change, current, { text });
+}
+
+/** Makes the heartbeat agree with its file and settings. Throws a `Problem` if it cannot, and leaves it as it was. */
+export async function syncHeartbeat(tasks: Pick<Tasks, 'db' | 'transact'>, home: string, settings: ReminderSettings) {
+  const text = await readChecklist(home);
+  const known = await tasks.db.selectFrom('reminders').selectAll().where('kind', '=', 'heartbeat').executeTakeFirst();
+  if (text || known) await tasks.transact((change) => follow(change, known, text, settings));
+}

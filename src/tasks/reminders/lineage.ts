@@ -1,0 +1,69 @@
+// Keeps reminders from multiplying: work that no person is part of may add only a short chain of single runs.
+import { Role } from '../../contracts/access.ts';
+import { Problem } from '../../contracts/problem.ts';
+import type { Db } from '../../store/database.ts';
+import type { CallScope } from '../calls.ts';
+import { hasMessage } from './endings.ts';
+import type { Draft, Maker } from './manage.ts';
+
+const MAX_GENERATION = 3;
+
+/**
+ * The reminder that a task goes back to, unless a person has written since. The end of a background job opens a task
+ * with no reminder of its own, so this looks at the ones before it too.
+ */
+export async function reminderBehind(db: Db, { taskId, conversationId }: CallScope) {
+  if (await hasMessage(db, taskId)) return undefined;
+  const origin = await db
+    .selectFrom('inputs')
+    .innerJoin('tasks', 'tasks.id', 'inputs.taskId')
+    .leftJoin('reminderRuns', 'reminderRuns.taskId', 'tasks.id')
+    .leftJoin('reminders', 'reminders.id', 'reminderRuns.reminderId')
+    .select(['inputs.kind', 'inputs.taskId', 'reminders.text', 'generation'])
+    .where('conversationId', '=', conversationId)
+    .where('turn', 'is not', null)
+    .where((eb) => eb.or([eb('inputs.kind', '=', 'message'), eb('scheduled', 'is not', null)]))
+    .orderBy((eb) => eb('tasks.id', '=', taskId), 'desc')
+    .orderBy('turn', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return origin?.kind === 'notice' ? { ...origin, generation: origin.generation ?? MAX_GENERATION } : undefined;
+}
+
+/** Of those who wrote into a task, the one with the fewest rights, so that its reminder has no more than it had. */
+async function weakestWriter(db: Db, call: CallScope): Promise<string> {
+  const writers = await db
+    .selectFrom('inputs')
+    .innerJoin('people', 'people.id', 'personId')
+    .select(['personId', 'role'])
+    .where('taskId', '=', call.taskId)
+    .orderBy('inputs.id')
+    .execute();
+  const [weakest] = writers.sort((a, b) => Role.options.indexOf(a.role) - Role.options.indexOf(b.role));
+  return (weakest ?? call).personId;
+}
+
+/** Whose reminder a call would make. Throws a `Problem` if it may make none. */
+export async function makerOf(db: Db, call: CallScope, draft: Draft): Promise<Maker> {
+  const maker = { chatId: call.chatId, personId: await weakestWriter(db, call), madeByTaskId: call.taskId };
+  const parent = await reminderBehind(db, call);
+  if (!parent) return maker;
+
+  if (draft.text === parent.text)
+    throw new Problem('Not scheduled: that is the reminder that is running. Do its work now.');
+  const sibling = await db
+    .selectFrom('reminders')
+    .innerJoin('tasks', 'tasks.id', 'madeByTaskId')
+    .select('reminders.id')
+    .where('reminders.chatId', '=', call.chatId)
+    .where('conversationId', '=', call.conversationId)
+    .where('tasks.createdAt', '>=', db.selectFrom('tasks').select('createdAt').where('id', '=', parent.taskId))
+    .where('generation', '>', 0)
+    .executeTakeFirst();
+  if (draft.when.kind !== 'once' || sibling || parent.generation >= MAX_GENERATION) {
+    throw new Problem(
+      `Not scheduled: a scheduled task may add one follow-up that runs once, and at most ${MAX_GENERATION} in a row. Tell the user if more is needed.`,
+    );
+  }
+  return { ...maker, generation: parent.generation + 1 };
+}

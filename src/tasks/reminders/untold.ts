@@ -1,0 +1,24 @@
+import type { Db } from '../../store/database.ts';
+
+const MAX_TOLD = 10;
+
+/**
+ * What reminders have sent into a conversation with no task of its own, for the model, which hears it with the next
+ * input. Writing it at once would cost an open task the reply that it is waiting for.
+ */
+export async function takeUntold(db: Db, conversationId: string): Promise<string | undefined> {
+  const runs = await db
+    .updateTable('reminderRuns')
+    .set({ untoldIn: null })
+    .where('untoldIn', '=', conversationId)
+    .returning(['createdAt', 'outcome', 'reminderId'])
+    .execute();
+  const lines = runs
+    .sort((a, b) => a.createdAt.getTime() - b.createdAt.getTime())
+    .slice(-MAX_TOLD)
+    .map(
+      ({ createdAt, outcome, reminderId }) =>
+        `At ${createdAt.toISOString()}, reminder ${reminderId} sent the user: ${outcome}`,
+    );
+  return lines.join('\n') || undefined;
+}

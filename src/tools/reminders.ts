@@ -1,0 +1,274 @@
+import { z } from 'zod';
+import { plain } from '../client/markdown.ts';
+import type { ReminderSettings } from '../config/reminder-settings.ts';
+import { Problem } from '../contracts/problem.ts';
+import { DelaySecs, ReminderState, ReminderText, Weekday } from '../contracts/reminders.ts';
+import type { Db } from '../store/database.ts';
+import type { Change } from '../tasks/change.ts';
+import { makerOf, reminderBehind } from '../tasks/reminders/lineage.ts';
+import { ACTIONS, checkMayChange, createReminder, type Draft, reschedule } from '../tasks/reminders/manage.ts';
+import {
+  deadRunOf,
+  findReminder,
+  isActive,
+  type Reminder,
+  RUN_STATE,
+  revise,
+  runsOf,
+} from '../tasks/reminders/rows.ts';
+import { setZone, zoneOf } from '../tasks/reminders/users-zone.ts';
+import { ZoneUnknown } from '../tasks/reminders/when.ts';
+import { describeMoment, describeNext, describeTiming, titleOf } from '../tasks/reminders/wording.ts';
+import { readZone } from '../tasks/reminders/zone.ts';
+import { defineTool, type Family, failure, type Settled, type ToolContext } from './tool.ts';
+
+const SHOWN_RUNS = 3;
+const ASK_FOR_ZONE =
+  "Not scheduled: the user's time zone is not known. Ask them for it or for their city, without guessing, and pass it as timezone. It is then remembered.";
+
+const ById = z.object({ reminder_id: z.uuid() });
+const Delayed = ById.extend({ delay_secs: DelaySecs.optional() });
+const Limit = z.int().min(1).max(100).default(20);
+const SHARED = { effect: 'idempotent', topLevel: true } as const;
+
+function describe(reminder: Reminder, shownRuns = SHOWN_RUNS): string {
+  const { id, kind, state } = reminder;
+  const what = `${kind} ${JSON.stringify(titleOf(reminder, 300))}`;
+  return `Reminder ${id} is ${state}: ${what}, ${describeTiming(reminder)}. ${describeNext(reminder, shownRuns)}`.trim();
+}
+
+/** `before` is the state that Undo puts it back in. */
+function changed(reminder: Reminder, verb: string, before: ReminderState): Settled {
+  const summary = plain(`I ${verb} a reminder that runs ${describeTiming(reminder)}: ${reminder.text}`);
+  return { ok: true, text: describe(reminder), undo: { summary, token: `${before} ${reminder.id}` } };
+}
+
+async function undo(token: string, change: Change): Promise<void> {
+  const [before, id = ''] = token.split(' ');
+  const reminder = await findReminder(change.db, id);
+  if (!reminder || reminder.state === 'completed') return;
+  if (before === 'cancelled') await ACTIONS.cancel(change, reminder);
+  else if (before === 'scheduled') await reschedule(change, reminder);
+  else await revise(change, reminder, { state: ReminderState.parse(before), nextAt: null });
+}
+
+async function reminderIn(db: Db, chatId: string, id: string): Promise<Reminder> {
+  const reminder = await findReminder(db, id);
+  if (reminder?.chatId !== chatId)
+    throw new Problem('This chat has no reminder with that id. Find it with reminder_list.');
+  return reminder;
+}
+
+/** `addsRuns` marks what scheduled work must not do, as two reminders could keep each other going. */
+async function reminderToChange(db: Db, { call, rights }: ToolContext, id: string, addsRuns: boolean) {
+  const reminder = await reminderIn(db, call.chatId, id);
+  checkMayChange({ id: call.personId, role: rights.role }, reminder);
+  if (addsRuns && (await reminderBehind(db, call)))
+    throw new Problem('Only the user can ask for that, not a scheduled task.');
+  return reminder;
+}
+
+const schedule = (settings: () => ReminderSettings) =>
+  defineTool({
+    ...SHARED,
+    name: 'reminder_schedule',
+    description:
+      'Schedule a text to send as it is, or a task to run. once: delay_secs, or time and date. interval: every_*. cron: time and weekdays, or cron. Tell the user the next runs.',
+    alone: true,
+    input: z
+      .object({
+        kind: z.enum(['once', 'interval', 'cron']),
+        text: z.string().optional(),
+        task: z.string().optional(),
+        delay_secs: z.number().optional(),
+        date: z.string().optional().describe('YYYY-MM-DD'),
+        time: z.string().optional().describe('HH:MM'),
+        every_minutes: z.number().optional(),
+        every_hours: z.number().optional(),
+        weekdays: z.array(Weekday).optional(),
+        cron: z.string().optional(),
+        timezone: z.string().optional().describe('IANA or UTC+3, only if the user said it'),
+        catch_up: z.boolean().optional().describe('false: skip runs missed in downtime'),
+      })
+      .refine(({ text, task }) => !text !== !task, 'Give either text or task.')
+      .refine(({ text, task }) => ReminderText.safeParse(text || task || '.').success, 'Use 1 to 4,000 characters.')
+      .refine(({ delay_secs = 0 }) => delay_secs >= 0, 'A negative delay is in the past.'),
+    subject: ({ text, task }) => text || task || '',
+    async run({ text, task, catch_up, delay_secs, every_minutes, every_hours, ...rest }, { call }) {
+      const when = { ...rest, delaySecs: delay_secs, everyMinutes: every_minutes, everyHours: every_hours };
+      const draft: Draft = { kind: text ? 'text' : 'task', text: (text || task || '').trim(), when, catchUp: catch_up };
+      return async (change) => {
+        try {
+          const { reminder, isNew } = await createReminder(
+            change,
+            await makerOf(change.db, call, draft),
+            draft,
+            settings(),
+          );
+          return isNew ? changed(reminder, 'scheduled', 'cancelled') : `That exists already. ${describe(reminder)}`;
+        } catch (error) {
+          if (error instanceof ZoneUnknown) return failure(ASK_FOR_ZONE);
+          throw error;
+        }
+      };
+    },
+    undo,
+  });
+
+const list = defineTool({
+  ...SHARED,
+  name: 'reminder_list',
+  description: "List this chat's reminders, with their ids and next runs.",
+  input: z.object({ statuses: z.array(ReminderState).min(1).default(['scheduled', 'paused', 'failed']), limit: Limit }),
+  async run({ statuses, limit }, { call, tasks }) {
+    const reminders = await tasks.db
+      .selectFrom('reminders')
+      .selectAll()
+      .where('chatId', '=', call.chatId)
+      .where('state', 'in', statuses)
+      .orderBy('nextAt')
+      .orderBy('createdAt', 'desc')
+      .limit(limit + 1)
+      .execute();
+    const lines = reminders.map((reminder, index) => (index < limit ? describe(reminder, 1) : 'There are more.'));
+    return lines.join('\n') || 'There are none.';
+  },
+});
+
+const history = defineTool({
+  ...SHARED,
+  name: 'reminder_history',
+  description: "Show a reminder's latest runs and what came of each.",
+  input: ById.extend({ limit: Limit }),
+  async run({ reminder_id, limit }, { call, tasks: { db } }) {
+    const reminder = await reminderIn(db, call.chatId, reminder_id);
+    const runs = await runsOf(db, reminder.id)
+      .select(['dueAt', 'late', 'outcome', RUN_STATE.as('state')])
+      .limit(limit)
+      .execute();
+    const lines = runs.map(({ dueAt, late, state, outcome }) =>
+      [
+        describeMoment(dueAt, reminder.zone),
+        state,
+        late && 'late',
+        outcome && titleOf({ kind: 'text', text: outcome }, 300),
+      ]
+        .filter(Boolean)
+        .join(' · '),
+    );
+    return [describe(reminder, 1), lines.join('\n') || 'It has not run yet.'].join('\n');
+  },
+});
+
+function changing(action: 'cancel' | 'pause' | 'resume', verb: string, description: string) {
+  const input: z.ZodType<z.output<typeof Delayed>> = action === 'resume' ? Delayed : ById;
+  return defineTool({
+    ...SHARED,
+    name: `reminder_${action}`,
+    description,
+    input,
+    run:
+      async ({ reminder_id, delay_secs }, context) =>
+      async (change: Change) => {
+        const before = await reminderToChange(change.db, context, reminder_id, action === 'resume');
+        const after = await ACTIONS[action](change, before, delay_secs);
+        // Undo must not run again a single reminder that has had its run.
+        const hadMore = before.state === 'paused' || (isActive(before) && before.nextAt);
+        return after !== before && hadMore ? changed(after, verb, before.state) : describe(after);
+      },
+    undo,
+  });
+}
+
+const retry = defineTool({
+  ...SHARED,
+  name: 'reminder_retry',
+  description:
+    "Let a reminder's failed run go on from where it stopped. If none has failed, run the reminder now, once.",
+  input: Delayed,
+  run:
+    async ({ reminder_id, delay_secs }, context) =>
+    async (change: Change) => {
+      await ACTIONS.retry(change, await reminderToChange(change.db, context, reminder_id, true), delay_secs);
+      return `It runs ${delay_secs ? 'after that delay' : 'now'}; a task starts once this one has ended.`;
+    },
+});
+
+const reruns = defineTool({
+  ...SHARED,
+  name: 'task_reruns',
+  description:
+    "List this chat's dead letters, the scheduled runs that failed and await a decision; or retry or cancel one.",
+  input: z.object({ action: z.enum(['list', 'retry', 'cancel']).default('list'), reminder_id: z.uuid().optional() }),
+  run:
+    async ({ action, reminder_id }, context) =>
+    async (change: Change) => {
+      if (action === 'list') return listDeadLetters(change.db, context.call.chatId);
+      if (!reminder_id) return failure(`Give the reminder_id whose run to ${action}.`);
+
+      const reminder = await reminderToChange(change.db, context, reminder_id, true);
+      if (!(await deadRunOf(change.db, reminder.id))) return failure('That reminder has no dead letter.');
+      await ACTIONS[action === 'retry' ? 'retry' : 'dismiss'](change, reminder);
+      return action === 'retry' ? 'It goes on once this task has ended.' : 'That run is cancelled.';
+    },
+});
+
+async function listDeadLetters(db: Db, chatId: string): Promise<string> {
+  const runs = await db
+    .selectFrom('reminderRuns')
+    .innerJoin('reminders', 'reminders.id', 'reminderId')
+    .select(['reminderId', 'kind', 'text', 'zone', 'dueAt', 'outcome'])
+    .where('chatId', '=', chatId)
+    .where(RUN_STATE, '=', 'dead')
+    .orderBy('dueAt')
+    .execute();
+  const lines = runs.map(
+    (run) =>
+      `Reminder ${run.reminderId}, ${JSON.stringify(titleOf(run))}, due ${describeMoment(run.dueAt, run.zone)}: ${run.outcome}`,
+  );
+  return lines.join('\n') || 'There are none.';
+}
+
+const timezone = defineTool({
+  ...SHARED,
+  name: 'reminder_timezone',
+  description: "Change the user's time zone for new reminders. Those that exist keep theirs.",
+  input: z.object({ timezone: z.string().max(100).describe('IANA or UTC+3') }),
+  run:
+    async (args, { call }) =>
+    async ({ db }: Change) => {
+      const [before, zone] = [await zoneOf(db, call.personId), readZone(args.timezone)];
+      await setZone(db, call.personId, zone);
+      const summary = plain(`I set your time zone to ${zone}.`);
+      return {
+        ok: true,
+        text: `It is now ${describeMoment(new Date(), zone)} in ${zone}.`,
+        undo: { summary, token: `${call.personId} ${before ?? ''}` },
+      };
+    },
+  async undo(token, { db }) {
+    const [personId = '', before] = token.split(' ');
+    await setZone(db, personId, before || null);
+  },
+});
+
+export function reminderFamily(settings: () => ReminderSettings): Family {
+  return {
+    name: 'Reminders',
+    core: [schedule(settings)],
+    rest: [
+      list,
+      history,
+      changing('cancel', 'cancelled', 'End a reminder for good. To change one, cancel it and schedule another.'),
+      changing('pause', 'paused', 'Hold a reminder until it is resumed.'),
+      changing(
+        'resume',
+        'resumed',
+        'Let a reminder go on. With delay_secs it holds off for that long first, paused or not.',
+      ),
+      retry,
+      reruns,
+      timezone,
+    ],
+  };
+}
