@@ -108,6 +108,16 @@ describe('an operator', () => {
     expect(again).toMatchObject({ code: 1, stderr: 'Only a failed task can be retried, and that one is done.\n' });
   });
 
+  test("is shown a summary in Temporal's UI, under a policy that runs no script in it", async () => {
+    const { url, token } = stack.service.api;
+    const page = await fetch(`${url}/temporal/render?content=Summary`, {
+      headers: { authorization: `Bearer ${token}` },
+    });
+
+    expect(await page.text()).toContain('<p>Summary</p>');
+    expect(page.headers.get('content-security-policy')).toMatch(/script-src 'nonce-.*, frame-ancestors 'self'$/);
+  });
+
   test('stops a task from the terminal', async () => {
     const { model, service, user } = stack;
     const reply = held(says('Never.'));

@@ -39,7 +39,9 @@ export function defineActivity(log: Logger, { givesUp }: { givesUp: boolean }) {
         if (error instanceof Setback) log.warn(about, error.message);
         else if (isOutage(error)) log.warn(about, 'Postgres is unavailable');
         else log.error({ ...about, err: error }, 'An activity failed');
-        throw toFailure(error, givesUp && info.attempt >= MAX_ATTEMPTS_ON_A_BUG);
+        const failure = toFailure(error, givesUp && info.attempt >= MAX_ATTEMPTS_ON_A_BUG);
+        // Its stack would lead only here, and bury the cause in the Temporal UI.
+        throw Object.assign(failure, { stack: '' });
       } finally {
         clearInterval(beating);
       }

@@ -23,7 +23,8 @@ async function ask(uiUrl: string, { raw, method, url, headers }: FastifyRequest,
   const cookie = headers.cookie?.split(/;\s*/).find((pair) => pair.startsWith(ITS_COOKIE));
   const sent = forward(uiUrl, {
     method,
-    path: url,
+    // The page that shows a summary is served only with the public path twice over.
+    path: url.startsWith(`${PATH}/render?`) ? PATH + url : url,
     headers: { ...passable(headers), ...(cookie && { cookie }) },
     signal,
   });
@@ -40,7 +41,8 @@ async function relay(answer: IncomingMessage, reply: FastifyReply): Promise<void
   reply.hijack();
   reply.raw.writeHead(answer.statusCode ?? 200, {
     ...passable(answer.headers),
-    'content-security-policy': "frame-ancestors 'none'",
+    // It frames a page that echoes any markup, and only that page's own policy keeps scripts there from running.
+    'content-security-policy': [answer.headers['content-security-policy'] ?? [], "frame-ancestors 'self'"].flat(),
     'x-content-type-options': 'nosniff',
   });
   await pipeline(answer, reply.raw).catch((err) => reply.log.debug({ err }, "An answer of Temporal's UI was cut off"));
