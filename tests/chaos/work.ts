@@ -1,0 +1,44 @@
+/** The kinds of work in a chaos run. Each plays a user until they have their answer. A new feature adds its own. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Episode } from './episode.ts';
+import { ENDLESS } from './world.ts';
+
+export const WORK: Record<string, (episode: Episode) => Promise<unknown>> = {
+  commands: ({ order, commands, send, answerTo }) => answerTo(send(order(commands()))),
+
+  async 'follow-up'({ order, commands, send, answerTo, random }) {
+    const first = send(order(commands()));
+    await sleep(random.between(0, 1500));
+    const second = send(order(commands(1)));
+    await Promise.all([first, second].map(answerTo));
+  },
+
+  async stop({ order, command, send, user, random, shown, waitFor }) {
+    const endless = command({ does: ENDLESS, mayNotRun: true });
+    send(order([[endless.call]], { mayBeStopped: true }));
+    await (random.pick([true, true, false])
+      ? waitFor('its command begins', endless.hasBegun)
+      : sleep(random.between(0, 300)));
+    user.says('/stop');
+    // A power cut ends the command first, and then the task ends by itself.
+    await waitFor('the stop is confirmed', () => shown(/^⏹ Stopped\.|^Nothing is running/));
+  },
+
+  async compaction({ order, command, commands, send, answerTo, user, waitFor }) {
+    const wordy = [1, 2, 3].map(() => command({ does: 'seq 1000 2000' }));
+    const long = send(order([...wordy.map(({ call }) => [call]), ...commands(1)]));
+    await waitFor('there is history to compact', () => wordy.slice(1).some(({ hasBegun }) => hasBegun()));
+    user.says('/compact');
+    await answerTo(long);
+  },
+
+  'failure and retry': ({ order, commands, send, answerTo }) => answerTo(send(order(commands(), { isRefused: true }))),
+
+  async question({ order, commands, send, answerTo, messageWith, user }) {
+    const asking = send(
+      order([[['ask_user', { question: 'Which way?', options: ['Left', 'Right'] }]], ...commands(1)]),
+    );
+    user.presses('Right', await messageWith('Right'));
+    await answerTo(asking);
+  },
+};
