@@ -42,7 +42,9 @@ async function relay(answer: IncomingMessage, reply: FastifyReply): Promise<void
   reply.raw.writeHead(answer.statusCode ?? 200, {
     ...passable(answer.headers),
     // It frames a page that echoes any markup, and only that page's own policy keeps scripts there from running.
-    'content-security-policy': [answer.headers['content-security-policy'] ?? [], "frame-ancestors 'self'"].flat(),
+    'content-security-policy': [answer.headers['content-security-policy'] ?? [], "frame-ancestors 'self'"]
+      .flat()
+      .join(', '),
     'x-content-type-options': 'nosniff',
   });
   await pipeline(answer, reply.raw).catch((err) => reply.log.debug({ err }, "An answer of Temporal's UI was cut off"));

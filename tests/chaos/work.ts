@@ -1,7 +1,7 @@
 /** The kinds of work in a chaos run. Each plays a user until they have their answer. A new feature adds its own. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Episode } from './episode.ts';
-import { ENDLESS } from './world.ts';
+import { ENDLESS, NEEDS_APPROVAL } from './world.ts';
 
 export const WORK: Record<string, (episode: Episode) => Promise<unknown>> = {
   commands: ({ order, commands, send, answerTo }) => answerTo(send(order(commands()))),
@@ -40,5 +40,39 @@ export const WORK: Record<string, (episode: Episode) => Promise<unknown>> = {
     );
     user.presses('Right', await messageWith('Right'));
     await answerTo(asking);
+  },
+
+  async approval({ order, command, send, answerTo, messageWith, user, random, world }) {
+    const choice = random.pick(['Allow once', 'Allow once', 'Deny']);
+    const { call, effect, hasBegun } = command({ before: `${NEEDS_APPROVAL}; `, mayNotRun: choice === 'Deny' });
+    const guarded = send(order([[call]]));
+    const asked = structuredClone(await messageWith(choice));
+    await sleep(random.between(0, 1500));
+    if (hasBegun()) world.violation(`${effect.name} ran before it was approved.`);
+    user.presses(choice, asked);
+    user.presses('Allow once', asked);
+    await answerTo(guarded);
+    if (choice === 'Deny' && hasBegun()) world.violation(`${effect.name} ran although it was denied.`);
+  },
+
+  async 'sub-agents'({ order, commands, send, answerTo, random }) {
+    const children = Array.from({ length: random.between(2, 3) }, () => order(commands(1), { isDelegated: true }));
+    const tasks = children.map(({ request }) => ({ task: request }));
+    const needs = children.map(({ answer }) => answer);
+    await answerTo(
+      send(order([[['spawn_sub_agents', { tasks }]], ...commands(1), [['wait_sub_agents', {}]]], { needs })),
+    );
+  },
+
+  async goal({ order, commands, send, answerTo }) {
+    const [left, right] = [1, 2].map(() => order(commands(1), { isDelegated: true }));
+    const last = order(commands(1), { isDelegated: true, needs: [left.answer, right.answer] });
+    const steps = [
+      { id: 'left', task: left.request },
+      { id: 'right', task: right.request },
+      { id: 'last', task: last.request, after: ['left', 'right'] },
+    ];
+    const plan = [[['start_goal', { goal: 'Join two parts', steps }]], [['wait_sub_agents', {}]]];
+    await answerTo(send(order(plan, { needs: [last.answer] })));
   },
 };
