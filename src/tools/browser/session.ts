@@ -1,4 +1,5 @@
-import type { Browser, BrowserContext, Page, Response } from 'playwright-core';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Browser, BrowserContext, Frame, Page, Response } from 'playwright-core';
 import { shorten } from '../../client/markdown.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { causeOf } from '../web/fetch.ts';
@@ -9,6 +10,7 @@ const VIEWPORT = { width: 1280, height: 800 };
 const MAX_LOGGED = 200;
 const MAX_NEWS = 10;
 const MAX_TABS = 10;
+const ERROR_PAGE_MS = 10_000;
 
 export interface SessionOptions {
   locale?: string;
@@ -34,6 +36,8 @@ export class Session {
   readonly #context: BrowserContext;
   readonly #guard: Guard;
   readonly #news: string[] = [];
+  /** The address of the latest page that was requested, redirects included. */
+  #lastAsked: string | undefined;
 
   static async open(browser: Browser, guard: Guard, options: SessionOptions = {}): Promise<Session> {
     try {
@@ -61,6 +65,9 @@ export class Session {
     context.on('page', (page) => this.#adopt(page));
     context.on('console', (message) => log(this.console, `${message.type()}: ${shorten(message.text(), 500)}`));
     context.on('weberror', (failure) => log(this.console, `uncaught: ${shorten(failure.error().message, 500)}`));
+    context.on('request', (request) => {
+      if (request.isNavigationRequest()) this.#lastAsked = request.url();
+    });
     context.on('response', (response) => {
       const method = response.request().method();
       log(this.network, { method, url: response.url(), outcome: response.status(), response });
@@ -116,16 +123,23 @@ export class Session {
 
   async navigate(url: URL, timeout: number): Promise<Response | null> {
     const page = await this.page();
+    const arrival = Promise.withResolvers<void>();
+    const onNavigated = (frame: Frame) => frame === page.mainFrame() && arrival.resolve();
+    page.on('framenavigated', onNavigated);
     try {
       return await page.goto(url.href, { timeout, waitUntil: 'domcontentloaded' });
     } catch (error) {
-      if (!String(error).includes('ERR_SOCKS')) throw error;
-      // The proxy has no way to tell Chromium why. The guard says it again, of where any redirects led.
-      const failed = new URL(this.network.findLast(({ response }) => !response)?.url ?? url);
       // Chromium shows its error page a moment later, which would cut off the next navigation.
-      await page.waitForURL(/^chrome-error:/, { timeout });
+      if (/net::ERR_(?!ABORTED)/.test(String(error)))
+        await Promise.race([arrival.promise, sleep(ERROR_PAGE_MS, null, { ref: false })]);
+      if (!String(error).includes('ERR_SOCKS')) throw error;
+
+      // The proxy has no way to tell Chromium why. The guard says it again, of where any redirects led.
+      const failed = new URL(this.#lastAsked ?? url);
       await this.#guard(failed);
       throw new Problem(`The connection to ${failed.host} failed.`);
+    } finally {
+      page.off('framenavigated', onNavigated);
     }
   }
 
