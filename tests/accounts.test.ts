@@ -205,10 +205,15 @@ test("a member reaches nothing of another's, on any route, and an admin sees it 
   const { id, chatId } = await first.client.call('POST /conversations');
   const taskId = await answered(first.client, id, { text: 'Private words' });
   const events = await first.client.call('GET /conversations/:id/history', { params: { id } });
+  const when = { kind: 'once', delaySecs: 3600 };
+  const reminder = await first.client.call('POST /reminders', {
+    body: { kind: 'text', text: 'Private', when, chatId },
+  });
   const ids = {
     conversations: id,
     chats: chatId,
     tasks: taskId,
+    reminders: reminder.id,
     calls: events.find((event) => event.callId).callId,
     files: events.find((event) => event.file).file.id,
   };
@@ -218,7 +223,7 @@ test("a member reaches nothing of another's, on any route, and an admin sees it 
     const request = {
       params: { id: target ?? first.id, name: 'x', provider: 'x' },
       query: { name: 'a', path: 'a.txt' },
-      body: { text: 'Hi', data: '', eventNumber: 1 },
+      body: { text: 'Hi', data: '', eventNumber: 1, action: 'run' },
     };
     const status = () =>
       second.client.fetch(route, request).then(
@@ -236,6 +241,10 @@ test("a member reaches nothing of another's, on any route, and an admin sees it 
   ).toEqual({ result: 'That button no longer applies.' });
   expect((await second.client.call('GET /conversations', { query: { search: 'private' } })).items).toEqual([]);
   expect((await second.client.call('GET /tasks')).items).toEqual([]);
+  expect((await second.client.call('GET /reminders')).items).toEqual([]);
+  await expect(
+    second.client.call('POST /reminders', { body: { kind: 'text', text: 'Hi', when, chatId } }),
+  ).rejects.toMatchObject({ status: 404 });
   expect((await second.client.call('GET /usage')).total.requests).toBe(0);
 
   await answered(second.client, own.id, { text: 'Hi' });

@@ -363,7 +363,7 @@ test('/reminders and holdfast reminders list and steer them', async () => {
   expect((await service.command('reminders')).stdout).toMatch(new RegExp(`${id} +paused .* text: Go running`));
 });
 
-test('a reminder is delivered once when a kill follows a 502, or the record of its delivery', async () => {
+test('after a kill, one that got a 502 or was just recorded arrives once, and a frequent one catches up once', async () => {
   const { service, telegram, user } = stack;
   const recorded = stack.newUser();
   let refusals = 0;
@@ -376,12 +376,22 @@ test('a reminder is delivered once when a kill follows a 502, or the record of i
   await recorded.settled();
   await until('Telegram has refused', () => refusals > 0);
 
+  const frequent = await call('POST /reminders', undefined, { kind: 'text', text: 'Tick', when: { kind: 'interval', everyMinutes: 1 / 60 } });
+
   await service.kill();
   telegram.intercept = undefined;
+  const [{ next_at: firstMissed }] = await sql('select next_at from reminders where id = $1', frequent.id);
   // For the next test, which would otherwise need a restart of its own.
   writeFileSync(join(service.home, 'HEARTBEAT.md'), '# Checks\n- Is the disk full?\n');
   service.configure({ HEARTBEAT_CHAT_ID: user.id });
+  await until('Temporal has had a second slot of it', () => Date.now() > +firstMissed + 1000);
+  const restartedAt = new Date();
   await service.start();
+
+  const since = async (at) => (await runsOf(frequent.id)).filter(({ dueAt }) => new Date(dueAt) >= at);
+  await until('it goes on', async () => (await since(restartedAt)).length > 0);
+  await act(frequent.id, 'cancel');
+  expect((await since(firstMissed)).filter(({ dueAt }) => new Date(dueAt) < restartedAt)).toMatchObject([{ late: true }]);
 
   await user.sees('Refused at first');
   await Promise.all([user.settled(), recorded.settled()]);

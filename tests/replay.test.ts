@@ -44,12 +44,15 @@ test('the histories of today replay', async () => {
 
   const [done, failed, stopped] = (await user.tasks()).map(({ id }) => `task/${id}`);
   const job = `job/${(await service.sql('select id from background_jobs'))[0].id}`;
+  const body = { kind: 'text', text: 'Stretch', when: { kind: 'once', delaySecs: 3 } };
+  const { id: reminderId, nextRuns } = await service.client.call('POST /reminders', { body });
   const histories = {};
   for (const [name, id] of Object.entries({
     done,
     failed,
     stopped,
     job,
+    reminder: `reminder/${reminderId}-${nextRuns[0].replace('.000', '')}`,
     delivery: `delivery/${await user.chatId()}`,
   })) {
     await endOf(service, id);

@@ -172,6 +172,42 @@ describe.skipIf(noBrowser)('in a browser', () => {
       .waitFor();
   });
 
+  test('a reminder is created, edited, run, retried from the dead letters, paused and cancelled', async () => {
+    service.configure({ GROQ_API_KEY: model.key, AGENT_MODEL_PROVIDER: 'groq', AGENT_MODEL_ID: 'scripted' });
+    const page = await browser.open('/reminders', { timezoneId: 'Europe/Berlin' });
+    await press(page, 'New reminder');
+    await field(page, 'What to do').selectOption('task');
+    await field(page, 'Repeat').selectOption('days');
+    for (const day of ['Sat', 'Sun']) await field(page, day).uncheck();
+    await submit(page, { Text: 'Check <b>the build</b>', Time: '09:00', 'Time zone': 'Europe/Atlantis' });
+    await sees(page, '"Europe/Atlantis" is not a known time zone.');
+    await expectUsable(page);
+    await submit(page, { 'Time zone': 'Europe/Berlin' });
+    await sees(page, 'every weekday at 09:00 (Europe/Berlin)');
+
+    await follow(page, 'Check <b>the build</b>');
+    await press(page, 'Edit');
+    await submit(page, { Time: '10:30' });
+    await sees(section(page, 'Next runs'), 'every weekday at 10:30 (Europe/Berlin)');
+    model.plays(fails(401), says('It is green.'));
+    await press(page, 'Run now');
+    await sees(section(page, 'History'), 'Needs a decision');
+    await expectUsable(page);
+
+    await page.goBack();
+    await sees(section(page, 'Dead letters'), 'refused the key');
+    await expectUsable(page);
+    await press(section(page, 'Dead letters'), 'Retry');
+    await sees(page, /Last: .*, done/);
+    await press(page, 'Pause');
+    await sees(page, 'Paused');
+    await follow(page, 'Check <b>the build</b>');
+    await sees(section(page, 'History'), 'It is green.');
+    await press(page, 'Cancel reminder');
+    await press(page.getByRole('dialog'), 'Cancel reminder');
+    await sees(page, /^Cancelled$/);
+  });
+
   test('a setting is refused by its field, saved, and unset, and a secret is never shown', async () => {
     browser.allowErrors(/status of 400/);
     const page = await browser.open('/settings');

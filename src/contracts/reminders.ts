@@ -44,12 +44,8 @@ export const When = z.object({
 export type When = z.infer<typeof When>;
 
 /** The same once it is checked. A cron line is read in the reminder's zone. */
-export const Timing = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('once'), at: z.iso.datetime() }),
-  z.object({ kind: z.literal('interval'), everySecs: z.number(), from: z.iso.datetime() }),
-  z.object({ kind: z.literal('cron'), cron: z.string() }),
-]);
-export type Timing = z.infer<typeof Timing>;
+export type Timing =
+  { kind: 'once'; at: string } | { kind: 'interval'; everySecs: number; from: string } | { kind: 'cron'; cron: string };
 
 export const ReminderAction = z.enum(['pause', 'resume', 'cancel', 'run', 'retry', 'dismiss']);
 export type ReminderAction = z.infer<typeof ReminderAction>;

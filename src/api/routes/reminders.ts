@@ -8,6 +8,7 @@ import { ACTIONS, checkMayChange, createReminder, editReminder } from '../../tas
 import { lockReminder, type Reminder, RUN_STATE } from '../../tasks/reminders/rows.ts';
 import { slotsFrom } from '../../tasks/reminders/slots.ts';
 import { zoneOf } from '../../tasks/reminders/users-zone.ts';
+import { whenOf } from '../../tasks/reminders/when.ts';
 import { describeTiming } from '../../tasks/reminders/wording.ts';
 import { cursorOf, isBefore, pageFrom } from '../paging.ts';
 import type { ApiParts } from '../parts.ts';
@@ -50,6 +51,7 @@ async function summariserOf(db: Db, rows: Row[]): Promise<(row: Row) => Reminder
   return (row) => ({
     ...row,
     person: { id: row.personId, name: row.name },
+    when: whenOf(row),
     schedule: describeTiming(row),
     nextRuns: slotsFrom(row, row.nextAt, SHOWN_SLOTS).map((slot) => slot.toISOString()),
     lastRun: lastRunOf.get(row.id) ?? null,

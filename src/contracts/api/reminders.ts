@@ -1,14 +1,5 @@
 import { z } from 'zod';
-import {
-  DelaySecs,
-  ReminderAction,
-  ReminderKind,
-  ReminderState,
-  ReminderText,
-  RunState,
-  Timing,
-  When,
-} from '../reminders.ts';
+import { DelaySecs, ReminderAction, ReminderKind, ReminderState, ReminderText, RunState, When } from '../reminders.ts';
 import { ById, type EndpointTable, Moment, Paging, pageOf } from './endpoint.ts';
 
 export const RunSummary = z.object({
@@ -31,9 +22,9 @@ export const ReminderSummary = z.object({
   person: z.object({ id: z.uuid(), name: z.string() }),
   kind: ReminderKind,
   text: z.string(),
-  timing: Timing,
+  when: When,
   zone: z.string().nullable(),
-  /** The timing in words. */
+  /** `when` in words. */
   schedule: z.string(),
   catchUp: z.boolean(),
   state: ReminderState,

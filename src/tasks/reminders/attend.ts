@@ -60,8 +60,14 @@ export async function attendReminder(
   if (dueAt) await takeSlot(change, chat, reminder, dueAt, nowMs, settings);
 }
 
+/** Unlike one that was asked for and has yet to start, it holds back the next. */
+async function runAtWork(db: Db, reminder: Reminder): Promise<Run | undefined> {
+  const run = reminder.kind === 'text' ? undefined : await unfinishedRunOf(db, reminder.id);
+  return run?.taskId ? run : undefined;
+}
+
 async function nudgeAgain(change: Change, reminder: Reminder): Promise<void> {
-  const taskId = (await unfinishedRunOf(change.db, reminder.id))?.taskId;
+  const taskId = (await runAtWork(change.db, reminder))?.taskId;
   if (reminder.kind === 'text') change.nudge('deliver', reminder.chatId);
   else if (taskId && (await lockTask(change, taskId))?.state === 'open') change.nudge('wake', taskId);
 }
@@ -75,7 +81,10 @@ async function check(
 ): Promise<void> {
   await updateRun(change, run, { checkAt: null });
   if (run.state === 'retrying') return retryRun(change, reminder, run);
-  if (!run.taskId) return startRun(change, chat, reminder, run, settings);
+  if (!run.taskId) {
+    const overlaps = await runAtWork(change.db, reminder);
+    return overlaps ? updateRun(change, run, { state: 'skipped' }) : startRun(change, chat, reminder, run, settings);
+  }
 
   if ((await lockTask(change, run.taskId))?.state !== 'queued') return;
   const text = `${headingOf(reminder, run)}\n\nThis is due, and will start when the running task ends.`;
@@ -97,7 +106,7 @@ async function takeSlot(
 
   const passedAnother = (slotAfter(reminder, dueAt.getTime())?.getTime() ?? Number.POSITIVE_INFINITY) <= nowMs;
   const late = passedAnother || nowMs - dueAt.getTime() > LATE_AFTER_MS;
-  const unfinished = reminder.kind === 'text' ? undefined : await unfinishedRunOf(change.db, reminder.id);
+  const unfinished = await runAtWork(change.db, reminder);
   const state = late && !reminder.catchUp ? 'missed' : unfinished ? 'skipped' : 'waiting';
   const run = await insertRun(change, reminder, { dueAt, late, state });
 

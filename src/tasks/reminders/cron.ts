@@ -88,6 +88,11 @@ function matchesDate({ days, months, weekdays, eitherDay }: Cron, date: Date): b
   return months.includes(date.getUTCMonth() + 1) && (eitherDay ? matches.includes(true) : !matches.includes(false));
 }
 
+/** Whether the weekday alone decides on which dates it runs. */
+export function isWeekly({ days, months, eitherDay }: Cron): boolean {
+  return days.length === 31 && months.length === 12 && !eitherDay;
+}
+
 /** In milliseconds since midnight, in order. */
 export function timesOfDay({ hours, minutes }: Cron): number[] {
   return hours.flatMap((hour) => minutes.map((minute) => hour * HOUR_MS + minute * MINUTE_MS));

@@ -10,8 +10,8 @@ import { afterDelay } from './when.ts';
 
 /** Lets the run's task go on from its first unfinished step. */
 export async function retryRun(change: Change, reminder: Reminder, run: Run, delaySecs = 0): Promise<void> {
-  const unfinished = await unfinishedRunOf(change.db, reminder.id);
-  if (unfinished && unfinished.id !== run.id) throw new Problem('A later run of that reminder has not ended yet.');
+  if (run.state === 'dead' && (await unfinishedRunOf(change.db, reminder.id)))
+    throw new Problem('A later run of that reminder has not ended yet.');
 
   const task = run.taskId ? await lockTask(change, run.taskId) : undefined;
   // Its conversation may have been deleted or edited since.

@@ -3,11 +3,11 @@ import { z } from 'zod';
 import { shorten } from '../../client/markdown.ts';
 import { duration } from '../../client/wording.ts';
 import { Problem } from '../../contracts/problem.ts';
-import type { Timing, When } from '../../contracts/reminders.ts';
-import { readCron, timesOfDay } from './cron.ts';
+import { type Timing, Weekday, type When } from '../../contracts/reminders.ts';
+import { isWeekly, readCron, timesOfDay } from './cron.ts';
 import { slotAfter, type Timed, wholeSecond } from './slots.ts';
-import { describeMoment } from './wording.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS, momentOf, readZone } from './zone.ts';
+import { clockTime, describeMoment } from './wording.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, momentOf, readZone, wallAt } from './zone.ts';
 
 const FARTHEST_MS = 3653 * DAY_MS;
 
@@ -143,4 +143,21 @@ export function readWhen(typed: When, { zone, nowMs }: Clock, minIntervalSecs: n
   if (shortestPauseMs(timing) < minIntervalSecs * 1000)
     throw new Problem(`Runs must be at least ${duration(minIntervalSecs * 1000)} apart (REMINDER_MIN_INTERVAL_SECS).`);
   return { timing, zone: clock.zone };
+}
+
+/** The other way round, for a form. An interval's start is left out. */
+export function whenOf({ timing, zone }: Timed): When {
+  const timezone = zone ?? undefined;
+  if (timing.kind === 'interval') return { kind: 'interval', everyMinutes: timing.everySecs / 60, timezone };
+  if (timing.kind === 'once') {
+    const wall = new Date(wallAt(zone ?? 'UTC', Date.parse(timing.at))).toISOString();
+    return { kind: 'once', date: wall.slice(0, 10), time: wall.slice(11, 16), timezone: zone ?? 'UTC' };
+  }
+
+  const cron = readCron(timing.cron);
+  const [time, another] = timesOfDay(cron);
+  if (time === undefined || another !== undefined || !isWeekly(cron))
+    return { kind: 'cron', cron: timing.cron, timezone };
+  const weekdays = Weekday.options.filter((_, day) => cron.weekdays.includes(day));
+  return { kind: 'cron', time: clockTime(time), weekdays, timezone };
 }

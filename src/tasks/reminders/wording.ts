@@ -1,7 +1,7 @@
 // Reminders in words, as plain text. Times are in the reminder's zone.
 import { shorten } from '../../client/markdown.ts';
 import { count, duration } from '../../client/wording.ts';
-import { readCron, timesOfDay } from './cron.ts';
+import { isWeekly, readCron, timesOfDay } from './cron.ts';
 import { slotsFrom, type Timed } from './slots.ts';
 import { DAY_MS, wallAt } from './zone.ts';
 
@@ -12,7 +12,7 @@ function listOf(words: string[]): string {
   return words.join(', ').replace(/, (?!.*, )/, ' and ');
 }
 
-function clockTime(wallMs: number): string {
+export function clockTime(wallMs: number): string {
   return new Date(wallMs).toISOString().slice(11, 16);
 }
 
@@ -36,8 +36,7 @@ export function describeSpan(ms: number): string {
 function describeCron(line: string): string {
   const cron = readCron(line);
   const times = timesOfDay(cron);
-  const isEveryDate = cron.days.length === 31 && cron.months.length === 12 && !cron.eitherDay;
-  if (!isEveryDate || times.length > MAX_LISTED_TIMES) return `by the cron line ${line}`;
+  if (!isWeekly(cron) || times.length > MAX_LISTED_TIMES) return `by the cron line ${line}`;
 
   const named = listOf(cron.weekdays.toSorted((a, b) => (a || 7) - (b || 7)).map((day) => DAY_NAMES[day] ?? ''));
   const days = cron.weekdays.length === 7 ? 'day' : cron.weekdays.join('') === '12345' ? 'weekday' : named;

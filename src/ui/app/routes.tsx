@@ -10,6 +10,7 @@ import { useSession } from './session.tsx';
 const Account = lazy(() => import('../pages/account/index.tsx'));
 const Join = lazy(() => import('../pages/join/index.tsx'));
 const People = lazy(() => import('../pages/people/index.tsx'));
+const Reminders = lazy(() => import('../pages/reminders/index.tsx'));
 const Settings = lazy(() => import('../pages/settings/index.tsx'));
 const Setup = lazy(() => import('../pages/setup/index.tsx'));
 const SignIn = lazy(() => import('../pages/sign-in/index.tsx'));
@@ -23,6 +24,8 @@ const PAGES: Partial<Record<string, { show(id: string): ReactNode; admins?: bool
   '/c/:id': { show: (id) => <Chat id={id} /> },
   '/tasks': { show: () => <Tasks /> },
   '/tasks/:id': { show: (id) => <Tasks id={id} /> },
+  '/reminders': { show: () => <Reminders /> },
+  '/reminders/:id': { show: (id) => <Reminders id={id} /> },
   '/usage': { show: () => <Usage /> },
   '/files/:id': { show: (id) => <Workspace chatId={id} /> },
   '/account': { show: () => <Account /> },

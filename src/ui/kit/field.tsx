@@ -37,3 +37,7 @@ export function Field({ label, hint, error, ...input }: Labelling & ComponentPro
 export function Select({ label, hint, error, ...select }: Labelling & ComponentProps<'select'>) {
   return <Labelled label={label} hint={hint} error={error} control={(props) => <select {...props} {...select} />} />;
 }
+
+export function TextArea({ label, hint, error, ...area }: Labelling & ComponentProps<'textarea'>) {
+  return <Labelled label={label} hint={hint} error={error} control={(props) => <textarea {...props} {...area} />} />;
+}

@@ -1,0 +1,42 @@
+import type { ReminderSummary } from '../../../contracts/api/reminders.ts';
+import type { ReminderAction } from '../../../contracts/reminders.ts';
+import { useAction } from '../../app/data.ts';
+import { announceChange } from '../../app/live.ts';
+import { useClient } from '../../app/session.tsx';
+import { Button } from '../../kit/button.tsx';
+import { toastError } from '../../kit/toast.tsx';
+
+const LABELS = { pause: 'Pause', resume: 'Resume', run: 'Run now', retry: 'Retry', dismiss: 'Cancel run' };
+
+export function useAct({ id, conversationId }: ReminderSummary) {
+  const client = useClient();
+  return async (action: ReminderAction, delaySecs?: number): Promise<void> => {
+    await client.call('POST /reminders/:id/actions', { params: { id }, body: { action, delaySecs } });
+    announceChange(conversationId);
+  };
+}
+
+export function Action({ reminder, action }: { reminder: ReminderSummary; action: keyof typeof LABELS }) {
+  const act = useAct(reminder);
+  const { run, busy } = useAction(() => act(action).catch(toastError));
+  return (
+    <Button small busy={busy} onClick={() => run()}>
+      {LABELS[action]}
+    </Button>
+  );
+}
+
+/** Whichever of the two applies, if any. */
+export function PauseOrResume({ reminder }: { reminder: ReminderSummary }) {
+  if (reminder.state === 'paused') return <Action reminder={reminder} action="resume" />;
+  return reminder.nextRuns.length > 0 && <Action reminder={reminder} action="pause" />;
+}
+
+export function DeadLetterActions({ reminder }: { reminder: ReminderSummary }) {
+  return (
+    <>
+      <Action reminder={reminder} action="retry" />
+      <Action reminder={reminder} action="dismiss" />
+    </>
+  );
+}

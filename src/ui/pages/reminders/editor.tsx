@@ -1,0 +1,73 @@
+import { useState } from 'react';
+import type { Received } from '../../../contracts/api/index.ts';
+import type { ReminderSummary } from '../../../contracts/api/reminders.ts';
+import { useData } from '../../app/data.ts';
+import { announceChange } from '../../app/live.ts';
+import { useClient } from '../../app/session.tsx';
+import { Dialog } from '../../kit/dialog.tsx';
+import { Select, TextArea } from '../../kit/field.tsx';
+import { Form } from '../../kit/form.tsx';
+import { channelName } from '../../kit/format.ts';
+import { Loaded } from '../../kit/states.tsx';
+import { WhenFields, whenIn } from './when-fields.tsx';
+
+interface EditorProps {
+  /** Left out for a new one. */
+  reminder?: ReminderSummary;
+  onClose(): void;
+}
+
+function EditorForm({ reminder, onClose, zone, chats }: EditorProps & Received<'GET /reminders/choices', 'response'>) {
+  const client = useClient();
+  // An edit of the text alone must not start an interval afresh.
+  const [isRetimed, setRetimed] = useState(false);
+  const timezone = reminder?.when.timezone ?? zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+  async function save(field: (name: string) => string, form: HTMLFormElement): Promise<void> {
+    const kind = field('kind') === 'task' ? 'task' : 'text';
+    const draft = { kind, text: field('text').replaceAll('\r\n', '\n'), catchUp: field('catchUp') !== '' } as const;
+    const saved = await (reminder
+      ? client.call('PATCH /reminders/:id', {
+          params: { id: reminder.id },
+          body: { ...draft, when: isRetimed ? whenIn(form) : undefined },
+        })
+      : client.call('POST /reminders', { body: { ...draft, when: whenIn(form), chatId: field('chat') || undefined } }));
+    announceChange(saved.conversationId);
+    onClose();
+  }
+
+  return (
+    <Form submit={reminder ? 'Save' : 'Schedule'} onSubmit={save} onCancel={onClose}>
+      <div className="reminder-fields">
+        <Select label="What to do" name="kind" defaultValue={reminder?.kind}>
+          <option value="text">Send this text</option>
+          <option value="task">Run this as a task</option>
+        </Select>
+        {!reminder && (
+          <Select label="Where" name="chat">
+            {chats.map(({ id, label }) => (
+              <option key={id} value={id}>
+                {channelName(label)}
+              </option>
+            ))}
+            <option value="">Web chat</option>
+          </Select>
+        )}
+      </div>
+      <TextArea label="Text" name="text" rows={3} maxLength={4000} defaultValue={reminder?.text} required />
+      <WhenFields when={{ kind: 'once', ...reminder?.when, timezone }} onChange={() => setRetimed(true)} />
+      <label className="reminder-check">
+        <input type="checkbox" name="catchUp" defaultChecked={reminder?.catchUp ?? true} />
+        Catch up once after downtime
+      </label>
+    </Form>
+  );
+}
+
+export function Editor(props: EditorProps) {
+  return (
+    <Dialog title={props.reminder ? 'Edit reminder' : 'New reminder'} onClose={props.onClose}>
+      <Loaded from={useData('GET /reminders/choices')}>{(choices) => <EditorForm {...props} {...choices} />}</Loaded>
+    </Dialog>
+  );
+}

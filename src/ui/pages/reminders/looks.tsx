@@ -1,0 +1,53 @@
+import type { ReminderSummary, RunSummary } from '../../../contracts/api/reminders.ts';
+import type { ReminderState, RunState } from '../../../contracts/reminders.ts';
+import { Badge, type Tone } from '../../kit/badge.tsx';
+import { Ticked } from '../../kit/ticked.tsx';
+
+const LOOKS: Record<ReminderState | RunState, [label: string, tone: Tone]> = {
+  scheduled: ['Scheduled', 'accent'],
+  paused: ['Paused', 'warn'],
+  completed: ['Completed', 'ok'],
+  cancelled: ['Cancelled', 'neutral'],
+  failed: ['Failed', 'danger'],
+  waiting: ['Waiting its turn', 'info'],
+  running: ['Running', 'accent'],
+  sent: ['Sent', 'ok'],
+  done: ['Done', 'ok'],
+  silent: ['Nothing to report', 'ok'],
+  stopped: ['Stopped', 'neutral'],
+  retrying: ['Will be rerun', 'warn'],
+  dead: ['Needs a decision', 'danger'],
+  missed: ['Missed', 'neutral'],
+  skipped: ['Skipped', 'neutral'],
+};
+
+export const KINDS = { text: 'Message', task: 'Task', heartbeat: 'HEARTBEAT.md' };
+
+export function labelOf(state: ReminderState | RunState): string {
+  return LOOKS[state][0];
+}
+
+export function StateBadge({ state }: { state: ReminderState | RunState }) {
+  return <Badge tone={LOOKS[state][1]}>{labelOf(state)}</Badge>;
+}
+
+export function titleOf({ kind, text }: ReminderSummary): string {
+  return kind === 'heartbeat' ? 'Heartbeat' : text;
+}
+
+/** Its times are shown in the browser's zone, so one that differs from the reminder's is named. */
+export function momentFor({ zone }: ReminderSummary, at: string): string {
+  const isLocal = !zone || zone === Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const parts = { weekday: 'short', month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' } as const;
+  const year = new Date(at).getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
+  return new Date(at).toLocaleString(undefined, { ...parts, year, timeZoneName: isLocal ? undefined : 'short' });
+}
+
+export function Outcome({ run: { outcome } }: { run: RunSummary }) {
+  if (!outcome) return null;
+  return (
+    <p className="small reminder-outcome">
+      <Ticked text={outcome} />
+    </p>
+  );
+}

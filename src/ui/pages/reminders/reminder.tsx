@@ -1,0 +1,112 @@
+import { useState } from 'react';
+import { shorten } from '../../../client/markdown.ts';
+import type { ReminderSummary, RunSummary } from '../../../contracts/api/reminders.ts';
+import { useLoad } from '../../app/data.ts';
+import { useChanges } from '../../app/live.ts';
+import { Link } from '../../app/router.tsx';
+import { useClient } from '../../app/session.tsx';
+import { Button } from '../../kit/button.tsx';
+import { ConfirmButton } from '../../kit/confirm-button.tsx';
+import { channelName } from '../../kit/format.ts';
+import { Item, Items } from '../../kit/items.tsx';
+import { Page } from '../../kit/page.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Loaded } from '../../kit/states.tsx';
+import { Action, DeadLetterActions, PauseOrResume, useAct } from './action.tsx';
+import { Editor } from './editor.tsx';
+import { KINDS, momentFor, Outcome, StateBadge, titleOf } from './looks.tsx';
+
+const TITLE_CHARS = 90;
+
+function Actions({ reminder }: { reminder: ReminderSummary }) {
+  const { kind, state, conversationId } = reminder;
+  const act = useAct(reminder);
+  const [editing, setEditing] = useState(false);
+  return (
+    <div className="row">
+      <PauseOrResume reminder={reminder} />
+      {state !== 'cancelled' && <Action reminder={reminder} action="run" />}
+      {kind !== 'heartbeat' && (
+        <Button small onClick={() => setEditing(true)}>
+          Edit
+        </Button>
+      )}
+      {kind !== 'heartbeat' && state !== 'cancelled' && state !== 'completed' && (
+        <ConfirmButton action="Cancel reminder" question="Cancel this reminder?" onConfirm={() => act('cancel')}>
+          It will not run again. Its history stays.
+        </ConfirmButton>
+      )}
+      <Link className="button small" to={`/c/${conversationId}`}>
+        Chat
+      </Link>
+      {editing && <Editor reminder={reminder} onClose={() => setEditing(false)} />}
+    </div>
+  );
+}
+
+function RunItem({ reminder, run }: { reminder: ReminderSummary; run: RunSummary }) {
+  const due = momentFor(reminder, run.dueAt);
+  return (
+    <Item
+      title={
+        <>
+          {run.taskId ? <Link to={`/tasks/${run.taskId}`}>{due}</Link> : due}
+          <StateBadge state={run.state} />
+        </>
+      }
+      facts={[run.late && 'Late']}
+      actions={run.state === 'dead' && <DeadLetterActions reminder={reminder} />}
+    >
+      {run.outcome !== reminder.text && <Outcome run={run} />}
+    </Item>
+  );
+}
+
+function Details({ reminder, runs }: { reminder: ReminderSummary; runs: RunSummary[] }) {
+  const { kind, text, state, schedule, channel, person, nextRuns, catchUp } = reminder;
+  const title = shorten(titleOf(reminder), TITLE_CHARS);
+  const afterDowntime = catchUp ? 'After downtime it catches up once.' : 'It skips what it misses in downtime.';
+  return (
+    <Page
+      title={title}
+      lead={
+        <span className="row">
+          <StateBadge state={state} />
+          {[KINDS[kind], person.name, channelName(channel)].join(' · ')}
+        </span>
+      }
+    >
+      <Actions reminder={reminder} />
+      {title !== text && <p className="card reminder-text">{text}</p>}
+      <Section title="Next runs" lead={`It runs ${schedule}. ${afterDowntime}`}>
+        <div>
+          {nextRuns.map((at) => (
+            <p key={at}>{momentFor(reminder, at)}</p>
+          ))}
+          {nextRuns.length === 0 && <p className="muted">None.</p>}
+        </div>
+      </Section>
+      <Section title="History">
+        {runs.length === 0 ? (
+          <p className="muted">It has not run yet.</p>
+        ) : (
+          <Items>
+            {runs.map((run) => (
+              <RunItem key={run.id} reminder={reminder} run={run} />
+            ))}
+          </Items>
+        )}
+      </Section>
+    </Page>
+  );
+}
+
+export function ReminderPage({ id }: { id: string }) {
+  const client = useClient();
+  const loaded = useLoad(id, async (signal) => ({
+    reminder: await client.call('GET /reminders/:id', { params: { id }, signal }),
+    runs: await client.call('GET /reminders/:id/runs', { params: { id }, signal }),
+  }));
+  useChanges(loaded.reload);
+  return <Loaded from={loaded}>{(found) => <Details {...found} />}</Loaded>;
+}

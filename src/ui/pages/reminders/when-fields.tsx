@@ -1,0 +1,102 @@
+import { useState } from 'react';
+import type { Weekday, When } from '../../../contracts/reminders.ts';
+import { Field, Select } from '../../kit/field.tsx';
+
+const REPEATS = { once: 'Never', days: 'On days of the week', interval: 'At an interval', cron: 'By a cron line' };
+const DAYS: Record<Weekday, string> = {
+  mon: 'Mon',
+  tue: 'Tue',
+  wed: 'Wed',
+  thu: 'Thu',
+  fri: 'Fri',
+  sat: 'Sat',
+  sun: 'Sun',
+};
+
+function repeatOf({ kind, cron }: When): string {
+  return kind === 'cron' && !cron ? 'days' : kind;
+}
+
+/** What `WhenFields` holds. */
+export function whenIn(form: HTMLFormElement): When {
+  const values = new FormData(form);
+  const text = (name: string) => String(values.get(name) ?? '') || undefined;
+  const repeat = text('repeat');
+  const weekdays = values.getAll('weekday') as Weekday[];
+  if (repeat === 'days' && weekdays.length === 0) throw new Error('Choose at least one day.');
+  return {
+    kind: repeat === 'once' || repeat === 'interval' ? repeat : 'cron',
+    date: text('date'),
+    time: text('time'),
+    cron: text('cron'),
+    timezone: text('timezone'),
+    weekdays,
+    everyMinutes: Number(text('every') ?? 0) * Number(text('unit') ?? 0),
+  };
+}
+
+function Interval({ everyMinutes = 60 }: When) {
+  const unit = everyMinutes % 60 === 0 ? 60 : 1;
+  return (
+    <>
+      <Field label="Every" name="every" type="number" min={0} step="any" defaultValue={everyMinutes / unit} required />
+      <Select label="Unit" name="unit" defaultValue={unit}>
+        <option value={1}>minutes</option>
+        <option value={60}>hours</option>
+      </Select>
+    </>
+  );
+}
+
+function Days({ weekdays }: When) {
+  return (
+    <fieldset className="row reminder-days">
+      <legend>Days</legend>
+      {Object.entries(DAYS).map(([day, label]) => (
+        <label key={day} className="reminder-check">
+          <input
+            type="checkbox"
+            name="weekday"
+            value={day}
+            defaultChecked={weekdays?.some((chosen) => chosen === day) ?? true}
+          />
+          {label}
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
+export function WhenFields({ when, onChange }: { when: When; onChange(): void }) {
+  const [repeat, setRepeat] = useState(repeatOf(when));
+  return (
+    <div className="stack" onChange={onChange}>
+      <Select label="Repeat" name="repeat" value={repeat} onChange={({ target }) => setRepeat(target.value)}>
+        {Object.entries(REPEATS).map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
+      </Select>
+      {repeat === 'days' && <Days {...when} />}
+      <div className="reminder-fields">
+        {repeat === 'once' && <Field label="Date" name="date" type="date" defaultValue={when.date} required />}
+        {(repeat === 'once' || repeat === 'days') && (
+          <Field label="Time" name="time" type="time" defaultValue={when.time} required />
+        )}
+        {repeat === 'interval' && <Interval {...when} />}
+        {repeat === 'cron' && (
+          <Field label="Cron line" name="cron" placeholder="0 9 1 * *" defaultValue={when.cron} required />
+        )}
+        {repeat !== 'interval' && (
+          <Field label="Time zone" name="timezone" list="zones" defaultValue={when.timezone} required />
+        )}
+      </div>
+      <datalist id="zones">
+        {Intl.supportedValuesOf('timeZone').map((zone) => (
+          <option key={zone} value={zone} />
+        ))}
+      </datalist>
+    </div>
+  );
+}
