@@ -156,9 +156,9 @@ describe('across clock changes', () => {
 
 test('a text comes by its schedule with no model call, can be snoozed, and is known to the model', async () => {
   const { model, service, user } = stack;
-  const id = await add('text', 'Call *Ada* at <home>', { kind: 'once', delaySecs: 2.5 });
+  const id = await add('text', 'Call *Ada* at https://example.com/?a=1&b#c', { kind: 'once', delaySecs: 2.5 });
   expect(await user.sees('Call')).toMatchObject({
-    text: '⏰ Call *Ada* at <home>',
+    text: '⏰ Call *Ada* at https://example.com/?a=1&b#c',
     buttons: ['Done', 'Snooze 10 min', 'Snooze 1 h'],
   });
   expect(model.requests).toEqual([]);
@@ -173,7 +173,10 @@ test('a text comes by its schedule with no model call, can be snoozed, and is kn
   user.presses('Snooze 10 min', pressed);
   user.presses('Snooze 10 min', pressed);
   await user.settled();
-  expect(message).toMatchObject({ text: '⏰ Call *Ada* at <home>\n\nSnoozed for 10 min.', buttons: [] });
+  expect(message).toMatchObject({
+    text: '⏰ Call *Ada* at https://example.com/?a=1&b#c\n\nSnoozed for 10 min.',
+    buttons: [],
+  });
   const [first, snoozed, ...others] = await reminders();
   expect([first.state, snoozed.state, others]).toEqual(['completed', 'scheduled', []]);
   expect(Math.round((snoozed.next_at - snoozed.created_at) / 60_000)).toBe(10);
@@ -181,7 +184,7 @@ test('a text comes by its schedule with no model call, can be snoozed, and is kn
   model.plays(says('To call Ada.'));
   await user.asks('What did you just send me?');
   expect(stack.sent('user')).toEqual([
-    expect.stringContaining('sent the user: Call *Ada* at <home>'),
+    expect.stringContaining('sent the user: Call *Ada* at https://example.com/?a=1&b#c'),
     'What did you just send me?',
   ]);
 });
@@ -244,7 +247,7 @@ test('a passing fault is rerun once from where it stopped, then waits as a dead 
   await user.sees('I will try again in 30 min.');
 
   const [{ check_at }] = await sql('select check_at from reminder_runs where reminder_id = $1', id);
-  const timer = await until('its timer is set', () => historyOf(service, `reminder/${id}-${check_at.toISOString()}`));
+  const timer = await until('its timer is set', () => historyOf(service, `reminder/${id}-${check_at.toISOString().replace('.000', '')}`));
   expect(
     Math.round(
       Number.parseFloat(timer.events[0].workflowExecutionStartedEventAttributes.firstWorkflowTaskBackoff) / 60,
@@ -376,7 +379,11 @@ test('after a kill, one that got a 502 or was just recorded arrives once, and a 
   await recorded.settled();
   await until('Telegram has refused', () => refusals > 0);
 
-  const frequent = await call('POST /reminders', undefined, { kind: 'text', text: 'Tick', when: { kind: 'interval', everyMinutes: 1 / 60 } });
+  const frequent = await call('POST /reminders', undefined, {
+    kind: 'text',
+    text: 'Tick',
+    when: { kind: 'interval', everyMinutes: 1 / 60 },
+  });
 
   await service.kill();
   telegram.intercept = undefined;
@@ -391,7 +398,9 @@ test('after a kill, one that got a 502 or was just recorded arrives once, and a 
   const since = async (at) => (await runsOf(frequent.id)).filter(({ dueAt }) => new Date(dueAt) >= at);
   await until('it goes on', async () => (await since(restartedAt)).length > 0);
   await act(frequent.id, 'cancel');
-  expect((await since(firstMissed)).filter(({ dueAt }) => new Date(dueAt) < restartedAt)).toMatchObject([{ late: true }]);
+  expect((await since(firstMissed)).filter(({ dueAt }) => new Date(dueAt) < restartedAt)).toMatchObject([
+    { late: true },
+  ]);
 
   await user.sees('Refused at first');
   await Promise.all([user.settled(), recorded.settled()]);

@@ -33,6 +33,8 @@ test('the histories of today replay', async () => {
     fails(401),
     calls('execute_command', { command: `touch begun; ${awaitFile('never')}` }),
   );
+  const body = { kind: 'text', text: 'Stretch', when: { kind: 'once', delaySecs: 3 } };
+  const { id: reminderId, nextRuns } = await service.client.call('POST /reminders', { body });
   user.sends({ name: 'a.txt', bytes: 'a' });
   await user.sees('Go on?');
   await user.asks('Yes');
@@ -44,8 +46,6 @@ test('the histories of today replay', async () => {
 
   const [done, failed, stopped] = (await user.tasks()).map(({ id }) => `task/${id}`);
   const job = `job/${(await service.sql('select id from background_jobs'))[0].id}`;
-  const body = { kind: 'text', text: 'Stretch', when: { kind: 'once', delaySecs: 3 } };
-  const { id: reminderId, nextRuns } = await service.client.call('POST /reminders', { body });
   const histories = {};
   for (const [name, id] of Object.entries({
     done,

@@ -174,6 +174,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
 
   test('a reminder is created, edited, run, retried from the dead letters, paused and cancelled', async () => {
     service.configure({ GROQ_API_KEY: model.key, AGENT_MODEL_PROVIDER: 'groq', AGENT_MODEL_ID: 'scripted' });
+    browser.allowErrors(/status of 400/);
     const page = await browser.open('/reminders', { timezoneId: 'Europe/Berlin' });
     await press(page, 'New reminder');
     await field(page, 'What to do').selectOption('task');

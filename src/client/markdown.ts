@@ -2,8 +2,12 @@
 
 /** Underscores inside a word mean nothing to Markdown, so settings' names stay readable where it is not rendered. */
 export function plain(text: string): string {
-  return text.replace(/(?<=[a-z\d])_+(?=[a-z\d])|([\\`*_~[\]<>|#&])/gi, (kept, special) =>
+  const escaped = text.replace(/(?<=[a-z\d])_+(?=[a-z\d])|([\\`*_~[\]<>|#&])/gi, (kept, special) =>
     special ? `\\${special}` : kept,
+  );
+  // Within a bare link a backslash is no escape, so an address that needs one must not be taken for a link.
+  return escaped.replace(/\S+/g, (word) =>
+    word.includes('\\') ? word.replace(/:(?=\/\/)|(?<=www)\./gi, '\\$&') : word,
   );
 }
 

@@ -86,7 +86,8 @@ export function connectSchedules(client: Client, taskQueue: string, inTime: InTi
     async startAt(reminderId: string, at: Date): Promise<void> {
       await inTime(() =>
         client.workflow.start('reminder', {
-          workflowId: `reminder/${reminderId}-${at.toISOString()}`,
+          // The id that the schedule would give it.
+          workflowId: `reminder/${reminderId}-${at.toISOString().replace('.000', '')}`,
           taskQueue,
           args: [{ reminderId }],
           startDelay: Math.max(0, at.getTime() - Date.now()),

@@ -56,7 +56,9 @@ async function together(text, chats, { killAfter = 0 } = {}) {
     await until('some have arrived', () => sendsOf(text).length >= killAfter, PATIENCE_MS);
     await service.kill();
     await sleep(200);
-    const owed = await service.sql(`select address from outbox join chats on chats.id = chat_id where state = 'pending'`);
+    const owed = await service.sql(
+      `select address from outbox join chats on chats.id = chat_id where state = 'pending'`,
+    );
     cutOff = users.filter(({ id }, index) => countsOf()[index] > 0 && owed.some(({ address }) => address === `${id}`));
     await service.start();
   }
