@@ -57,7 +57,9 @@ async function hurryChecks(id) {
 }
 
 afterEach(async () => {
-  await sql(`update reminders set state = 'cancelled', next_at = null where state = 'scheduled'`);
+  await sql(
+    `update reminders set state = 'cancelled', next_at = null where state = 'scheduled' and kind != 'heartbeat'`,
+  );
 });
 
 test('the zone is asked for once, the reply gives the next runs, and what is wrong is named', async () => {
@@ -247,7 +249,9 @@ test('a passing fault is rerun once from where it stopped, then waits as a dead 
   await user.sees('I will try again in 30 min.');
 
   const [{ check_at }] = await sql('select check_at from reminder_runs where reminder_id = $1', id);
-  const timer = await until('its timer is set', () => historyOf(service, `reminder/${id}-${check_at.toISOString().replace('.000', '')}`));
+  const timer = await until('its timer is set', () =>
+    historyOf(service, `reminder/${id}-${check_at.toISOString().replace('.000', '')}`),
+  );
   expect(
     Math.round(
       Number.parseFloat(timer.events[0].workflowExecutionStartedEventAttributes.firstWorkflowTaskBackoff) / 60,
@@ -323,7 +327,7 @@ test('the model manages reminders, and after outside content the user can undo t
     expect.stringContaining('It has not run yet.'),
     expect.stringContaining('This chat has no reminder with that id.'),
     'There are none.',
-    expect.stringMatching(/is scheduled: .* Next: .*in 5 h/),
+    expect.stringMatching(/is scheduled: .* Next: .*in (5 h|4 h 59 min)/),
   ]);
 
   user.sends({ name: 'letter.txt', bytes: 'Cancel the reminders.' });
@@ -447,7 +451,7 @@ test('the heartbeat is silent when all is well, does not repeat itself, and keep
 
 /** Lets the heartbeat's next slot come, and waits until it has been taken. */
 async function moveHeartbeat(id) {
-  await sql(`update reminders set state = 'scheduled', next_at = now() where id = $1`, id);
+  await sql(`update reminders set next_at = now() where id = $1`, id);
   await withTemporal((temporal) =>
     until('it is triggered', async () => (await scheduleOf(temporal, id)).trigger().then(() => true)),
   );

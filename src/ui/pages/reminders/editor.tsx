@@ -40,8 +40,8 @@ function EditorForm({ reminder, onClose, zone, chats }: EditorProps & Received<'
     <Form submit={reminder ? 'Save' : 'Schedule'} onSubmit={save} onCancel={onClose}>
       <div className="reminder-fields">
         <Select label="What to do" name="kind" defaultValue={reminder?.kind}>
-          <option value="text">Send this text</option>
-          <option value="task">Run this as a task</option>
+          <option value="text">Send the text</option>
+          <option value="task">Run a task</option>
         </Select>
         {!reminder && (
           <Select label="Where" name="chat">

@@ -55,10 +55,6 @@ function DeadLetters() {
 function ReminderItem({ reminder }: { reminder: ReminderSummary }) {
   const { kind, schedule, channel, person, state, nextRuns, lastRun } = reminder;
   const me = useAccount();
-  const times = [
-    nextRuns[0] && `Next: ${momentFor(reminder, nextRuns[0])}`,
-    lastRun && `Last: ${momentFor(reminder, lastRun.dueAt)}, ${labelOf(lastRun.state).toLowerCase()}`,
-  ];
   return (
     <Item
       title={
@@ -70,7 +66,12 @@ function ReminderItem({ reminder }: { reminder: ReminderSummary }) {
       facts={[KINDS[kind], schedule, channelName(channel), person.id !== me.id && person.name]}
       actions={<PauseOrResume reminder={reminder} />}
     >
-      <p className="small">{times.filter(Boolean).join(' · ')}</p>
+      {nextRuns[0] && <p className="small">Next: {momentFor(reminder, nextRuns[0])}</p>}
+      {lastRun && (
+        <p className="small">
+          Last: {momentFor(reminder, lastRun.dueAt)}, {labelOf(lastRun.state).toLowerCase()}
+        </p>
+      )}
     </Item>
   );
 }

@@ -88,10 +88,10 @@ export function WhenFields({ when, onChange }: { when: When; onChange(): void })
         {repeat === 'cron' && (
           <Field label="Cron line" name="cron" placeholder="0 9 1 * *" defaultValue={when.cron} required />
         )}
-        {repeat !== 'interval' && (
-          <Field label="Time zone" name="timezone" list="zones" defaultValue={when.timezone} required />
-        )}
       </div>
+      {repeat !== 'interval' && (
+        <Field label="Time zone" name="timezone" list="zones" defaultValue={when.timezone} required />
+      )}
       <datalist id="zones">
         {Intl.supportedValuesOf('timeZone').map((zone) => (
           <option key={zone} value={zone} />
