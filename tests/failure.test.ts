@@ -118,15 +118,24 @@ describe('an operator', () => {
     expect(page.headers.get('content-security-policy')).toMatch(/script-src 'nonce-.*, frame-ancestors 'self'$/);
   });
 
-  test('stops a task from the terminal', async () => {
+  test('stops a task from the terminal, and finds its sub-agent there and in Temporal', async () => {
     const { model, service, user } = stack;
     const reply = held(says('Never.'));
-    model.plays(reply);
-    user.says('Wait');
+    model.plays(calls('spawn_sub_agents', { tasks: [{ task: 'Count sheep' }] }));
+    model.script = () => (stack.sent('user')[0].includes('Count sheep') ? reply : calls('wait_sub_agents'));
+    user.says('Delegate');
     await reply.reached;
+    const [parent, child] = await user.tasks();
 
-    expect((await service.command('tasks', 'stop', (await user.tasks())[0].id)).code).toBe(0);
-    expect(await user.settled()).toEqual(['⏹ Stopped.']);
+    expect((await service.command('tasks', 'stop', parent.id)).code).toBe(0);
+    expect(await user.settled()).toEqual([expect.stringMatching(/^⏹ Stopped\./)]);
+
+    const [show, exported] = await Promise.all(
+      ['show', 'export'].map((verb) => service.command('tasks', verb, parent.id)),
+    );
+    expect(show.stdout).toContain(`${child.id} (stopped) Count sheep`);
+    expect(JSON.parse(exported.stdout).children).toMatchObject([{ task: { id: child.id, state: 'stopped' } }]);
+    await expect.poll(() => operate(service, 'list', '--query', `HoldfastChat="${user.id}"`)).toContain(child.id);
   });
 
   test.for([

@@ -1,6 +1,7 @@
 // Tasks as `holdfast tasks` prints them.
 import { count, describeCall, describeSpending, duration } from '../client/wording.ts';
 import type { TaskSummary } from '../contracts/api/work.ts';
+import type { Descendant } from '../contracts/delegation.ts';
 import type { Event } from '../contracts/events.ts';
 import { oneLine, table } from './terminal-text.ts';
 
@@ -19,9 +20,10 @@ export function taskTable(tasks: TaskSummary[]): string {
   return table([['ID', 'STATE', 'CREATED', 'CHANNEL', 'PERSON', 'REQUEST'], ...rows]);
 }
 
-export function taskReport(task: TaskSummary, events: Event[], serviceUrl: string): string {
+export function taskReport(task: TaskSummary, events: Event[], tree: Descendant[], serviceUrl: string): string {
   const facts = [
     ['Task', task.id],
+    ['Parent', task.parentId ?? ''],
     ['State', task.activity],
     ['Cause', task.cause ?? ''],
     ['Person', `${oneLine(task.person.name)} (${task.person.id})`],
@@ -30,10 +32,13 @@ export function taskReport(task: TaskSummary, events: Event[], serviceUrl: strin
     ['Work', `${count(task.steps, 'step')} in ${duration(task.workMs)}`],
     ['Spent', describeSpending(task.spending)],
     ['Temporal', task.temporalPath ? serviceUrl + task.temporalPath : ''],
+    ...tree.filter(({ parentId }) => parentId === task.id).map((child) => ['Child', childLine(child)]),
   ];
   const story = events.map((event) => [timeOf(event.at), oneLine(lineOf(event))]);
   return [facts, story].map((rows) => table(rows.filter(([, text]) => text))).join('\n\n');
 }
+
+const childLine = ({ childId, activity, label }: Descendant) => `${childId} (${activity}) ${oneLine(label, 60)}`;
 
 /** The outline only. An export has every event. */
 function lineOf(event: Event): string {

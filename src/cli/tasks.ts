@@ -1,6 +1,7 @@
 // `holdfast tasks`: a client of the running service's API.
 import type { Client } from '../client/client.ts';
 import type { TaskSummary } from '../contracts/api/work.ts';
+import type { Descendant } from '../contracts/delegation.ts';
 import type { Event } from '../contracts/events.ts';
 import type { Activity } from '../contracts/tasks.ts';
 import { CliError } from './errors.ts';
@@ -29,12 +30,26 @@ async function eventsOf(client: Client, id: string): Promise<Event[]> {
   }
 }
 
+/** All that is stored about a task, with the same for each of its children. */
+async function recordOf(client: Client, id: string, tree: Descendant[]): Promise<object> {
+  const task = await client.call('GET /tasks/:id', { params: { id } });
+  const events = await eventsOf(client, id);
+  const calls = [];
+  for (const callId of new Set(events.flatMap((event) => ('callId' in event ? [event.callId] : [])))) {
+    calls.push({ id: callId, ...(await client.call('GET /calls/:id', { params: { id: callId } })) });
+  }
+  const children = [];
+  for (const child of tree) if (child.parentId === id) children.push(await recordOf(client, child.childId, tree));
+  return { task, events, calls, children };
+}
+
 /** Each command returns what to print. */
 export async function taskCommands(flags: Flags) {
   const { home, settings } = openInstall(flags, { quiet: true });
   const { client, url } = await reachService(home);
 
   const describe = (id: string) => client.call('GET /tasks/:id', { params: { id } });
+  const treeOf = (id: string) => client.call('GET /tasks/:id/tree', { params: { id } });
 
   return {
     async list({ state, limit, json }: Listing): Promise<string> {
@@ -52,7 +67,8 @@ export async function taskCommands(flags: Flags) {
     },
 
     async show(id: string): Promise<string> {
-      return inert(taskReport(await describe(id), await eventsOf(client, id), settings().HOLDFAST_PUBLIC_URL ?? url));
+      const [task, events, tree] = await Promise.all([describe(id), eventsOf(client, id), treeOf(id)]);
+      return inert(taskReport(task, events, tree, settings().HOLDFAST_PUBLIC_URL ?? url));
     },
 
     async stop(id: string): Promise<string> {
@@ -69,11 +85,7 @@ export async function taskCommands(flags: Flags) {
     },
 
     async export(id: string): Promise<string> {
-      const [task, events] = await Promise.all([describe(id), eventsOf(client, id)]);
-      const callIds = new Set(events.flatMap((event) => ('callId' in event ? [event.callId] : [])));
-      const calls = [];
-      for (const id of callIds) calls.push({ id, ...(await client.call('GET /calls/:id', { params: { id } })) });
-      return JSON.stringify({ task, events, calls }, null, 2);
+      return JSON.stringify(await recordOf(client, id, await treeOf(id)), null, 2);
     },
   };
 }

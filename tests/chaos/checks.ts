@@ -6,12 +6,13 @@ import { listProcesses } from '../../src/config/processes.ts';
 import { signal } from '../harness/processes.ts';
 import { until } from '../harness/wait.ts';
 import { PATIENCE_MS } from './episode.ts';
-import { answers } from './orders.ts';
+import { answers, isAnswer } from './orders.ts';
 import { ENDLESS, USERS, type World } from './world.ts';
 
 const OWED = `
   select 'task ' || id || ' is ' || state as what from tasks where state in ('open', 'queued')
   union all select 'message ' || id || ' is unsent' from outbox where state = 'pending'
+  union all select 'job ' || id || ' is running' from background_jobs where state = 'running'
   union all select 'stop ' || id || ' is not carried out' from halts
   union all select 'the status of task ' || task_id || ' is unfinished' from status_messages`;
 
@@ -40,7 +41,7 @@ async function everyMessageIsAnsweredOnce({ service, telegram, sent, violation, 
     const isStopped = order.mayBeStopped && stored[0]?.state === 'stopped';
     count(isShown ? 'Messages answered' : isStopped ? 'Messages stopped by their user' : 'Messages unanswered');
 
-    if (stored.length !== 1) violation(`${order.request} was stored ${stored.length} times.`);
+    if (stored.length !== 1 && !order.isDelegated) violation(`${order.request} was stored ${stored.length} times.`);
     if (times > 1) violation(`${order.request} was answered ${times} times.`);
     if (!isShown && !isStopped) violation(`${order.request} was never answered.`);
   }
@@ -48,18 +49,21 @@ async function everyMessageIsAnsweredOnce({ service, telegram, sent, violation, 
 
 /** The one thing that may happen twice, and only across a cut. */
 function repeatsFollowCuts({ telegram, cutSends, violation, count }: World) {
+  // The fake may take in a send just after its sender was killed.
+  const wasCut = (from: number, to: number) => cutSends.some((cutAt) => cutAt >= from - 1000 && cutAt <= to);
+  const tally = (name: string, isExcused: boolean, complaint: string) =>
+    isExcused ? count(`${name} after a cut send`) : violation(`${complaint}, though no send was cut.`);
+
   count('Answers repeated after a cut send', 0);
   for (const userId of USERS) {
     const { messages } = telegram.user(userId);
     for (const [index, { text, at }] of messages.entries()) {
-      const before = text.startsWith('DONE-') && messages.slice(0, index).findLast((other) => other.text === text);
-      if (!before) continue;
-      // The fake may take in a send just after its sender was killed.
-      if (cutSends.some((cutAt) => cutAt >= before.at - 1000 && cutAt <= at))
-        count('Answers repeated after a cut send');
-      else violation(`${text} was sent twice, though no send was cut.`);
+      const before = isAnswer(text) && messages.slice(0, index).findLast((other) => other.text === text);
+      if (before) tally('Answers repeated', wasCut(before.at, at), `${text} was sent twice`);
+      // Holdfast never learnt this message's id, so it could not finish it.
+      if (text.startsWith('⏳'))
+        tally('Status messages left stale', wasCut(at, at + 30_000), `Chat ${userId} still shows ${text}`);
     }
-    count('Status messages orphaned by a cut send', messages.filter(({ text }) => text.startsWith('⏳')).length);
   }
 }
 
@@ -68,14 +72,14 @@ async function everyEffectRanOnce({ service, ledger, effects, powerCuts, violati
   const calls = await service.sql(
     `select request::text, result->>'text' as result, claimed_at, closed_at from calls join tasks on tasks.id = task_id`,
   );
-  for (const { name, mayNotRun } of effects) {
+  for (const { name, atMostOnce } of effects) {
     const [began, ended] = ['began', 'ended'].map((word) => lines.get(`${name} ${word}`)?.length ?? 0);
     const call = calls.find(({ request }) => request.includes(name));
     const isUnknown = call?.result?.includes('outcome unknown');
     count('Commands run', began);
 
     if (began > 1 || ended > 1) violation(`${name} ran ${Math.max(began, ended)} times.`);
-    if (mayNotRun) continue;
+    if (atMostOnce) continue;
     if (isUnknown && powerCuts.some((at) => at >= call.claimed_at && at <= call.closed_at)) {
       count('Commands killed with everything, outcome unknown');
     } else if (!ended || !call?.result?.endsWith('[Exit code 0.]')) {
@@ -91,6 +95,8 @@ async function everyTranscriptIsValid({ service, model, violation, count }: Worl
     select 'Call ' || id || ' has no result.' as flaw from calls where result is null
     union all select 'Input ' || inputs.id || ' was never read.' from inputs join tasks on tasks.id = task_id
       where turn is null and state <> 'stopped'
+    union all select 'The end of job ' || id || ' was never reported.' from background_jobs
+      where state = 'ended' and not exists (select from inputs where source_id = 'job/' || background_jobs.id)
     union all select 'The events of conversation ' || id || ' have a gap.' from conversations
       where event_count <> (select count(*) from events where conversation_id = conversations.id)`);
   for (const { flaw } of flaws) violation(flaw);

@@ -43,9 +43,9 @@ export function openEpisode(world: World, userId: number, seed: string) {
   }
 
   /** A command that writes to the ledger as it starts and as it ends. */
-  function command({ does = `sleep 0.${random.between(0, 9)}`, before = '', mayNotRun = false } = {}) {
+  function command({ does = `sleep 0.${random.between(0, 9)}`, before = '', atMostOnce = false } = {}) {
     const name = `effect-${String(world.effects.length).padStart(5, '0')}`;
-    const effect = { name, userId, mayNotRun };
+    const effect = { name, atMostOnce };
     world.effects.push(effect);
     const text = `${before}echo ${name} began >> ledger; ${does}; echo ${name} ended >> ledger`;
     return {

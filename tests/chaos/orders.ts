@@ -14,6 +14,7 @@ export interface Order {
   steps: Call[][];
   /** Answers that must have reached the model by the time that it gives this one. */
   needs?: string[];
+  /** It comes from another order, by way of a sub-agent or a reminder. */
   isDelegated?: boolean;
   mayBeStopped?: boolean;
   /** While this is set, the provider refuses the request for the answer. */
@@ -22,9 +23,11 @@ export interface Order {
 
 const MARK = /\b(?:ORDER|STEP|DONE)-[\d-]+\d/g;
 
+/** Not a status message, which may quote one. */
+export const isAnswer = (text: string) => /^(DONE-|⏰)/.test(text);
+
 /** One message can answer several orders. */
-export const answers = (text: string, order: Order) =>
-  text.split(' ').includes(order.answer) && text.startsWith('DONE-');
+export const answers = (text: string, order: Order) => isAnswer(text) && text.includes(order.answer);
 
 export function openOrders(violation: (text: string) => void) {
   /** Those that the model works on, in the order that they were placed. */
@@ -45,7 +48,7 @@ export function openOrders(violation: (text: string) => void) {
       );
 
     const asked = [...open].filter(({ request, answer }) => marks.has(request) && !marks.has(answer));
-    // A parent reads its sub-agents' orders too, and leaves those to them.
+    // An order's model reads those that it delegates too, and leaves them alone.
     const own = asked.every(({ isDelegated }) => isDelegated)
       ? asked.slice(-1)
       : asked.filter(({ isDelegated }) => !isDelegated);
@@ -64,7 +67,7 @@ export function openOrders(violation: (text: string) => void) {
   return {
     reply,
     place(steps: Call[][], more: Partial<Order> = {}): Order {
-      const number = String(++placed).padStart(4, '0');
+      const number = String(++placed).padStart(5, '0');
       const order = { request: `ORDER-${number}`, answer: `DONE-${number}`, steps, ...more };
       open.add(order);
       return order;

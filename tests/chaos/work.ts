@@ -14,14 +14,14 @@ export const WORK: Record<string, (episode: Episode) => Promise<unknown>> = {
   },
 
   async stop({ order, command, send, user, random, shown, waitFor }) {
-    const endless = command({ does: ENDLESS, mayNotRun: true });
+    const endless = command({ does: ENDLESS, atMostOnce: true });
     send(order([[endless.call]], { mayBeStopped: true }));
     await (random.pick([true, true, false])
       ? waitFor('its command begins', endless.hasBegun)
       : sleep(random.between(0, 300)));
     user.says('/stop');
     // A power cut ends the command first, and then the task ends by itself.
-    await waitFor('the stop is confirmed', () => shown(/^⏹ Stopped\.|^Nothing is running/));
+    await waitFor('the stop is confirmed', () => shown(/^⏹ (Stopped\.|Background jobs killed)|^Nothing is running/));
   },
 
   async compaction({ order, command, commands, send, answerTo, user, waitFor }) {
@@ -44,7 +44,7 @@ export const WORK: Record<string, (episode: Episode) => Promise<unknown>> = {
 
   async approval({ order, command, send, answerTo, messageWith, user, random, world }) {
     const choice = random.pick(['Allow once', 'Allow once', 'Deny']);
-    const { call, effect, hasBegun } = command({ before: `${NEEDS_APPROVAL}; `, mayNotRun: choice === 'Deny' });
+    const { call, effect, hasBegun } = command({ before: `${NEEDS_APPROVAL}; `, atMostOnce: choice === 'Deny' });
     const guarded = send(order([[call]]));
     const asked = structuredClone(await messageWith(choice));
     await sleep(random.between(0, 1500));
@@ -74,5 +74,18 @@ export const WORK: Record<string, (episode: Episode) => Promise<unknown>> = {
     ];
     const plan = [[['start_goal', { goal: 'Join two parts', steps }]], [['wait_sub_agents', {}]]];
     await answerTo(send(order(plan, { needs: [last.answer] })));
+  },
+
+  async 'background job'({ order, command, send, answerTo }) {
+    const [tool, args] = command({ atMostOnce: true }).call;
+    await answerTo(send(order([[[tool, { ...args, background: true }]]])));
+  },
+
+  async reminders({ order, commands, send, answerTo, user, random, world }) {
+    const [text, task] = [[], commands(1)].map((steps) => order(steps, { isDelegated: true }));
+    const soon = (what: object) => ['reminder_schedule', { kind: 'once', delay_secs: random.between(1, 3), ...what }];
+    const scheduling = send(order([[soon({ text: text.answer }), soon({ task: task.request })]]));
+    world.sent.push({ userId: user.id, order: text }, { userId: user.id, order: task });
+    await Promise.all([scheduling, text, task].map(answerTo));
   },
 };

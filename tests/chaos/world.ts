@@ -42,9 +42,9 @@ export async function openWorld(say: (line: string) => void) {
     violation,
     totals,
     orders: openOrders(violation),
-    /** The orders that users sent, and the commands in all orders. */
+    /** The orders whose answers users await, and the commands in all orders. */
     sent: [] as { userId: number; order: Order }[],
-    effects: [] as { name: string; mayNotRun: boolean }[],
+    effects: [] as { name: string; atMostOnce: boolean }[],
     /** When a send may have been cut off, and when running commands were killed, in milliseconds since the epoch. */
     cutSends: [] as number[],
     powerCuts: [] as number[],
