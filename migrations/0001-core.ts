@@ -41,18 +41,22 @@ create table keys (
   expires_at timestamptz
 );
 
-create table profiles (
+create table bots (
   name text primary key,
-  definition json not null
+  platform text not null,
+  users json not null,
+  policy json not null
 );
-insert into profiles values ('default', '{}');
 
 create table chats (
   id uuid primary key,
   channel text not null,
   address text,
   person_id uuid not null references people,
-  profile text not null default 'default' references profiles,
+  title text,
+  is_group boolean not null default false,
+  is_permanent boolean not null default false,
+  parent_address text,
   route text,
   route_is_unlisted boolean not null default false,
   mode text not null default 'agent' check (mode in ('agent', 'chat')),
@@ -81,6 +85,31 @@ create table conversations (
 create index on conversations (chat_id);
 create index on conversations (parent_id) where parent_id is not null;
 alter table chats add foreign key (conversation_id) references conversations deferrable initially deferred;
+
+create table records (
+  kind text not null,
+  key text not null,
+  chat_id uuid references chats on delete cascade,
+  value json not null,
+  primary key (kind, key)
+);
+create index on records (chat_id);
+insert into records values ('profile', 'default', null, '{}');
+
+-- It outlives the chats that it speaks of.
+create table audit (
+  id integer primary key generated always as identity,
+  at timestamptz not null default clock_timestamp(),
+  person_id uuid not null references people,
+  kind text not null,
+  key text not null,
+  chat_id uuid,
+  via text not null,
+  before json,
+  after json,
+  undoes integer unique references audit
+);
+create index on audit (kind, key);
 
 create table reads (
   conversation_id uuid not null references conversations on delete cascade,
@@ -131,6 +160,10 @@ create table inputs (
   person_id uuid not null references people,
   kind text not null check (kind in ('message', 'notice', 'report')),
   text text not null,
+  author text,
+  ref text,
+  bundle text,
+  complete_at timestamptz,
   attachments json,
   file_notes json,
   images json,
@@ -138,6 +171,7 @@ create table inputs (
   created_at timestamptz not null default clock_timestamp()
 );
 create index on inputs (task_id);
+create index on inputs (ref) where ref is not null;
 
 create table turns (
   conversation_id uuid not null references conversations on delete cascade,

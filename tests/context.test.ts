@@ -102,7 +102,7 @@ describe('/compact', () => {
     const { service, user } = stack;
     const conversationId = await chatAtLength(() => says(`NOTES ${summaryRequests().length}`));
 
-    expect((await user.asks('/compact')).at(-1)).toMatch(
+    expect((await user.asks('/compact yes')).at(-1)).toMatch(
       /^Compacted the conversation from about [\d.]+k tokens to [\d.]+k\.$/,
     );
     const first = await nextRequest();
@@ -111,13 +111,13 @@ describe('/compact', () => {
       await service.sql(`select from turns where conversation_id = $1 and body::text like '%fact-%'`, conversationId),
     ).toHaveLength(6);
 
-    await user.asks('/compact');
+    await user.asks('/compact yes');
     expect(summaryRequests()[1].messages[0].text).toContain('NOTES 1');
     expect((await nextRequest()).match(/NOTES \d|fact-\d/g)).toEqual(['NOTES 2']);
   });
 
   test('has nothing to do in an empty conversation', async () => {
-    expect(await stack.user.asks('/compact')).toEqual(['There is nothing to compact.']);
+    expect(await stack.user.asks('/compact yes')).toEqual(['There is nothing to compact.']);
     expect(stack.model.requests).toEqual([]);
   });
 
@@ -130,7 +130,7 @@ describe('/compact', () => {
     stack.service.configure({ COMPACTION_STRATEGY: strategy });
     await chatAtLength(() => says(`\`\`\`json\n${JSON.stringify(notes)}\n\`\`\``));
 
-    await stack.user.asks('/compact');
+    await stack.user.asks('/compact yes');
     await nextRequest();
     expect(stack.sent('user')[0]).toMatch(expected);
     expect(summaryRequests()).toHaveLength(requests);
@@ -140,7 +140,7 @@ describe('/compact', () => {
     const replies = [says(''), fails(500), says('NOTES')];
     await chatAtLength(() => replies.shift());
 
-    await stack.user.asks('/compact');
+    await stack.user.asks('/compact yes');
     expect(await nextRequest()).toContain('NOTES');
     expect(new Set(summaryRequests().map(({ raw }) => raw)).size).toBe(1);
   });
@@ -148,7 +148,7 @@ describe('/compact', () => {
   test('falls back to extracts when the summary stays empty, and says so', async () => {
     await chatAtLength(() => says(''));
 
-    expect((await stack.user.asks('/compact')).at(-1)).toMatch(/could not be summarised.*extracts/);
+    expect((await stack.user.asks('/compact yes')).at(-1)).toMatch(/could not be summarised.*extracts/);
     expect(summaryRequests()).toHaveLength(3);
     expect(await nextRequest()).toContain('Extracts');
   });
@@ -158,7 +158,7 @@ describe('/compact', () => {
     const replies = [fails(402), says('NOTES')];
     const conversationId = await chatAtLength(() => replies.shift());
 
-    expect((await user.asks('/compact')).at(-1)).toContain('out of money');
+    expect((await user.asks('/compact yes')).at(-1)).toContain('out of money');
     expect(
       await service.sql('select first_turn, summary_turn from conversations where id = $1', conversationId),
     ).toEqual([{ first_turn: 1, summary_turn: null }]);
@@ -171,7 +171,7 @@ describe('/compact', () => {
     const { service, user } = stack;
     const summary = held(says('NOTES'));
     await chatAtLength(() => summary);
-    user.says('/compact');
+    user.says('/compact yes');
     await summary.reached;
 
     await service.kill();
@@ -213,7 +213,7 @@ test('a window that the prompt alone fills is no reason to loop', async () => {
 test("the conversation's own model summarises when the cheaper one will not", async () => {
   stack.service.configure({ COMPACTION_MODEL_ID: 'cheap' });
   await chatAtLength(({ body }) => (body.model === 'cheap' ? fails(402) : says('NOTES')));
-  await stack.user.asks('/compact');
+  await stack.user.asks('/compact yes');
   expect(await nextRequest()).toContain('NOTES');
 });
 

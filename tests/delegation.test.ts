@@ -98,14 +98,13 @@ describe('sub-agents', () => {
   });
 
   test('get no tool that their parent lacks, nest two deep, and form no cycle', async () => {
-    const { service, user } = stack;
+    const { user } = stack;
     writeAgent(
       'Scout',
       '\uFEFF---\r\nDescription: Looks: and reports\r\ntools: read_file, invoke_agent, spawn_sub_agents, wait_sub_agents, write_file\r\n---\r\nYou look.',
     );
     await user.asks('/new');
-    await service.sql(`insert into profiles values ('reader', '{"blockedTools": ["write_file"]}')`);
-    await service.sql(`update chats set profile = 'reader' where id = $1`, await user.chatId());
+    await user.getsProfile({ blockedTools: ['write_file'] });
     const scout = (task) => calls('invoke_agent', { agent: 'scout', task });
     cast({
       Top: [spawn({ task: 'X', tools: ['write_file', 'ask_user'] }), scout('Mid'), says('Done.')],

@@ -188,11 +188,13 @@ test('a chain of background jobs that feeds itself is paused', async () => {
 });
 
 test('a profile switches hooks off, but not those that are always on', async () => {
-  const { service, user } = stack;
+  const { user } = stack;
   configure({ AGENT_MAX_ITERATIONS: 1, TASK_MAX_TOKENS: 3000 });
   await user.asks('/help');
-  await service.sql(`insert into profiles values ('bold', '{"disabledHooks": ["timeout_report", "spending_caps"]}')`);
-  await service.sql(`update chats set profile = 'bold' where id = $1`, await user.chatId());
+  await user.getsProfile({ disabledHooks: ['timeout_report'] });
+  await expect(user.getsProfile({ disabledHooks: ['spending_caps'] })).rejects.toThrow(
+    'spending_caps cannot be switched',
+  );
   workFor(5);
   user.says('Go');
 

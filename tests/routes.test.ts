@@ -112,7 +112,7 @@ test('signed reasoning is not refused after a compaction', async () => {
   await user.asks('lorem ipsum '.repeat(300));
   await user.asks('Go');
   const before = server.requests.length;
-  await user.asks('/compact');
+  await user.asks('/compact yes');
 
   expect((await user.asks('Hello?')).at(-1)).toBe('Here.');
   expect(server.requests.length - before).toBe(2);

@@ -266,7 +266,8 @@ describe('commands', () => {
     user.says('/help');
     const [start, help, unknown] = await user.asks('/frobnicate');
 
-    expect(help.match(/^\/\w+/gm)).toEqual(stack.telegram.menu.map(({ command }) => `/${command}`));
+    const menu = stack.telegram.menu.map(({ command }) => `/${command}`);
+    expect(help.match(/^\/\w+/gm).sort()).toEqual([...menu, '/permissions', '/listen', '/start'].sort());
     expect(start).toMatch(/^Hello, User \d+\./);
     expect(unknown).toBe(`There is no command /frobnicate.\n\n${help}`);
   });

@@ -141,9 +141,7 @@ describe('rights are read anew for each call', () => {
   }
 
   test('from the profile, and apply to the tool inside use_tool', async () => {
-    const { service, user } = stack;
-    await service.sql(`insert into profiles values ('careful', '{"blockedTools": ["try_new_tech"]}')`);
-    const block = () => service.sql(`update chats set profile = 'careful' where address = $1`, `${user.id}`);
+    const block = () => stack.user.getsProfile({ blockedTools: ['try_new_tech'] });
     expect(await resultAfter(block)).toEqual(['try_new_tech is not allowed in this task.', undefined]);
   });
 

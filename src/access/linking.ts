@@ -1,54 +1,63 @@
+import { sql } from 'kysely';
 import type { Db } from '../store/database.ts';
 import { spendKey } from './keys.ts';
 
 const WITH_A_PERSON = ['chats', 'tasks', 'inputs', 'backgroundJobs', 'usage', 'reminders'] as const;
 
-/**
- * Makes a messenger's account the person's whose code this is, and admits it. What it did as someone known only from
- * that messenger becomes theirs. Returns them, or undefined for a code that is not valid. Call it in a transaction.
- */
-export async function linkIdentity(
-  db: Db,
-  identity: { channel: string; externalId: string; address: string },
-  code: string,
-) {
-  const { channel, externalId, address } = identity;
-  const personId = (await spendKey(db, 'link', code.toUpperCase()))?.personId;
-  if (!personId) return undefined;
+/** A person on a messenger, whichever of its bots they write to. */
+interface Identity {
+  channel: string;
+  externalId: string;
+}
 
+/** A condition on a row of `chats`: it is with any bot of this messenger. */
+const isOn = (channel: string) => sql<boolean>`split_part(chats.channel, ':', 1) = ${channel}`;
+
+/** What the identity did as someone known only from that messenger becomes this person's. Call it in a transaction. */
+export async function giveIdentity(db: Db, { channel, externalId }: Identity, personId: string): Promise<void> {
   const before = await db
     .selectFrom('identities')
     .innerJoin('people', 'people.id', 'personId')
-    .select(['id', 'login', 'isOwner', 'timeZone'])
+    .select(['id', 'login', 'isOwner'])
     .where((eb) => eb.and({ channel, externalId }))
     .executeTakeFirst();
-  await db
-    .updateTable('chats')
-    .set({ personId })
-    .where((eb) => eb.and({ channel, address }))
-    .execute();
   if (before && !before.login && !before.isOwner) {
     for (const table of WITH_A_PERSON)
       await db.updateTable(table).set({ personId }).where('personId', '=', before.id).execute();
-    await db
-      .updateTable('people')
-      .set({ timeZone: before.timeZone })
-      .where('id', '=', personId)
-      .where('timeZone', 'is', null)
-      .execute();
   }
-
   await db
     .insertInto('identities')
-    .values({ channel, externalId, personId, admitted: false, linked: true })
-    .onConflict((conflict) => conflict.columns(['channel', 'externalId']).doUpdateSet({ personId, linked: true }))
+    .values({ channel, externalId, personId, admitted: false })
+    .onConflict((conflict) => conflict.columns(['channel', 'externalId']).doUpdateSet({ personId }))
+    .execute();
+}
+
+/**
+ * Makes a messenger's account the person's whose code this is, and admits it. Returns them, or undefined for a code
+ * that is not valid. Call it in a transaction.
+ */
+export async function linkIdentity(db: Db, { address, ...identity }: Identity & { address: string }, code: string) {
+  const personId = (await spendKey(db, 'link', code.toUpperCase()))?.personId;
+  if (!personId) return undefined;
+
+  await giveIdentity(db, identity, personId);
+  await db
+    .updateTable('identities')
+    .set({ linked: true })
+    .where((eb) => eb.and(identity))
+    .execute();
+  await db
+    .updateTable('chats')
+    .set({ personId })
+    .where(isOn(identity.channel))
+    .where('address', '=', address)
     .execute();
   return db.selectFrom('people').select(['id', 'name']).where('id', '=', personId).executeTakeFirstOrThrow();
 }
 
 /**
- * The messenger's account becomes a person of its own again, let in only if the allow-list says so. The chat stays
- * with the one who unlinks and loses its address, so that a lost phone keeps neither the history nor the files.
+ * The messenger's account becomes a person of its own again, let in only if the allow-list says so. The direct chats
+ * stay with the one who unlinks and lose their addresses, so that a lost phone keeps neither the history nor the files.
  */
 export async function unlinkIdentity(
   db: Db,
@@ -74,12 +83,13 @@ export async function unlinkIdentity(
     .where((eb) => eb.and(ofThem))
     .execute();
 
-  const chat = await db
+  const chats = await db
     .updateTable('chats')
     .set({ address: null })
-    .where((eb) => eb.and({ channel: identity.channel, address: identity.externalId, personId }))
+    .where(isOn(identity.channel))
+    .where((eb) => eb.and({ personId, isGroup: false }))
     .returning('id')
-    .executeTakeFirst();
-  if (chat) await db.deleteFrom('outbox').where('chatId', '=', chat.id).execute();
+    .execute();
+  for (const chat of chats) await db.deleteFrom('outbox').where('chatId', '=', chat.id).execute();
   return true;
 }

@@ -63,18 +63,18 @@ export async function identify(
   db: Db,
   channel: string,
   sender: { id: string; name: string },
-): Promise<Person | undefined> {
+): Promise<(Person & { linked: boolean }) | undefined> {
   const person = await db
     .selectFrom('identities')
     .innerJoin('people', 'people.id', 'personId')
-    .select(['id', 'name', 'role', 'linked'])
+    .select(['id', 'name', 'role', 'linked', 'login', 'isOwner'])
     .where('channel', '=', channel)
     .where('externalId', '=', sender.id)
     .where((eb) => eb.or({ admitted: true, linked: true }))
     .where('disabled', '=', false)
     .executeTakeFirst();
   const name = withoutNul(sender.name);
-  if (!person || person.linked || person.name === name) return person;
+  if (!person || person.login || person.isOwner || person.name === name) return person;
 
   await db.updateTable('people').set({ name }).where('id', '=', person.id).execute();
   return { ...person, name };

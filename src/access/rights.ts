@@ -1,14 +1,14 @@
 import { sql } from 'kysely';
-import { Profile, Role } from '../contracts/access.ts';
-import type { Delegate } from '../contracts/delegation.ts';
+import { type EffectiveProfile, Role } from '../contracts/access.ts';
 import type { ChatMode } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
+import { LAYERS, profileEnables, profileFrom } from './profiles.ts';
 
 export interface Rights {
   /** The least role among everyone who wrote into the task; undefined once one of them is no longer admitted. */
   role: Role | undefined;
   profileName: string;
-  profile: Profile;
+  profile: EffectiveProfile;
   /** In plain chat, no tool may be used. */
   mode: ChatMode;
 }
@@ -27,20 +27,12 @@ export function writersOf(taskId: string) {
   )`;
 }
 
-/** A sub-agent's profile: the chat's, with a persona and model of its own and no tool beyond those that it was given. */
-export function narrowed(profile: Profile, delegate: Delegate | null): Profile {
-  if (!delegate) return profile;
-  const allowedTools = delegate.tools.filter((tool) => profileEnables(profile, tool));
-  return { ...profile, persona: delegate.persona, allowedTools, requireVerification: false };
-}
-
 /** What a task may do at this moment. */
 export async function rightsOf(db: Db, task: { id: string; conversationId: string }): Promise<Rights> {
-  const { definition, profileName, mode, delegate, roles } = await db
+  const { layers, mode, delegate, roles } = await db
     .selectFrom('conversations')
     .innerJoin('chats', 'chats.id', 'conversations.chatId')
-    .innerJoin('profiles', 'profiles.name', 'chats.profile')
-    .select(['definition', 'profiles.name as profileName', 'mode', 'delegate'])
+    .select([LAYERS.as('layers'), 'mode', 'delegate'])
     .select(
       sql<
         (Role | null)[]
@@ -50,18 +42,14 @@ export async function rightsOf(db: Db, task: { id: string; conversationId: strin
     .executeTakeFirstOrThrow();
   return {
     role: roles.includes(null) ? undefined : Role.options.find((role) => roles.includes(role)),
-    profileName,
-    profile: narrowed(Profile.parse(definition), delegate),
+    profileName: layers.name,
+    profile: profileFrom(layers, delegate),
     mode,
   };
 }
 
 export function hasRole(role: Role | undefined, needed: Role): boolean {
   return role !== undefined && Role.options.indexOf(role) >= Role.options.indexOf(needed);
-}
-
-export function profileEnables({ allowedTools, blockedTools }: Profile, toolName: string): boolean {
-  return (allowedTools?.includes(toolName) ?? true) && !blockedTools?.includes(toolName);
 }
 
 export function mayUse({ role, profile, mode }: Rights, tool: { name: string; needs?: Role }): boolean {

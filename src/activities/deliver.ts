@@ -6,7 +6,7 @@ import type { DeliveryVerdict } from '../contracts/workflows.ts';
 import type { Db } from '../store/database.ts';
 import { readStoredFile } from '../store/files.ts';
 import { despiteOutages } from '../store/outage.ts';
-import { lockChat } from '../tasks/chats.ts';
+import { lockChat, moveChat } from '../tasks/chats.ts';
 import { confirmPart, type Delivery, failDelivery, nextDelivery, post, postponeDelivery } from '../tasks/outbox.ts';
 import { failSentRun } from '../tasks/reminders/endings.ts';
 import type { Tasks } from '../tasks/tasks.ts';
@@ -35,7 +35,11 @@ function sendsOf({ text, buttons, file }: Outgoing, channel: Channel, db: Db): (
   return text.length <= MAX_CAPTION_CHARS ? [{ ...upload, caption: text || undefined }] : [upload, ...texts()];
 }
 
-async function recordUnsent({ tasks, log }: Parts, delivery: Delivery, result: Exclude<SendResult, { kind: 'sent' }>) {
+async function recordUnsent(
+  { tasks, log }: Parts,
+  delivery: Delivery,
+  result: Extract<SendResult, { kind: 'later' | 'refused' }>,
+) {
   const { chatId, attempts, message } = delivery;
   const isHopeless =
     message.file && attempts >= FILE_ATTEMPTS && Date.now() - delivery.createdAt.getTime() > FILE_PATIENCE_MS;
@@ -68,6 +72,10 @@ async function sendNextPart(parts: Parts, delivery: Delivery): Promise<void> {
   let result = isEdit ? await channel.edit(address, oldRef, send) : undefined;
   // The old message may have been deleted.
   if (!result || result.kind === 'refused') result = send && (await channel.send(address, send));
+  if (result?.kind === 'moved') {
+    const { to } = result;
+    return parts.tasks.transact((change) => moveChat(change, delivery.channel, address, to));
+  }
   if (result && result.kind !== 'sent') return recordUnsent(parts, delivery, result);
   // Only this process knows that the part arrived.
   return despiteOutages(() => confirmPart(parts.tasks.db, delivery, result?.ref, partsSent + 1 >= sends.length));

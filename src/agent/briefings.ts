@@ -5,13 +5,14 @@ import { describeRules } from './prompt.ts';
 
 export async function briefingsFor(briefers: Briefer[], task: Task, conversation: Conversation): Promise<Briefings> {
   const { chatId, conversationId, personId } = task;
-  const { profileName, profile, rules } = conversation;
+  const { profileName, profile, rules, isGroup } = conversation;
   const audience = {
     chatId,
     conversationId,
     personId,
     profileName,
     profile,
+    isGroup,
     isSubAgent: conversation.delegate !== null,
   };
   const given = await Promise.all(briefers.map((brief) => brief(audience)));

@@ -50,7 +50,9 @@ export function describeRules(rules: string[]): string {
 
 function listFurtherTools(tools: ListedTool[]): string | false {
   const families = [...Map.groupBy(tools, ({ family }) => family)];
-  const lines = families.map(([family, members]) => `${family}: ${members.map(({ tool }) => tool.name).join(', ')}`);
+  const lines = families.map(
+    ([family, members]) => `${family}: ${members[0]?.summary ?? members.map(({ tool }) => tool.name).join(', ')}`,
+  );
   return (
     lines.length > 0 && `# Further tools\nLook one up with find_tools, then run it with use_tool.\n${bullets(lines)}`
   );

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { mayUse, profileEnables, type Rights } from '../access/rights.ts';
+import { profileEnables } from '../access/profiles.ts';
+import { mayUse, type Rights } from '../access/rights.ts';
 import { shorten } from '../client/markdown.ts';
-import type { Profile } from '../contracts/access.ts';
+import type { EffectiveProfile } from '../contracts/access.ts';
 import type { CallRequest, CallResult } from '../contracts/transcript.ts';
 import { catalogTools, useTool } from '../tools/catalog.ts';
 import { offerOf } from '../tools/offer.ts';
@@ -37,9 +38,9 @@ function validate(tool: Tool, args: Record<string, unknown>): Resolved {
 export function createToolbox(families: () => Family[]) {
   function listed(): ListedTool[] {
     return families()
-      .flatMap(({ name: family, core = [], rest = [] }) => [
+      .flatMap(({ name: family, summary, core = [], rest = [] }) => [
         ...core.map((tool) => ({ tool, family, core: true })),
-        ...rest.map((tool) => ({ tool, family, core: false })),
+        ...rest.map((tool) => ({ tool, family, summary, core: false })),
       ])
       .filter(({ tool }) => tool.available?.() ?? true);
   }
@@ -59,6 +60,9 @@ export function createToolbox(families: () => Family[]) {
   return {
     named,
 
+    /** Also of the tools whose service is not set up. */
+    allNames: () => families().flatMap(({ core = [], rest = [] }) => [...core, ...rest].map(({ name }) => name)),
+
     /** The tool that a request really asks for, with its arguments parsed; or what to tell the model instead. */
     resolve({ name, arguments: text }: CallRequest): Resolved {
       const args = Arguments.safeParse(parseJson(text)).data;
@@ -75,11 +79,13 @@ export function createToolbox(families: () => Family[]) {
     },
 
     enabledFor(rights: Rights): ListedTool[] {
-      return listed().filter(({ tool }) => mayUse(isCatalog(tool) ? { ...rights, profile: {} } : rights, tool));
+      return listed().filter(({ tool }) =>
+        mayUse(isCatalog(tool) ? { ...rights, profile: { gates: [] } } : rights, tool),
+      );
     },
 
     /** What a conversation's prompt offers. Roles play no part: they differ between its tasks, and it must not change. */
-    offeredBy(profile: Profile): ListedTool[] {
+    offeredBy(profile: EffectiveProfile): ListedTool[] {
       return listed()
         .filter(({ tool }) => isCatalog(tool) || profileEnables(profile, tool.name))
         .map((entry) => ({

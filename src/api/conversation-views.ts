@@ -20,9 +20,8 @@ function summaries(db: Db, person: Person) {
     .select([
       'conversations.id',
       'chatId',
-      'title',
+      'conversations.title',
       'channel',
-      'profile',
       'updatedAt',
       'conversations.parentId',
       'people.id as personId',
@@ -48,7 +47,7 @@ function toSummary({ personId, name, updatedAt, ...row }: Row): ConversationSumm
 
 function mentions(search: string) {
   const pattern = `%${search.replace(/[\\%_]/g, '\\$&')}%`;
-  return sql<boolean>`(title ilike ${pattern} or exists (
+  return sql<boolean>`(conversations.title ilike ${pattern} or exists (
     select from events where events.conversation_id = conversations.id and words ilike ${pattern}
   ))`;
 }
@@ -60,7 +59,7 @@ export async function listConversations(
 ) {
   const { search, before, limit } = query;
   const rows = await summaries(db, person)
-    .where('title', '!=', '')
+    .where('conversations.title', '!=', '')
     .where('conversations.parentId', 'is', null)
     .where(isBefore('conversations.updatedAt', before))
     .$if(Boolean(search), (all) => all.where(mentions(search ?? '')))
@@ -86,7 +85,7 @@ export async function describeConversation(
     ...toSummary(row),
     route: currentRoute(models, conversation) ?? null,
     mode: conversation.mode,
-    profile: row.profile,
+    profile: conversation.profileName,
     parentId: row.parentId,
     context: conversation.measured,
     openTaskId: open?.id ?? null,

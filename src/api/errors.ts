@@ -1,6 +1,6 @@
 import type { FastifyError, FastifyInstance } from 'fastify';
 import { AccountError } from '../access/accounts.ts';
-import { Problem } from '../contracts/problem.ts';
+import { Forbidden, Problem } from '../contracts/problem.ts';
 import { ModelError } from '../models/model.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import { FileTooLargeError } from '../store/files.ts';
@@ -11,6 +11,7 @@ import { PREFIX } from './router.ts';
 /** Undefined for a fault of our own, whose message is not for callers. */
 function refusalFor(error: FastifyError): Refusal | undefined {
   if (error instanceof Refusal) return error;
+  if (error instanceof Forbidden) return new Refusal(403, error.message);
   if (error instanceof FileTooLargeError) return new Refusal(413, error.message);
   if ([Problem, AccountError, ModelError, SandboxError].some((kind) => error instanceof kind))
     return new Refusal(400, error.message);

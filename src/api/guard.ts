@@ -1,10 +1,12 @@
 // Every request passes here first: its host, its origin, who sends it, and whether they may.
+
 import { hash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import { parseCookie } from 'cookie';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { keyWith } from '../access/keys.ts';
 import type { Person } from '../access/people.ts';
+import { hasRole } from '../access/rights.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Db } from '../store/database.ts';
 import { Refusal } from './refusal.ts';
@@ -120,8 +122,9 @@ export function guard(app: FastifyInstance, parts: GuardParts): void {
     if (config.access === 'anyone') return;
 
     if (!caller) throw new Refusal(401, 'Sign in, or send an API token in the header "Authorization: Bearer".');
-    if (config.access === 'admin' && caller.person.role !== 'admin')
-      throw new Refusal(403, 'Only an admin may do that.');
+    if (config.access && !hasRole(caller.person.role, config.access)) {
+      throw new Refusal(403, `Only ${config.access === 'admin' ? 'an admin' : 'a manager'} may do that.`);
+    }
     const writes = request.method !== 'GET' && request.method !== 'HEAD';
     if (
       writes &&

@@ -1,4 +1,6 @@
 import type { Toolbox } from '../agent/toolbox.ts';
+import type { CommandParts } from '../bots/command.ts';
+import type { Bots } from '../bots/index.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Health } from '../contracts/health.ts';
 import type { Logger } from '../contracts/logger.ts';
@@ -6,8 +8,9 @@ import type { Models } from '../models/index.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Announcements } from '../store/announcements.ts';
 import type { Tasks } from '../tasks/tasks.ts';
+import type { ManagerParts } from '../tools/manager/desk.ts';
 
-export interface ApiParts {
+export interface ApiParts extends CommandParts {
   home: string;
   checkout: string;
   settings(): Settings;
@@ -19,6 +22,8 @@ export interface ApiParts {
   models: Models;
   sandbox: Sandbox;
   toolbox: Toolbox;
+  bots: Pick<Bots, 'channel' | 'states'>;
+  managing: ManagerParts;
   temporal: { namespace: string; uiUrl?: string };
   health(): Promise<Health>;
   log: Logger;

@@ -1,8 +1,10 @@
 // What a chat can choose. A choice takes effect at the next step, also in a running task.
 
 import { hash } from 'node:crypto';
+import { amendBinding, readRecord } from '../access/records/index.ts';
 import { chooseRoute, currentRoute } from '../agent/routes.ts';
 import { code, plain } from '../client/markdown.ts';
+import { Binding } from '../contracts/records.ts';
 import { ChatMode } from '../contracts/tasks.ts';
 import { ModelError } from '../models/model.ts';
 import { json } from '../store/tables.ts';
@@ -100,5 +102,32 @@ export const pin: Command = {
       text: rules.map((rule, index) => `${index + 1}. ${plain(rule.replace(/\s+/g, ' '))}`).join('\n'),
       buttons: rules.map((rule, index) => ({ label: `Unpin ${index + 1}`, data: `/pin ${tagOf(rule)}` })),
     };
+  },
+};
+
+const ANSWERING = {
+  mention: 'I answer here when someone mentions me or replies to me.',
+  always:
+    'I answer every message here from those who are let in. Telegram passes me those only if I am an admin, or my privacy mode is off.',
+};
+
+export const listen: Command = {
+  name: 'listen',
+  description: 'In a group: answer every message, or only mentions',
+  takesArgument: true,
+  isRare: true,
+  async run({ change, chat, person }, argument) {
+    if (!chat.isGroup) return 'In a direct chat I answer every message.';
+    const answers = Binding.shape.answers.safeParse(argument.toLowerCase()).data;
+    if (answers) {
+      await amendBinding(change.db, { ...person, via: '/listen' }, chat.id, { answers });
+      return ANSWERING[answers];
+    }
+    const binding = await readRecord(change.db, { kind: 'binding', key: chat.id });
+    const buttons = [
+      { label: 'Only mentions', data: '/listen mention' },
+      { label: 'Every message', data: '/listen always' },
+    ];
+    return { text: ANSWERING[binding?.answers ?? 'mention'], buttons };
   },
 };

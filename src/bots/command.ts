@@ -1,19 +1,31 @@
 import type { Person } from '../access/people.ts';
 import type { Toolbox } from '../agent/toolbox.ts';
-import type { AgentSettings } from '../config/agent-settings.ts';
+import type { Settings } from '../config/settings.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
 import type { Models } from '../models/index.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Change } from '../tasks/change.ts';
 import type { Chat } from '../tasks/chats.ts';
 
+export interface CommandParts {
+  models: Models;
+  toolbox: Toolbox;
+  sandbox: Sandbox;
+  settings(): Settings;
+  /** Those from outside Holdfast. They cannot replace one of its own. */
+  furtherCommands?(): Command[];
+}
+
 /** A command runs once, inside one change that holds its chat's lock. */
-export interface CommandContext {
+export interface CommandContext extends Omit<CommandParts, 'settings'> {
   change: Change;
   chat: Chat;
   person: Person;
-  models: Models;
-  toolbox: Toolbox;
-  settings: AgentSettings;
+  settings: Settings;
+}
+
+export function commandContext(parts: CommandParts, change: Change, chat: Chat, person: Person): CommandContext {
+  return { ...parts, change, chat, person, settings: parts.settings() };
 }
 
 export interface Command {
@@ -21,6 +33,10 @@ export interface Command {
   description: string;
   /** Otherwise the sender is told that text after it was not read. */
   takesArgument?: true;
+  /** It is listed by /help, but not in the messenger's menu. */
+  isRare?: true;
+  /** A question that the sender must say yes to first. */
+  confirm?: string;
   /** Returns the reply, or nothing if it has spoken itself. A button whose data is a command runs that command. */
   run(context: CommandContext, argument: string): Promise<string | Outgoing | undefined>;
 }

@@ -1,11 +1,13 @@
 import { plain } from '../client/markdown.ts';
-import { placeOfChat, startConversation } from '../tasks/chats.ts';
-import { compactNow } from '../tasks/compaction.ts';
-import { openTaskIn } from '../tasks/lifecycle.ts';
+import { Problem } from '../contracts/problem.ts';
+import type { Outgoing } from '../contracts/tasks.ts';
+import { SandboxError } from '../sandbox/sandbox.ts';
 import { stopChat } from '../tasks/stop.ts';
 import { describeChat } from './chat-status.ts';
-import { mode, model, pin } from './choice-commands.ts';
-import type { Command, CommandContext } from './command.ts';
+import { listen, mode, model, pin } from './choice-commands.ts';
+import type { Command, CommandContext, CommandParts } from './command.ts';
+import { confirm } from './confirm.ts';
+import { clear, compact, conversations, fresh, sandbox } from './conversation-commands.ts';
 import { permissions } from './grants-command.ts';
 import { reminders, timezone } from './reminder-commands.ts';
 import { usage } from './usage-command.ts';
@@ -14,23 +16,24 @@ const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, wit
 
 You can write to me while I work, or leave. A task goes on until it is done, even through a restart.`;
 
-function listCommands(): string {
-  return commands.map(({ name, description }) => `/${name}: ${description}`).join('\n');
+function allCommands({ furtherCommands }: Pick<CommandParts, 'furtherCommands'>): Command[] {
+  const further = furtherCommands?.() ?? [];
+  return [...commands, ...further.filter(({ name }) => !commands.some((own) => own.name === name))];
 }
 
-export const commands: Command[] = [
-  {
-    name: 'new',
-    description: 'Start a fresh conversation',
-    async run({ change, chat }) {
-      const running = await openTaskIn(change.db, chat.conversationId);
-      await startConversation(change, chat);
-      const rest = running
-        ? 'The running task goes on and will answer here; /stop ends it.'
-        : 'Your files are still here.';
-      return `This is a fresh conversation. ${rest}`;
-    },
-  },
+export function menu(parts: Pick<CommandParts, 'furtherCommands'>): Command[] {
+  return allCommands(parts).filter(({ isRare }) => !isRare);
+}
+
+function listCommands(context: CommandContext): string {
+  return allCommands(context)
+    .map(({ name, description }) => `/${name}: ${plain(description)}`)
+    .join('\n');
+}
+
+const commands: Command[] = [
+  fresh,
+  conversations,
   {
     name: 'stop',
     description: 'Stop all work in this chat',
@@ -46,43 +49,65 @@ export const commands: Command[] = [
   usage,
   reminders,
   timezone,
-  {
-    name: 'compact',
-    description: 'Summarise old history to free the context',
-    async run({ change, chat, person }) {
-      const running = await openTaskIn(change.db, chat.conversationId);
-      await compactNow(change, placeOfChat(chat), person.id);
-      return running && 'I will compact before my next step.';
-    },
-  },
+  compact,
+  clear,
+  sandbox,
   pin,
   permissions,
+  listen,
   {
     name: 'help',
     description: 'List the commands',
-    run: async () => listCommands(),
+    run: async (context) => listCommands(context),
   },
   {
     name: 'start',
     description: 'Learn what I do',
-    run: async ({ person }) => `Hello, ${plain(person.name)}. ${INTRODUCTION}\n\n${listCommands()}`,
+    isRare: true,
+    run: async (context) => `Hello, ${plain(context.person.name)}. ${INTRODUCTION}\n\n${listCommands(context)}`,
   },
 ];
 
-/** Names that Oxide Agent's users know. */
+/** Names that users of other agents know. */
 const ALIASES = new Map([
   ['cancel', 'stop'],
-  ['clear', 'new'],
+  ['detach', 'new'],
+  ['attach', 'conversations'],
+  ['models', 'model'],
+  ['stats', 'usage'],
+  ['cost', 'usage'],
 ]);
 
-export async function runCommand(typed: { name: string; argument: string }, context: CommandContext) {
-  const name = typed.name.toLowerCase();
-  const command = commands.find((known) => known.name === (ALIASES.get(name) ?? name));
-  const argument = typed.argument.trim();
-  if (!command) return `There is no command /${plain(name)}.\n\n${listCommands()}`;
+export interface Typed {
+  name: string;
+  argument: string;
+}
 
-  const reply = await command.run(context, argument);
+/** For a button's data, or a line typed where the channel does not mark commands. */
+export function commandIn(text: string): Typed | undefined {
+  const [, name, argument = ''] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
+  return name ? { name, argument } : undefined;
+}
+
+export function findCommand(typed: string, context: CommandContext): Command | undefined {
+  const name = typed.toLowerCase();
+  return allCommands(context).find((known) => known.name === (ALIASES.get(name) ?? name));
+}
+
+/** A command that throws a `Problem` has to do so before it changes anything. */
+export async function runCommand(typed: Typed, context: CommandContext): Promise<string | Outgoing | undefined> {
+  const command = findCommand(typed.name, context);
+  const argument = typed.argument.trim();
+  if (!command) return `There is no command /${plain(typed.name.toLowerCase())}.\n\n${listCommands(context)}`;
+
+  const question = await confirm(command, context, argument);
+  if (question) return question;
+  const reply = await command.run(context, argument).catch((error: unknown) => {
+    if (error instanceof Problem || error instanceof SandboxError) return plain(error.message);
+    throw error;
+  });
   // Telegram itself adds a word to /start when someone follows a link.
-  if (!argument || command.takesArgument || name === 'start' || typeof reply === 'object') return reply;
+  const isRead = command.takesArgument || command.confirm || command.name === 'start';
+  if (!argument || isRead || typeof reply === 'object') return reply;
   return `${reply ?? ''}\n\nI did not read the text after /${command.name}. Send it as a message of its own.`.trim();
 }

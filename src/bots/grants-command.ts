@@ -5,6 +5,7 @@ export const permissions: Command = {
   name: 'permissions',
   description: 'See or take back what you always allow here',
   takesArgument: true,
+  isRare: true,
   async run({ change: { db }, chat, person }, argument) {
     const mine = { chatId: chat.id, personId: person.id };
     if (argument === 'reset') {

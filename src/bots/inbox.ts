@@ -1,65 +1,51 @@
 import { LINK_CODE } from '../access/keys.ts';
 import { linkIdentity } from '../access/linking.ts';
-import { identify } from '../access/people.ts';
-import type { Toolbox } from '../agent/toolbox.ts';
+import { identify, type Person } from '../access/people.ts';
 import { code, plain } from '../client/markdown.ts';
-import type { AgentSettings } from '../config/agent-settings.ts';
-import type { Channel, Inbox, Incoming } from '../contracts/channel.ts';
+import type { Act, Channel, Inbox } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
-import type { Models } from '../models/index.ts';
 import { forgetReceipt, isFirstTime } from '../store/receipts.ts';
-import { askingConversation, unfinishedCalls } from '../tasks/calls.ts';
-import { lockChatAt, placeOfChat } from '../tasks/chats.ts';
-import { openTaskIn } from '../tasks/lifecycle.ts';
+import { withoutNul } from '../store/tables.ts';
+import type { Change } from '../tasks/change.ts';
+import { type Chat, findChatAt, lockChat, lockChatAt, moveChat, placeOfChat } from '../tasks/chats.ts';
 import { post } from '../tasks/outbox.ts';
 import { press } from '../tasks/press.ts';
-import { submit } from '../tasks/submit.ts';
 import type { Tasks } from '../tasks/tasks.ts';
-import type { CommandContext } from './command.ts';
-import { commands, runCommand } from './commands.ts';
+import { platformOf } from './bot.ts';
+import { type CommandContext, type CommandParts, commandContext } from './command.ts';
+import { commandIn, findCommand, menu, runCommand } from './commands.ts';
+import { isHeardUncalled, takeEdit, takeMessage } from './messages.ts';
 
 const STALE_CODE = 'That code has expired or was used already. Get a new one in the web app.';
 
-type Message = Extract<Incoming, { kind: 'message' }>;
-
-async function takeMessage({ change, chat, person }: CommandContext, { sourceId, text, attachments }: Message) {
-  const asking = await askingConversation(change.db, chat.id);
-  const place = { chatId: chat.id, conversationId: asking ?? chat.conversationId };
-  const busy = await openTaskIn(change.db, place.conversationId);
-  const { outcome } = await submit(change, place, {
-    sourceId,
-    personId: person.id,
-    author: person.name,
-    kind: 'message',
-    text,
-    attachments,
-  });
-  if (asking || !busy || busy.pause || busy.awaitsChildren || outcome !== 'joined') return;
-
-  const endsAWait = (await unfinishedCalls(change.db, busy.id)).some((call) => call.waiting);
-  if (!endsAWait)
-    await post(change, { ...place, taskId: busy.id }, { text: 'Got it. I will read that at my next step.' });
-}
-
 async function reply({ change, chat }: CommandContext, message: string | Outgoing | undefined): Promise<undefined> {
-  if (message) await post(change, placeOfChat(chat), typeof message === 'string' ? { text: message } : message);
+  if (!message) return;
+  // The command may have replaced the conversation.
+  await post(
+    change,
+    placeOfChat(await lockChat(change, chat.id)),
+    typeof message === 'string' ? { text: message } : message,
+  );
 }
 
 /** Returns the few words that answer a press. */
-async function take(context: CommandContext, incoming: Incoming): Promise<string | undefined> {
-  if (incoming.kind === 'message') return void (await takeMessage(context, incoming));
-  if (!(await isFirstTime(context.change.db, incoming.sourceId))) return undefined;
-  if (incoming.kind === 'declined') return reply(context, incoming.reason);
-  if (incoming.kind === 'command') return reply(context, await runCommand(incoming, context));
+async function take(context: CommandContext, act: Act): Promise<string | undefined> {
+  if (act.kind === 'message') return void (await takeMessage(context, act));
+  if (!(await isFirstTime(context.change.db, act.sourceId))) return undefined;
+  if (act.kind === 'edit') return void (await takeEdit(context, act));
+  if (act.kind === 'declined') return reply(context, act.reason);
 
-  const [, name, argument = ''] = /^\/(\w+) ?(.*)$/.exec(incoming.data) ?? [];
-  if (name) return reply(context, await runCommand({ name, argument }, context));
-  return press(context, incoming.data);
+  const typed = act.kind === 'command' ? act : commandIn(act.data);
+  if (!typed) return act.kind === 'press' ? press(context, act.data) : undefined;
+  // In a group, a command that we lack is probably another bot's.
+  if (context.chat.isGroup && !act.isForBot && !findCommand(typed.name, context)) return undefined;
+  return reply(context, await runCommand(typed, context));
 }
 
 /** The code from the web app, sent as a message or by a link that starts the bot with it. */
-function linkCodeIn(incoming: Incoming): string | undefined {
+function linkCodeIn(incoming: Act): string | undefined {
+  if (incoming.room) return undefined;
   const text =
     incoming.kind === 'message'
       ? incoming.text
@@ -67,19 +53,22 @@ function linkCodeIn(incoming: Incoming): string | undefined {
   return text ? LINK_CODE.exec(text.trim())?.[0] : undefined;
 }
 
-export interface InboxParts {
+export interface InboxParts extends CommandParts {
   channel: Channel;
+  /** The bot's allow-list as it is now. */
+  users(): string[];
   tasks: Tasks;
-  models: Models;
-  toolbox: Toolbox;
-  settings(): AgentSettings;
   log: Logger;
 }
 
 /** What every channel's events go through. */
-export function createInbox({ channel, tasks, models, toolbox, settings, log }: InboxParts): Inbox {
+export function createInbox(parts: InboxParts): Inbox {
+  const { channel, tasks, log } = parts;
+  const platform = platformOf(channel.name);
+  const isFirstBot = channel.name === platform;
+
   /** A stranger has no chat and so no outbox. If the send fails, their next message brings another. */
-  async function turnAway({ sender, address }: Incoming): Promise<void> {
+  async function turnAway({ sender, address }: Act): Promise<void> {
     const key = `stranger/${channel.name}/${sender.id}`;
     if (!(await isFirstTime(tasks.db, key))) return;
 
@@ -91,10 +80,10 @@ export function createInbox({ channel, tasks, models, toolbox, settings, log }: 
   }
 
   /** False if the code is not valid. */
-  function link({ sourceId, sender, address }: Incoming, linkCode: string): Promise<boolean> {
+  function link({ sourceId, sender, address }: Act, linkCode: string): Promise<boolean> {
     return tasks.transact(async (change) => {
       if (!(await isFirstTime(change.db, `link/${sourceId}`))) return true;
-      const linked = await linkIdentity(change.db, { channel: channel.name, externalId: sender.id, address }, linkCode);
+      const linked = await linkIdentity(change.db, { channel: platform, externalId: sender.id, address }, linkCode);
       if (!linked) return false;
 
       const chat = await lockChatAt(change, { channel: channel.name, address, personId: linked.id });
@@ -105,27 +94,49 @@ export function createInbox({ channel, tasks, models, toolbox, settings, log }: 
     });
   }
 
+  async function admitted({ sender }: Act): Promise<Person | undefined> {
+    const person = await identify(tasks.db, platform, sender);
+    return parts.users().includes(sender.id) || (isFirstBot && person?.linked) ? person : undefined;
+  }
+
+  /** Talk among a group's members is neither stored nor answered. */
+  async function isMeantForBot(act: Act, person: Person): Promise<boolean> {
+    if (!act.room?.isGroup || act.isForBot || (act.kind !== 'message' && act.kind !== 'declined')) return true;
+    const chat = await findChatAt(tasks.db, channel.name, act.address);
+    return chat !== undefined && isHeardUncalled(tasks.db, chat, person.id, act);
+  }
+
+  async function enter(change: Change, { address, room }: Act, person: Person): Promise<Chat> {
+    const title = room?.title && withoutNul(room.title);
+    const chat = await lockChatAt(change, { channel: channel.name, address, personId: person.id, ...room, title });
+    // A topic's messages carry the name that it was created with, not the one that it has now.
+    if (title && title !== chat.title && !(room?.parentAddress && chat.title)) {
+      await change.db.updateTable('chats').set({ title }).where('id', '=', chat.id).execute();
+    }
+    return chat;
+  }
+
   return {
-    commands,
+    commands: menu(parts),
     async receive(received) {
-      const linkCode = linkCodeIn(received);
+      if (received.kind === 'moved') {
+        return void (await tasks.transact((change) => moveChat(change, channel.name, received.address, received.to)));
+      }
+      const linkCode = isFirstBot ? linkCodeIn(received) : undefined;
       if (linkCode && (await link(received, linkCode))) return undefined;
 
-      const incoming: Incoming = linkCode ? { ...received, kind: 'declined', reason: STALE_CODE } : received;
-      const person = await identify(tasks.db, channel.name, incoming.sender);
+      const act: Act = linkCode ? { ...received, kind: 'declined', reason: STALE_CODE } : received;
+      const person = await admitted(act);
       if (!person) {
+        if (act.room?.isGroup && !act.isForBot) return act.kind === 'press' ? 'This bot is private.' : undefined;
         // Not awaited, so that strangers cannot slow the polling down.
-        turnAway(incoming).catch((error: unknown) => log.warn({ err: error }, 'Could not answer a stranger'));
+        turnAway(act).catch((error: unknown) => log.warn({ err: error }, 'Could not answer a stranger'));
         return undefined;
       }
-      return tasks.transact(async (change) => {
-        const chat = await lockChatAt(change, {
-          channel: channel.name,
-          address: incoming.address,
-          personId: person.id,
-        });
-        return take({ change, chat, person, models, toolbox, settings: settings() }, incoming);
-      });
+      if (!(await isMeantForBot(act, person))) return undefined;
+      return tasks.transact(async (change) =>
+        take(commandContext(parts, change, await enter(change, act, person), person), act),
+      );
     },
   };
 }

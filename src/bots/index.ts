@@ -1,95 +1,169 @@
 import { setMaxListeners } from 'node:events';
-import { applyAllowList } from '../access/people.ts';
-import type { Settings } from '../config/settings.ts';
-import type { Role } from '../contracts/access.ts';
+import type { BotPolicy } from '../contracts/access.ts';
 import type { Channel } from '../contracts/channel.ts';
+import type { Check } from '../contracts/health.ts';
+import { Problem } from '../contracts/problem.ts';
+import type { Agents } from '../knowledge/agents.ts';
 import type { Announcements } from '../store/announcements.ts';
-import { stopWorkOfTheUnadmitted } from '../tasks/stop.ts';
+import { storedCredentials } from '../store/credentials.ts';
+import type { BotSpec, Messenger } from './bot.ts';
 import { followTasks } from './follow.ts';
 import { createInbox, type InboxParts } from './inbox.ts';
+import { admit, directGate, policyOf, storePolicy } from './policy.ts';
 
 const LOOK_EVERY_MS = 1000;
 
-interface BotParts extends Omit<InboxParts, 'channel' | 'settings'> {
-  settings(): Settings;
+interface BotParts extends Omit<InboxParts, 'channel' | 'users'> {
+  messengers(): Messenger[];
   announcements: Announcements;
+  agents: Agents;
+}
+
+export interface BotState {
+  spec: BotSpec;
+  policy?: BotPolicy;
+  health: Check;
 }
 
 export interface Bots {
-  channels(): Channel[];
+  channel(name: string): Channel | undefined;
+  states(): BotState[];
   /** Starts taking messages in, and from then on follows changes to the settings. Until then, channels only send. */
   listen(): void;
   close(): Promise<void>;
 }
 
-/** Takes a channel's events in and shows its tasks' progress. Returns what stops that. */
-function run(channel: Channel, parts: BotParts): () => Promise<void> {
-  const { tasks, announcements, log } = parts;
-  const stopping = new AbortController();
-  setMaxListeners(0, stopping.signal);
+/** One bot. Whatever is wrong with it stops it alone. */
+class Bot {
+  readonly #parts: BotParts;
+  #spec: BotSpec;
+  #policy?: BotPolicy;
+  #problem?: string;
+  #stored = '';
+  #connection = '';
+  #stop?: () => Promise<void>;
+  channel?: Channel;
 
-  const listening = channel.listen(createInbox({ ...parts, channel }), stopping.signal);
-  followTasks({ db: tasks.db, announcements, channel, log }, stopping.signal);
-  return () => {
-    stopping.abort();
-    return listening;
-  };
-}
+  constructor(parts: BotParts, spec: BotSpec) {
+    this.#parts = parts;
+    this.#spec = spec;
+  }
 
-async function admit({ tasks, log }: BotParts, settings: Settings): Promise<void> {
-  // The list of managers raises people who are admitted; it admits nobody by itself.
-  const roleOf = (id: string): Role => (settings.TELEGRAM_MANAGER_ALLOWED_USERS.includes(id) ? 'manager' : 'member');
-  const roles = new Map(settings.TELEGRAM_ALLOWED_USERS.map((id) => [id, roleOf(id)]));
-  const anyoneIsIn = await applyAllowList(tasks.db, 'telegram', roles);
-  await tasks.transact(stopWorkOfTheUnadmitted);
-  if (!anyoneIsIn) {
-    log.warn(
-      'TELEGRAM_ALLOWED_USERS is empty, so the bot admits nobody. Write to it to learn your id and add that, or link your account in the web app.',
+  get state(): BotState {
+    const health =
+      this.#problem || !this.channel
+        ? { ok: false as const, cause: this.#problem ?? 'It is starting.' }
+        : this.channel.health();
+    return { spec: this.#spec, policy: this.#policy, health };
+  }
+
+  async apply(spec: BotSpec): Promise<void> {
+    this.#spec = spec;
+    try {
+      await this.#bringUpToDate(spec);
+      this.#problem = undefined;
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      if (error.message !== this.#problem)
+        this.#parts.log.error({ bot: spec.name }, `A bot cannot run. ${error.message}`);
+      this.#problem = error.message;
+      await this.close();
+    }
+  }
+
+  async #bringUpToDate(spec: BotSpec): Promise<void> {
+    const { tasks, toolbox, agents, settings, log } = this.#parts;
+    if (spec.problem) throw new Problem(spec.problem);
+    const policy = await policyOf(spec, directGate(settings(), toolbox.allNames()), agents);
+    const stored = JSON.stringify([spec.users, spec.life, policy]);
+    if (stored !== this.#stored) await storePolicy(tasks, spec, policy);
+    this.#stored = stored;
+    this.#policy = policy;
+
+    const connection = JSON.stringify(spec.connection);
+    if (connection === this.#connection) return;
+    await this.close();
+    this.channel = await spec.open({ log, credentials: storedCredentials(tasks.db) });
+    this.#connection = connection;
+  }
+
+  /** Takes its events in and shows its tasks' progress, unless it does so already. */
+  listen(): void {
+    const { channel } = this;
+    if (!channel || this.#stop) return;
+    const stopping = new AbortController();
+    setMaxListeners(0, stopping.signal);
+
+    const listening = channel.listen(
+      createInbox({ ...this.#parts, channel, users: () => this.#spec.users }),
+      stopping.signal,
     );
+    followTasks({ ...this.#parts, db: this.#parts.tasks.db, channel }, stopping.signal);
+    this.#stop = () => {
+      stopping.abort();
+      return listening;
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.#stop?.();
+    this.#stop = undefined;
+    this.channel = undefined;
+    this.#connection = '';
   }
 }
 
-/** The channels that the settings ask for, with their allow-lists in force. No other is loaded. */
+/** The bots that the settings ask for, with their allow-lists in force. */
 export async function openBots(parts: BotParts): Promise<Bots> {
-  let applied: Settings | undefined;
-  let channel: Channel | undefined;
-  let stop: (() => Promise<void>) | undefined;
+  const { tasks, settings, toolbox, log } = parts;
+  const bots = new Map<string, Bot>();
+  let admitted = '';
   let timer: NodeJS.Timeout | undefined;
   let applying: Promise<void> | undefined;
 
-  async function apply(settings: Settings): Promise<void> {
-    const { TELEGRAM_TOKEN: token, TELEGRAM_API_ROOT: apiRoot } = settings;
-    if (token) await admit(parts, settings);
-    if (token !== applied?.TELEGRAM_TOKEN || apiRoot !== applied?.TELEGRAM_API_ROOT) {
-      await stop?.();
-      channel = token
-        ? (await import('./telegram/index.ts')).telegramChannel({ token, apiRoot, log: parts.log })
-        : undefined;
-      stop = timer && channel && run(channel, parts);
+  async function apply(): Promise<void> {
+    const all = parts.messengers().flatMap((messenger) => messenger(settings()));
+    const specs = all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+    const lists = JSON.stringify(all.map(({ name, users, managers }) => [name, users, managers]));
+    if (lists !== admitted) {
+      if (specs.length < all.length) log.error('Two bots have the same id. Only the first runs.');
+      await admit(tasks, specs, log);
     }
-    applied = settings;
+    admitted = lists;
+
+    for (const [name, bot] of bots) {
+      if (!specs.some((spec) => spec.name === name) && bots.delete(name)) await bot.close();
+    }
+    for (const spec of specs) {
+      const bot = bots.get(spec.name) ?? new Bot(parts, spec);
+      bots.set(spec.name, bot);
+      await bot.apply(spec);
+      if (timer) bot.listen();
+    }
   }
 
   function look(): void {
-    if (applying || parts.settings() === applied) return;
-    applying = apply(parts.settings())
-      .catch((error: unknown) => parts.log.warn({ err: error }, "Could not apply the bot's settings yet"))
+    applying ??= apply()
+      .catch((error: unknown) => log.warn({ err: error }, "Could not apply the bots' settings yet"))
       .finally(() => {
         applying = undefined;
       });
   }
 
-  await apply(parts.settings());
+  // At the start a wrong list is refused outright. Later it stops the bots until it is mended.
+  directGate(settings(), toolbox.allNames());
+  await apply();
   return {
-    channels: () => (channel ? [channel] : []),
+    channel: (name) => bots.get(name)?.channel,
+    states: () => [...bots.values()].map((bot) => bot.state),
     listen() {
-      stop = channel && run(channel, parts);
+      for (const bot of bots.values()) bot.listen();
       timer = setInterval(look, LOOK_EVERY_MS);
     },
     async close() {
       clearInterval(timer);
       await applying;
-      await stop?.();
+      await Promise.all([...bots.values()].map((bot) => bot.close()));
     },
   };
 }

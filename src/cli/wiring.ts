@@ -7,11 +7,15 @@ import { ensureOwner } from '../access/people.ts';
 import { openPermissions } from '../access/permissions/index.ts';
 import { builtInHooks } from '../agent/hooks/index.ts';
 import { createToolbox } from '../agent/toolbox.ts';
+import { createVet } from '../agent/vetting.ts';
 import { createVision } from '../agent/vision.ts';
 import { createApi } from '../api/server.ts';
 import { openBots } from '../bots/index.ts';
+import { builtInMessengers } from '../bots/messengers.ts';
+import { managerHome } from '../bots/telegram/bots.ts';
 import { taskQueueOf } from '../contracts/workflows.ts';
 import { openAgents } from '../knowledge/agents.ts';
+import { briefChat } from '../knowledge/chat-briefing.ts';
 import { openModels } from '../models/index.ts';
 import { answers, checkHealth, type Probe } from '../ops/health.ts';
 import { openSandbox } from '../sandbox/index.ts';
@@ -21,11 +25,11 @@ import { type Connection, openDatabase } from '../store/database.ts';
 import { claimInstall } from '../store/install-id.ts';
 import { prepareDatabase } from '../store/migrate.ts';
 import { briefOnZone } from '../tasks/reminders/users-zone.ts';
-
 import { openTasks } from '../tasks/tasks.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
 import { openBrowsers } from '../tools/browser/browsers.ts';
 import { builtInFamilies } from '../tools/index.ts';
+import type { ManagerParts } from '../tools/manager/desk.ts';
 import { createGuard } from '../tools/web/guard.ts';
 import { connectToTemporal, createWorker } from '../workers/worker.ts';
 import { explainAs } from './errors.ts';
@@ -70,15 +74,32 @@ export async function wire(
   const guard = createGuard(() => settings().WEB_ALLOWED_HOSTS);
   const browsers = stack.adopt(openBrowsers({ db, settings, guard, log }), close);
   const ownUrl = Promise.withResolvers<string>();
+  const toolNames = () => toolbox.allNames();
+  const channel = (name: string) => bots.channel(name);
+  const vet = createVet({ toolNames, hooks: builtInHooks, models, settings });
+  const managing: ManagerParts = {
+    settings,
+    home: () => managerHome(settings()),
+    channel,
+    sandbox,
+    vet,
+    toolNames,
+    hooks: builtInHooks,
+  };
   const families = builtInFamilies({
     agents,
+    managing,
     settings,
     media: { settings, vision, guard },
     web: { settings, guard, browsers },
     sending: { settings, ownUrl: ownUrl.promise },
   });
   const toolbox = createToolbox(() => families);
-  const bots = stack.adopt(await openBots({ tasks, models, toolbox, settings, announcements, log }), close);
+  const messengers = () => builtInMessengers;
+  const bots = stack.adopt(
+    await openBots({ messengers, tasks, models, toolbox, sandbox, agents, settings, announcements, log }),
+    close,
+  );
 
   const worker = await createWorker(connection, place, {
     tasks,
@@ -86,11 +107,11 @@ export async function wire(
     sandbox,
     toolbox,
     hooks: builtInHooks,
-    briefers: [agents.brief, briefOnZone(db)],
+    briefers: [agents.brief, briefChat(db), briefOnZone(db)],
     agents,
     permissions,
     settings,
-    channel: (name) => bots.channels().find((bot) => bot.name === name),
+    channel,
     senses: { settings, vision },
     mask: secrets.mask,
     log,
@@ -108,10 +129,10 @@ export async function wire(
     worker: () => (worker.getState() === 'RUNNING' ? { ok: true } : { ok: false, cause: 'The worker has stopped.' }),
   };
   const health = () => {
-    const listening = options.bots ? bots.channels() : [];
+    const listening = options.bots ? bots.states() : [];
     return checkHealth({
       ...probes,
-      ...Object.fromEntries(listening.map((channel) => [channel.name, () => channel.health()])),
+      ...Object.fromEntries(listening.map(({ spec, health }) => [spec.name, () => health])),
     });
   };
   const localToken = randomBytes(32).toString('base64url');
@@ -128,6 +149,8 @@ export async function wire(
     models,
     sandbox,
     toolbox,
+    bots,
+    managing,
     temporal,
     health,
     log,

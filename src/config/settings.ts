@@ -3,11 +3,13 @@
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
 import { agentSettings } from './agent-settings.ts';
-import { choice, flag, integer, list, secret, text, url } from './fields.ts';
+import { choice, flag, integer, secret, text, url } from './fields.ts';
 import { mediaSettings } from './media-settings.ts';
 import { modelSettings } from './model-settings.ts';
 import { reminderSettings } from './reminder-settings.ts';
 import { sandboxSettings } from './sandbox-settings.ts';
+import { teamSettings } from './team-settings.ts';
+import { telegramSettings } from './telegram-settings.ts';
 import { webSettings } from './web-settings.ts';
 
 const serviceSettings = {
@@ -37,25 +39,6 @@ const serviceSettings = {
     .transform((zone) => (zone && /^[:/]/.test(zone) ? undefined : zone))
     .refine(unsetOr(isTimeZone), "Use a time zone's name, such as Europe/Berlin or UTC.")
     .describe("The time zone, such as `Europe/Berlin`. Unset, it is the machine's."),
-};
-
-const telegramUser = z
-  .string()
-  .regex(
-    /^[1-9]\d*$/,
-    'Use numeric user ids, not @names or group ids. To find an id, start without it and message the bot: it tells strangers theirs.',
-  );
-
-const telegramSettings = {
-  TELEGRAM_TOKEN: secret()
-    .refine(
-      unsetOr((token) => /^\d+:[\w-]+$/.test(token)),
-      'Paste the whole token from @BotFather: digits, a colon, then letters and digits.',
-    )
-    .describe("The bot's token, from @BotFather. Unset, no bot runs."),
-  TELEGRAM_ALLOWED_USERS: list(telegramUser).describe('Numeric ids of the users who may talk to the bot.'),
-  TELEGRAM_MANAGER_ALLOWED_USERS: list(telegramUser).describe('Numeric ids of the users who are managers.'),
-  TELEGRAM_API_ROOT: url('https://api.telegram.org').describe('The Bot API server.'),
 };
 
 const postgresUrl = secret().refine(
@@ -91,6 +74,7 @@ const storageSettings = {
 export const sections = {
   Service: serviceSettings,
   Telegram: telegramSettings,
+  'Teams and managers': teamSettings,
   Models: modelSettings,
   'Context, cost and limits': agentSettings,
   Reminders: reminderSettings,
@@ -103,6 +87,7 @@ export const sections = {
 export const fields = {
   ...serviceSettings,
   ...telegramSettings,
+  ...teamSettings,
   ...modelSettings,
   ...agentSettings,
   ...reminderSettings,

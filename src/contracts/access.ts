@@ -47,7 +47,7 @@ export type Permissions = z.infer<typeof Permissions>;
 
 export const Profile = z.object({
   /** Added to the system text. */
-  persona: z.string().optional(),
+  persona: z.string().max(32_000).optional(),
   /** A route. */
   model: z.string().optional(),
   promptMode: z.enum(PROMPT_MODES).optional(),
@@ -63,3 +63,26 @@ export const Profile = z.object({
   permissions: Permissions.optional(),
 });
 export type Profile = z.infer<typeof Profile>;
+
+/** One of the lists that a tool has to get past. A `*` in a name stands for any text. */
+export interface Gate {
+  /** If given, no other passes. */
+  allow?: string[];
+  block?: string[];
+  /** These pass whatever the other two say. */
+  except?: string[];
+}
+
+/** A profile as it holds in one conversation, with everything else that limits the tools there. */
+export type EffectiveProfile = Omit<Profile, 'allowedTools' | 'blockedTools'> & { gates: Gate[] };
+
+/** What a bot's settings make of its chats. */
+export interface BotPolicy {
+  persona?: string;
+  model?: string;
+  tools?: string[];
+  /** For chats with one person. */
+  direct: Gate;
+  /** A chat that has this profile, if that exists, unless it is bound to another. */
+  home?: { address: string; profile: string };
+}

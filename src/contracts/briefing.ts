@@ -8,6 +8,8 @@ export interface Audience {
   profileName: string;
   profile: Profile;
   isSubAgent: boolean;
+  /** Others read along, so nothing private to one person belongs there. */
+  isGroup: boolean;
 }
 
 /**

@@ -18,19 +18,49 @@ export const Attachment = z.object({
 });
 export type Attachment = z.infer<typeof Attachment>;
 
-export type Incoming = {
+/** What is known of a chat that is a group, or a topic in one, or a topic in a direct chat. */
+export interface Room {
+  isGroup: boolean;
+  /** The group's name, or for a topic its own, if the event gives it. */
+  title?: string;
+  /** For a topic, the address of the chat that it is in. */
+  parentAddress?: string;
+}
+
+/** Something that a person did. */
+export type Act = {
   /** The same each time the channel repeats this event, and never used for another. */
   sourceId: string;
-  /** The chat, in the form that `Channel.send` takes. */
+  /** The chat, in the form that `Channel.send` takes. Each topic has its own. */
   address: string;
   sender: { id: string; name: string };
+  /** Left out for a plain direct chat. */
+  room?: Room;
+  /** In a group: it mentions the bot, names it in a command, or replies to it. */
+  isForBot?: boolean;
 } & (
-  | { kind: 'message'; text: string; attachments: Attachment[] }
+  | {
+      kind: 'message';
+      text: string;
+      attachments: Attachment[];
+      /** The channel's name for it, by which an edit finds it. */
+      messageRef?: string;
+      /** What it replies to or passes on. Anyone may have written that. */
+      quote?: { author: string; text: string; isForwarded?: boolean };
+      /** One message in several parts, such as an album or a long paste. Parts with the same key are joined. */
+      bundle?: { key: string; mayGoOn: boolean };
+    }
+  | { kind: 'edit'; messageRef: string; text: string }
   | { kind: 'command'; name: string; argument: string }
   | { kind: 'press'; data: string; messageRef: string }
   /** Something that cannot be taken in. `reason` is a sentence for the sender. */
   | { kind: 'declined'; reason: string }
 );
+
+export type Incoming =
+  | Act
+  /** The chat has a new address, as when a group becomes a supergroup. */
+  | { kind: 'moved'; address: string; to: string };
 
 export interface Inbox {
   /** For the channel's own menu. */
@@ -62,8 +92,18 @@ export type SendResult =
   | { kind: 'sent'; ref: string }
   /** Worth another try: a flood limit (with `afterMs`), an outage, or a send whose fate is unknown. */
   | { kind: 'later'; cause: string; afterMs?: number }
+  | { kind: 'moved'; to: string; cause: string }
   /** Another try would meet the same answer. */
   | { kind: 'refused'; cause: string };
+
+/** Each throws a `Problem` if the messenger refuses. */
+export interface Topics {
+  /** Returns the new topic's address. */
+  create(parentAddress: string, name: string): Promise<string>;
+  rename(address: string, name: string): Promise<void>;
+  setClosed(address: string, closed: boolean): Promise<void>;
+  delete(address: string): Promise<void>;
+}
 
 /** A messenger. It only translates, and keeps to its service's rate limits; what to say is decided elsewhere. */
 export interface Channel {
@@ -81,4 +121,7 @@ export interface Channel {
   preview(address: string, markdown?: string): Promise<void>;
   /** The bytes of an attachment. Throws an error whose message is fit to show. */
   download(ref: string, signal: AbortSignal): AsyncIterable<Uint8Array>;
+  topics?: Topics;
+  /** Takes an event that the messenger posted to /hooks/<name>, and gives the HTTP status once it is stored. Anyone can post there. */
+  webhook?(request: { headers: Record<string, string | string[] | undefined>; body: unknown }): Promise<number>;
 }

@@ -2,3 +2,6 @@
 export class Problem extends Error {
   override readonly name = 'Problem';
 }
+
+/** A problem that someone with more rights would not have. */
+export class Forbidden extends Problem {}

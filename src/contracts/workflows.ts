@@ -37,7 +37,7 @@ export type Next =
   | { kind: 'calls'; batches: PendingCall[][] }
   | { kind: 'fetch' }
   | { kind: 'compact' }
-  | ({ kind: 'wait' } & Births)
+  | ({ kind: 'wait'; untilMs?: number } & Births)
   | { kind: 'closed' };
 
 export type CallVerdict = ({ kind: 'settled' } | { kind: 'wait'; untilMs?: number }) & Births;

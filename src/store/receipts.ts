@@ -14,3 +14,7 @@ export async function isFirstTime(db: Db, key: string): Promise<boolean> {
 export async function forgetReceipt(db: Db, key: string): Promise<void> {
   await db.deleteFrom('receipts').where('key', '=', key).execute();
 }
+
+export async function hasReceipt(db: Db, key: string): Promise<boolean> {
+  return (await db.selectFrom('receipts').select('key').where('key', '=', key).executeTakeFirst()) !== undefined;
+}

@@ -1,8 +1,9 @@
 import type { ColumnType, Generated } from 'kysely';
-import type { Profile, Role } from '../contracts/access.ts';
+import type { BotPolicy, Role } from '../contracts/access.ts';
 import type { Attachment } from '../contracts/channel.ts';
 import type { Delegate, GoalStep } from '../contracts/delegation.ts';
 import type { EventBody } from '../contracts/events.ts';
+import type { AuditEntry, RecordKind } from '../contracts/records.ts';
 import type {
   ChatMode,
   CompactionTrigger,
@@ -65,14 +66,35 @@ export interface Tables extends ReminderTables {
     lastUsedAt: Date | null;
     expiresAt: Date | null;
   };
-  profiles: { name: string; definition: Json<Profile> };
+  /** What the settings say of each bot, where every process and every query can see it. */
+  bots: { name: string; platform: string; users: Json<string[]>; policy: Json<BotPolicy> };
+  records: { kind: RecordKind; key: string; chatId: string | null; value: Json<unknown> };
+  audit: {
+    id: Generated<number>;
+    at: Generated<Date>;
+    personId: string;
+    kind: AuditEntry['kind'];
+    key: string;
+    chatId: string | null;
+    via: string;
+    before: Json<unknown>;
+    after: Json<unknown>;
+    undoes: number | null;
+  };
   chats: {
     id: string;
+    /** A bot's name, or `web` or `terminal`. */
     channel: string;
     /** Null where people read the events and nothing is sent: a terminal, a web chat. */
     address: string | null;
     personId: string;
-    profile: Generated<string>;
+    /** A group's or a topic's name. */
+    title: string | null;
+    isGroup: Generated<boolean>;
+    /** It has one conversation for good. */
+    isPermanent: Generated<boolean>;
+    /** For a topic, the address of the chat that it is in. */
+    parentAddress: string | null;
     /** Chosen with /model. It outranks the profile's. */
     route: string | null;
     routeIsUnlisted: Generated<boolean>;
@@ -150,6 +172,13 @@ export interface Tables extends ReminderTables {
     /** A report is a child's. */
     kind: 'message' | 'notice' | 'report';
     text: string;
+    /** Kept in groups, where the model has to know who speaks. */
+    author: string | null;
+    /** Lets an edit find it. */
+    ref: string | null;
+    /** Until `completeAt`, further parts with the same `bundle` are added to it, and no step takes it. */
+    bundle: string | null;
+    completeAt: Date | null;
     attachments: OptionalJson<Attachment[]>;
     /** For the model, a line on what became of each attachment. Null until they are fetched. */
     fileNotes: OptionalJson<string[]>;

@@ -12,6 +12,12 @@ import { nameOf, readChild } from './children/tree.ts';
 import { say, settleTicket } from './outbox.ts';
 import { unreadMessageFrom } from './transcript.ts';
 
+export const NOT_ENTITLED = 'Only the person who gave this task, or an admin, can decide that.';
+
+export function mayDecide(person: Person, { personId }: { personId: string }): boolean {
+  return person.id === personId || person.role === 'admin';
+}
+
 export interface Question {
   /** The rules that ask. */
   rules: string[];
@@ -73,11 +79,10 @@ export async function seekApproval(
   return 'pending';
 }
 
-/** The first answer of the task's own person, or of an admin, stands. Returns a few words for whoever gave this one. */
+/** The first answer from someone entitled stands. Returns a few words for whoever gave this one. */
 export async function decide(change: Change, call: UnfinishedCall, person: Person, choice: string | undefined) {
   if (!call.askedBy || call.approved || call.claimedAt) return undefined;
-  if (person.id !== call.personId && person.role !== 'admin')
-    return 'Only the person who gave this task, or an admin, can decide that.';
+  if (!mayDecide(person, call)) return NOT_ENTITLED;
 
   const settle = (outcome: string) =>
     settleTicket(change, call.chatId, `call/${call.id}`, `${outcome} by ${person.name}.`);

@@ -109,13 +109,14 @@ export async function cutOffCalls(change: Change, place: Place & { taskId: strin
   return calls.filter((call) => call.claimedAt);
 }
 
-/** The conversation of a chat in which a question awaits its reply. After /new, that need not be the current one. */
-export async function askingConversation(db: Db, chatId: string): Promise<string | undefined> {
+/** The conversation of a chat in which a question awaits this person's reply. After /new, that need not be the current one. */
+export async function askingConversation(db: Db, chatId: string, personId: string): Promise<string | undefined> {
   const asking = await db
     .selectFrom('tasks')
     .innerJoin('calls', 'calls.taskId', 'tasks.id')
     .select('tasks.conversationId')
     .where('chatId', '=', chatId)
+    .where('personId', '=', personId)
     .where('state', '=', sql.lit('open'))
     .where('result', 'is', null)
     .where('claimedAt', 'is not', null)

@@ -25,7 +25,11 @@ export async function lockTask(change: Change, taskId: string): Promise<Task | u
 /** Locks the chat at a channel's address, creating it on first contact. With no address, each call makes a chat. */
 export async function lockChatAt(
   change: Change,
-  { channel, address, personId }: Pick<Chat, 'channel' | 'address' | 'personId'>,
+  {
+    channel,
+    address,
+    ...rest
+  }: Pick<Chat, 'channel' | 'address' | 'personId'> & Partial<Pick<Chat, 'title' | 'isGroup' | 'parentAddress'>>,
 ): Promise<Chat> {
   const existing = lockedChats(change).where('channel', '=', channel).where('address', '=', address);
   const found = await existing.executeTakeFirst();
@@ -33,7 +37,7 @@ export async function lockChatAt(
 
   const created = await change.db
     .insertInto('chats')
-    .values({ id: crypto.randomUUID(), channel, address, personId, conversationId: crypto.randomUUID() })
+    .values({ id: crypto.randomUUID(), channel, address, ...rest, conversationId: crypto.randomUUID() })
     .onConflict((conflict) => conflict.columns(['channel', 'address']).doNothing())
     .returningAll()
     .executeTakeFirst();
@@ -41,6 +45,31 @@ export async function lockChatAt(
 
   await change.db.insertInto('conversations').values({ id: created.conversationId, chatId: created.id }).execute();
   return created;
+}
+
+export function findChatAt(db: Db, channel: string, address: string): Promise<Chat | undefined> {
+  return db
+    .selectFrom('chats')
+    .selectAll()
+    .where((eb) => eb.and({ channel, address }))
+    .executeTakeFirst();
+}
+
+/** The chat stays readable in the web app, and nothing more is sent for it. */
+export async function dropAddress({ db }: Change, chatId: string): Promise<void> {
+  await db.updateTable('chats').set({ address: null }).where('id', '=', chatId).execute();
+  await db.deleteFrom('outbox').where('chatId', '=', chatId).execute();
+}
+
+/** For a chat that its messenger has given a new address. All that belongs to it hangs on its id, and so stays. */
+export async function moveChat(change: Change, channel: string, from: string, to: string): Promise<void> {
+  const chat = await lockedChats(change)
+    .where((eb) => eb.and({ channel, address: from }))
+    .executeTakeFirst();
+  if (!chat) return;
+  const upstart = await findChatAt(change.db, channel, to);
+  if (upstart) await dropAddress(change, upstart.id);
+  await change.db.updateTable('chats').set({ address: to }).where('id', '=', chat.id).execute();
 }
 
 /** Makes an empty conversation the chat's current one. A task that is open in the old one goes on. */
@@ -64,15 +93,10 @@ export interface RouteChoice {
 export async function setChoices(
   { db }: Change,
   chat: Chat,
-  choices: Partial<RouteChoice & Pick<Chat, 'mode' | 'profile'>>,
+  choices: Partial<RouteChoice & Pick<Chat, 'mode'>>,
 ): Promise<void> {
-  const {
-    route = chat.route,
-    routeIsUnlisted = chat.routeIsUnlisted,
-    mode = chat.mode,
-    profile = chat.profile,
-  } = choices;
-  await db.updateTable('chats').set({ route, routeIsUnlisted, mode, profile }).where('id', '=', chat.id).execute();
+  const { route = chat.route, routeIsUnlisted = chat.routeIsUnlisted, mode = chat.mode } = choices;
+  await db.updateTable('chats').set({ route, routeIsUnlisted, mode }).where('id', '=', chat.id).execute();
   if (choices.route) {
     await db
       .updateTable('tasks')

@@ -1,5 +1,6 @@
 import type { Person } from '../access/people.ts';
-import { decide } from './approvals.ts';
+import { Problem } from '../contracts/problem.ts';
+import { decide, mayDecide, NOT_ENTITLED } from './approvals.ts';
 import { type Action, readPress } from './buttons.ts';
 import { lockUnfinishedCall } from './calls.ts';
 import type { Change } from './change.ts';
@@ -20,7 +21,7 @@ export interface Presser {
   toolbox: Undoers;
 }
 
-/** Returns a few words for whoever pressed, or nothing if the button does not apply. */
+/** Returns a few words for whoever pressed, or nothing if the button does not apply. A `Problem` is thrown before any change. */
 export type PressHandler = (presser: Presser, id: string, argument?: string) => Promise<string | undefined>;
 
 function onTask(act: (change: Change, task: Task, argument?: string) => Promise<string | undefined>): PressHandler {
@@ -68,6 +69,7 @@ const HANDLERS: Record<Action, PressHandler> = {
     const ticket = await findTicket(change.db, chat.id, `call/${callId}`);
     const text = ticket?.message.buttons?.[Number(index)]?.label;
     if (call?.tool !== 'ask_user' || call.result || !text) return undefined;
+    if (!mayDecide(person, call)) return NOT_ENTITLED;
 
     await settleTicket(change, chat.id, `call/${callId}`, `${person.name} chose: ${text}`);
     await submit(change, call, {
@@ -88,7 +90,9 @@ const HANDLERS: Record<Action, PressHandler> = {
   async undo(presser, callId) {
     const { change, chat, person, toolbox } = presser;
     const call = await callIn(presser, callId);
-    if (!call || !(await undoCall(change, call, toolbox))) return undefined;
+    if (!call) return undefined;
+    if (!mayDecide(person, call)) return NOT_ENTITLED;
+    if (!(await undoCall(change, call, toolbox))) return undefined;
     await settleTicket(change, chat.id, `undo/${callId}`, `Undone by ${person.name}.`);
     return 'Undone.';
   },
@@ -99,6 +103,11 @@ const HANDLERS: Record<Action, PressHandler> = {
 /** Acts on a button's data, which may be made up, and returns a few words on it. */
 export async function press(presser: Presser, data: string): Promise<string> {
   const pressed = readPress(data);
-  const reply = pressed && (await HANDLERS[pressed.action](presser, pressed.id, pressed.argument));
+  const reply = await (pressed && HANDLERS[pressed.action](presser, pressed.id, pressed.argument))?.catch(
+    (error: unknown) => {
+      if (error instanceof Problem) return error.message;
+      throw error;
+    },
+  );
   return reply ?? 'That button no longer applies.';
 }

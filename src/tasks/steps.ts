@@ -45,6 +45,8 @@ export async function beginStep(change: Change, taskId: string, runId: string): 
   if (task.awaitsChildren) return awaitChildren(change, task);
 
   const inputs = await unreadInputs(db, taskId);
+  const untilMs = Math.max(0, ...inputs.map(({ completeAt }) => completeAt?.getTime() ?? 0));
+  if (untilMs > Date.now()) return { ...(await sleep(change, taskId)), untilMs };
   if (inputs.some((input) => input.attachments && !input.fileNotes)) return { kind: 'fetch' };
   await takeInputs(db, task, inputs);
   if (task.steps === 0 && inputs.length === 0 && (await hasNothingToDo(change, task))) return finish(change, task);

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { shorten } from '../client/markdown.ts';
 import type { Attachment } from '../contracts/channel.ts';
 import type { Submitted } from '../contracts/tasks.ts';
@@ -9,6 +10,7 @@ import { offerToContinue, resumeTask } from './pause.ts';
 import { markOutsideContent } from './undo.ts';
 
 const MAX_TITLE_CHARS = 60;
+const BUNDLE_MS = 1500;
 
 export interface Submission {
   /** The source's own id for this input. A second submission with it changes nothing. */
@@ -19,6 +21,10 @@ export interface Submission {
   kind: 'message' | 'notice';
   text: string;
   attachments?: Attachment[];
+  /** Lets an edit find it. */
+  ref?: string;
+  /** Further parts with this key may follow. */
+  bundle?: string;
 }
 
 export async function taskThatTook(db: Db, sourceId: string): Promise<string | undefined> {
@@ -46,15 +52,20 @@ export async function addInput(
   submission: Submission,
 ): Promise<void> {
   emitInput(change, place, submission);
-  await storeInput(change.db, place.taskId, submission);
+  await storeInput(change.db, place, submission);
 }
 
-function emitInput(change: Change, place: Place, { kind, text, author, sourceId, attachments = [] }: Submission): void {
+export function emitInput(
+  change: Change,
+  place: Place,
+  { kind, text, author, sourceId, attachments = [] }: Submission,
+): void {
   const files = attachments.map(({ name, ref, stored }) => ({ name, id: stored ? ref : undefined }));
   change.emit(place, { type: 'input', kind, text: withoutNul(text), author, sourceId, files });
 }
 
-async function storeInput(db: Db, taskId: string, { sourceId, personId, kind, text, attachments }: Submission) {
+async function storeInput(db: Db, { chatId, taskId }: Place & { taskId: string }, submission: Submission) {
+  const { sourceId, personId, author, kind, text, attachments, ref, bundle } = submission;
   await db
     .insertInto('inputs')
     .values({
@@ -63,9 +74,18 @@ async function storeInput(db: Db, taskId: string, { sourceId, personId, kind, te
       personId,
       kind,
       text: withoutNul(text),
+      author: sql`(select ${author}::text from chats where id = ${chatId} and is_group)`,
+      ref,
+      bundle,
+      completeAt: bundle ? nextPartBy() : null,
       attachments: attachments?.length ? json(attachments) : null,
     })
     .execute();
+}
+
+/** Until when a message waits for its next part. */
+export function nextPartBy(): Date {
+  return new Date(Date.now() + BUNDLE_MS);
 }
 
 /** Stores input, which joins the conversation's open task or opens one. The caller holds the chat's lock. */
@@ -80,7 +100,7 @@ export async function submit(change: Change, place: Place, submission: Submissio
   await entitle(change.db, place, text || (attachments[0]?.name ?? ''));
   if (!open) await createTask(change, { ...place, taskId }, personId);
 
-  await storeInput(change.db, taskId, submission);
+  await storeInput(change.db, { ...place, taskId }, submission);
   if (attachments.length > 0) await markOutsideContent(change.db, place.conversationId);
   if (open?.pause && kind === 'message') {
     const { grantByMessage } = open.pause;

@@ -110,18 +110,24 @@ export function unreadInputs(db: Db, taskId: string): Promise<Input[]> {
   return inputsOf(db, taskId).where('turn', 'is', null).execute();
 }
 
-/** The first unread message from the person whom a task acts for. It answers a question, or overtakes an approval. */
-export async function unreadMessageFrom(db: Db, of: { taskId: string; personId: string }): Promise<Input | undefined> {
-  return (await unreadInputs(db, of.taskId)).find(
-    ({ kind, personId }) => kind === 'message' && personId === of.personId,
-  );
+/** The first unread message from the person whom a task acts for, or from an admin. It answers a question, or overtakes an approval. */
+export function unreadMessageFrom(db: Db, of: { taskId: string; personId: string }): Promise<Input | undefined> {
+  const admins = db.selectFrom('people').select('id').where('role', '=', 'admin');
+  return inputsOf(db, of.taskId)
+    .where('turn', 'is', null)
+    .where('kind', '=', 'message')
+    .where((eb) => eb.or([eb('personId', '=', of.personId), eb('personId', 'in', admins)]))
+    .executeTakeFirst();
 }
 
-function renderInput({ kind, text, attachments, fileNotes, createdAt }: Input): string {
+function renderInput({ kind, author, text, attachments, fileNotes, createdAt }: Input): string {
   const time = `${createdAt.toDateString()} ${createdAt.toTimeString().split(' (')[0]}`;
   const notes = fileNotes ?? attachments?.map(({ name }) => `The attached file ${name} was not downloaded.`) ?? [];
   const stamp = kind === 'message' ? `[${time}]` : `[Holdfast, ${time}]`;
-  return [`${stamp} ${text}`, ...notes.map((note) => `[${note}]`)].join('\n');
+  return [
+    `${stamp} ${author && kind === 'message' ? `${author}: ` : ''}${text}`,
+    ...notes.map((note) => `[${note}]`),
+  ].join('\n');
 }
 
 /** Gives inputs their place at the end of the transcript. */

@@ -45,7 +45,7 @@ export async function undoCall(
 ) {
   const tool = tools.named(call.tool);
   if (call.undo === null || !tool?.undo) return false;
-  await change.db.updateTable('calls').set({ undo: null }).where('id', '=', call.id).execute();
   await tool.undo(call.undo, change, call);
+  await change.db.updateTable('calls').set({ undo: null }).where('id', '=', call.id).execute();
   return true;
 }

@@ -7,6 +7,9 @@ import { compress } from './compress.ts';
 import { delegation } from './delegation/index.ts';
 import { fileTools } from './files/index.ts';
 import { jobTools } from './jobs.ts';
+import type { ManagerParts } from './manager/desk.ts';
+import { manager } from './manager/index.ts';
+import { agentsMdTools } from './manager/records.ts';
 import { type MediaParts, mediaTools } from './media/index.ts';
 import { askUser, sendMessage, wait } from './people.ts';
 import { reminderFamily } from './reminders.ts';
@@ -19,6 +22,7 @@ import type { PageParts } from './web/pages.ts';
 
 export interface ToolParts {
   agents: Agents;
+  managing: ManagerParts;
   media: MediaParts;
   web: PageParts & { browsers: Browsers };
   sending: SendingParts;
@@ -26,7 +30,7 @@ export interface ToolParts {
 }
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export function builtInFamilies({ agents, media, web, sending, settings }: ToolParts): Family[] {
+export function builtInFamilies({ agents, managing, media, web, sending, settings }: ToolParts): Family[] {
   return [
     { name: 'Shell', core: [executeCommand] },
     { name: 'Jobs', rest: jobTools },
@@ -39,6 +43,8 @@ export function builtInFamilies({ agents, media, web, sending, settings }: ToolP
     webFamily(web),
     browserFamily(web),
     { name: 'Memory', rest: [compress] },
+    { name: 'Chat', rest: agentsMdTools(managing) },
+    manager(managing),
     { name: 'Catalog', core: catalogTools },
   ];
 }

@@ -77,6 +77,8 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
 
 export interface Family {
   name: string;
+  /** Stands in the prompt in place of the names of `rest`, where those are many and seldom needed. */
+  summary?: string;
   core?: Tool[];
   rest?: Tool[];
 }
@@ -84,6 +86,7 @@ export interface Family {
 export interface ListedTool {
   tool: Tool;
   family: string;
+  summary?: string;
   core: boolean;
 }
 

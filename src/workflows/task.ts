@@ -23,7 +23,7 @@ export async function task({ taskId }: { taskId: string }): Promise<void> {
       if (next.kind === 'closed') return;
       if (next.kind === 'fetch') await activities.fetchFiles({ taskId });
       if (next.kind === 'compact') await activities.compact({ taskId });
-      if (next.kind === 'wait') await startChildren(next).then(() => beforeStep.woken());
+      if (next.kind === 'wait') await startChildren(next).then(() => beforeStep.woken(next.untilMs));
       if (next.kind === 'calls') {
         for (const batch of next.batches) await Promise.all(batch.map((call) => settle(call, mark)));
       }

@@ -28,7 +28,7 @@ export const WORK: Record<string, (episode: Episode) => Promise<unknown>> = {
     const wordy = [1, 2, 3].map(() => command({ does: 'seq 1000 2000' }));
     const long = send(order([...wordy.map(({ call }) => [call]), ...commands(1)]));
     await waitFor('there is history to compact', () => wordy.slice(1).some(({ hasBegun }) => hasBegun()));
-    user.says('/compact');
+    user.says('/compact yes');
     await answerTo(long);
   },
 

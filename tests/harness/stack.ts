@@ -49,6 +49,13 @@ function userIn({ telegram, service }: { telegram: FakeTelegram; service: Servic
       until(`${path} reads ${JSON.stringify(text)}`, async () => service.readFile(await chatId(), path) === text),
     /** Lets a command go on that waits in `awaitFile(name)`. */
     touch: async (name: string) => writeFileSync(join(service.home, 'workspaces', await chatId(), name), ''),
+    /** Binds their chat to a new profile, as the owner would. */
+    async getsProfile(value: object) {
+      const profile = `of-${id}`;
+      await service.client.call('POST /profiles/:name', { params: { name: profile }, body: { value } });
+      const params = { id: await chatId(), kind: 'binding' as const };
+      await service.client.call('POST /chats/:id/records/:kind', { params, body: { value: { profile } } });
+    },
     asks(text: string) {
       user.says(text);
       return settled();

@@ -18,7 +18,10 @@ let llama: Awaited<ReturnType<typeof startLlamaServer>>;
 beforeAll(async () => {
   llama = await startLlamaServer();
   stack.service.configure(llama.settings);
-  await stack.service.sql('update profiles set definition = $1', { allowedTools: ['execute_command'] });
+  await stack.service.client.call('POST /profiles/:name', {
+    params: { name: 'default' },
+    body: { value: { allowedTools: ['execute_command'] } },
+  });
 });
 
 afterAll(() => llama?.close());

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Person } from '../../access/people.ts';
-import { hasRole } from '../../access/rights.ts';
+import { amendBinding } from '../../access/records/index.ts';
 import { chooseRoute } from '../../agent/routes.ts';
 import type { Received } from '../../contracts/api/index.ts';
 import type { Models } from '../../models/index.ts';
@@ -12,7 +12,7 @@ import { feedChanges } from '../changes.ts';
 import { describeConversation, listConversations } from '../conversation-views.ts';
 import { streamEvents } from '../event-stream.ts';
 import type { ApiParts } from '../parts.ts';
-import { found, Refusal } from '../refusal.ts';
+import { Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';
 import { findConversation, findWritableConversation } from '../visibility.ts';
 
@@ -25,15 +25,8 @@ async function choose(
   models: Models,
   { route, mode, profile }: Choices,
 ): Promise<void> {
-  if (profile !== undefined && profile !== chat.profile) {
-    found(
-      await change.db.selectFrom('profiles').select('name').where('name', '=', profile).executeTakeFirst(),
-      'profile',
-    );
-    if (chat.address && !hasRole(person.role, 'manager'))
-      throw new Refusal(403, "Only a manager may change a messenger chat's profile.");
-  }
-  await setChoices(change, chat, { ...(route && chooseRoute(models, person, route)), mode, profile });
+  if (profile !== undefined) await amendBinding(change.db, { ...person, via: 'web' }, chat.id, { profile });
+  await setChoices(change, chat, { ...(route && chooseRoute(models, person, route)), mode });
 }
 
 export function conversationRoutes(route: Router, { tasks, models, sandbox, announcements, settings }: ApiParts): void {
@@ -42,10 +35,11 @@ export function conversationRoutes(route: Router, { tasks, models, sandbox, anno
 
   route('GET /choices', async () => {
     const profiles = await db
-      .selectFrom('profiles')
-      .select('name')
-      .orderBy(sql`name = 'default'`, 'desc')
-      .orderBy('name')
+      .selectFrom('records')
+      .select('key as name')
+      .where('kind', '=', 'profile')
+      .orderBy(sql`key = 'default'`, 'desc')
+      .orderBy('key')
       .execute();
     const maxUploadBytes = settings().OXIDE_WEB_CHAT_UPLOAD_MAX_MB * 2 ** 20;
     return { routes: models.routes('main'), profiles: profiles.map(({ name }) => name), maxUploadBytes };
@@ -80,9 +74,11 @@ export function conversationRoutes(route: Router, { tasks, models, sandbox, anno
 
   route('DELETE /conversations/:id', async ({ person, params: { id } }) => {
     const { chatId } = await findWritableConversation(db, person, id);
-    const chatIsGone = await tasks.transact(async (change) =>
-      deleteConversation(change, await lockChat(change, chatId), id),
-    );
+    const chatIsGone = await tasks.transact(async (change) => {
+      const chat = await lockChat(change, chatId);
+      if (chat.isPermanent) throw new Refusal(409, "Life Mode's conversation is permanent.");
+      return deleteConversation(change, chat, id);
+    });
     await changed(id);
     if (chatIsGone) await sandbox.workspace(chatId).recreate();
     return {};

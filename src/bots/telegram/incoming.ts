@@ -1,5 +1,5 @@
 import type { Chat, Message, Update, User } from 'grammy/types';
-import type { Attachment, Incoming } from '../../contracts/channel.ts';
+import type { Act, Attachment } from '../../contracts/channel.ts';
 
 export const UPDATE_KINDS = ['message', 'callback_query'] as const;
 
@@ -29,7 +29,7 @@ export const chatOf = (update: Update) => (update.message ?? update.callback_que
 const addressOf = (chat?: Chat) => (chat?.type === 'private' ? String(chat.id) : undefined);
 
 /** The update in the inbox's terms, or undefined if it is none of the bot's business. */
-export async function toIncoming(update: Update, bot: Bot): Promise<Incoming | undefined> {
+export async function toIncoming(update: Update, bot: Bot): Promise<Act | undefined> {
   const { message, callback_query: query } = update;
   const address = addressOf(chatOf(update));
   const from = (message ?? query)?.from;

@@ -9,6 +9,7 @@ import { Poller } from './polling.ts';
 import { TIMING, type Timing } from './timing.ts';
 
 export interface TelegramOptions {
+  name?: string;
   token: string;
   apiRoot: string;
   log: Logger;
@@ -25,7 +26,7 @@ export function telegramChannel(options: TelegramOptions): Channel {
   let listeners: (Poller | Intake)[] | undefined;
 
   return {
-    name: 'telegram',
+    name: options.name ?? 'telegram',
     maxFileBytes: MAX_UPLOAD_BYTES,
     split,
     send: (address, message) => to(address).send(message),

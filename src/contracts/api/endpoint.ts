@@ -4,7 +4,7 @@ import { z } from 'zod';
 export interface Endpoint {
   summary: string;
   /** Who may ask. If left out, anyone signed in. */
-  access?: 'anyone' | 'admin';
+  access?: 'anyone' | 'manager' | 'admin';
   params?: z.ZodType;
   query?: z.ZodType;
   headers?: z.ZodType;

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { accountEndpoints } from './accounts.ts';
 import { conversationEndpoints } from './conversations.ts';
+import { managingEndpoints } from './managing.ts';
 import { reminderEndpoints } from './reminders.ts';
 import { setupEndpoints } from './setup.ts';
 import { workEndpoints } from './work.ts';
@@ -9,6 +10,7 @@ export const endpoints = {
   ...accountEndpoints,
   ...conversationEndpoints,
   ...workEndpoints,
+  ...managingEndpoints,
   ...reminderEndpoints,
   ...setupEndpoints,
 };

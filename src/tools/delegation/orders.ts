@@ -1,4 +1,5 @@
 // What a sub-agent may be given: never more than its parent has.
+import { passes } from '../../access/tool-names.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { NamedAgent } from '../../knowledge/agents.ts';
 import type { Order } from '../../tasks/children/delegate.ts';
@@ -41,7 +42,9 @@ export function standingUnder(
   return {
     depth: depth + 1,
     lineage: agent ? [...lineage, agent.name] : lineage,
-    tools: inheritable.filter((name) => [tools, agent?.tools].every((list) => !list?.length || list.includes(name))),
+    tools: inheritable.filter(
+      (name) => (!tools?.length || tools.includes(name)) && passes({ allow: agent?.tools }, name),
+    ),
     persona: [agent?.persona, system].filter(Boolean).join('\n\n') || undefined,
     model: agent?.model,
   };

@@ -11,6 +11,7 @@ import { taskThatTook } from '../../tasks/submit.ts';
 import { defineTool, failure } from '../tool.ts';
 import { awaitReports } from './follow.ts';
 import { standingFor } from './orders.ts';
+import { findAgent } from './personas.ts';
 
 const Text = z.string().trim().min(1).max(50_000);
 const HOW_TO_WAIT = 'You will be told how each ends. Use wait_sub_agents when you have nothing else to do.';
@@ -32,7 +33,10 @@ export function spawnSubAgents(agents: Agents) {
     async run({ tasks: wishes }, context) {
       const orders: Order[] = [];
       for (const { task, context: background, agent, ...wish } of wishes) {
-        const standing = await standingFor(context, { ...wish, agent: agent ? await agents.find(agent) : undefined });
+        const standing = await standingFor(context, {
+          ...wish,
+          agent: agent ? await findAgent(agents, agent, context) : undefined,
+        });
         orders.push({ ...standing, label: task, request: background ? `${task}\n\n${background}` : task });
       }
       return async (change) => {
@@ -49,7 +53,7 @@ export function spawnSubAgents(agents: Agents) {
 export function invokeAgent(agents: Agents) {
   return defineTool({
     name: 'invoke_agent',
-    description: 'Give a task to a named agent, and wait for its report.',
+    description: 'Give a task to a named agent, or to another bot by its id, and wait for its report.',
     effect: 'idempotent',
     alone: true,
     input: z.object({ agent: z.string().max(100), task: Text }),
@@ -60,7 +64,7 @@ export function invokeAgent(agents: Agents) {
       const earlier = await taskThatTook(context.tasks.db, sourceId);
       if (earlier) return async (change) => awaitReports(change, call, [await readChild(change.db, earlier)]);
 
-      const standing = await standingFor(context, { agent: await agents.find(agent) });
+      const standing = await standingFor(context, { agent: await findAgent(agents, agent, context) });
       return async (change) => {
         if (await taskThatTook(change.db, sourceId)) return { waiting: true };
         const parent = await readTask(change.db, call.taskId);

@@ -1,0 +1,4 @@
+export * from './audit.ts';
+export * from './infra.ts';
+export * from './rights.ts';
+export * from './store.ts';

@@ -1,0 +1,119 @@
+// Versioned records. Every change comes through `changeRecord`, inside the caller's transaction.
+import { isDeepStrictEqual } from 'node:util';
+import { sql } from 'kysely';
+import { z } from 'zod';
+import { Problem } from '../../contracts/problem.ts';
+import { RECORDS, type RecordKind, type Records, type RecordValue } from '../../contracts/records.ts';
+import type { Db } from '../../store/database.ts';
+import { json } from '../../store/tables.ts';
+import { type Actor, assureMayChangeChat, assureMayChangeProfile } from './rights.ts';
+
+/** Changes are rare, and one lock for all of them keeps a binding and its profile from passing each other. */
+const RECORDS_LOCK = 0x686f6c72;
+
+export interface RecordName<Kind extends RecordKind = RecordKind> {
+  kind: Kind;
+  key: string;
+}
+
+/** Null stands for no record. */
+export interface Revision extends RecordName {
+  before: unknown;
+  after: unknown;
+}
+
+export interface ChangeOptions {
+  dryRun?: boolean;
+  undoes?: number;
+  /** Checks that need more than Postgres. It throws a `Problem`. */
+  vet?(revision: Revision): void;
+  /** Does what the change means outside Postgres, once it is known to be allowed. */
+  enact?(revision: Revision): Promise<void>;
+}
+
+export async function readRecord<Kind extends RecordKind>(
+  db: Db,
+  { kind, key }: RecordName<Kind>,
+): Promise<RecordValue<Kind> | undefined> {
+  const { rows } = await sql<{
+    value: RecordValue<Kind>;
+  }>`select value from records where kind = ${kind} and key = ${key}`.execute(db);
+  return rows[0]?.value;
+}
+
+export async function recordsOf(db: Db, chatId: string): Promise<Records> {
+  const rows = await db.selectFrom('records').select(['kind', 'value']).where('chatId', '=', chatId).execute();
+  return Object.fromEntries(rows.map(({ kind, value }) => [kind, value]));
+}
+
+function parse(kind: RecordKind, value: unknown): unknown {
+  if (value === null) return null;
+  const parsed = RECORDS[kind].safeParse(value);
+  if (!parsed.success) throw new Problem(z.prettifyError(parsed.error));
+  const text = JSON.stringify(parsed.data);
+  if (/(?<!\\)(\\\\)*\\u(0000|d[89a-f])/.test(text))
+    throw new Problem('It holds a NUL or half of a character. Send plain text.');
+  return JSON.parse(text);
+}
+
+async function assureBindingsHold(db: Db, { kind, key, after }: Revision): Promise<void> {
+  const bound = kind === 'binding' && RECORDS.binding.parse(after ?? {}).profile;
+  if (bound && !(await readRecord(db, { kind: 'profile', key: bound })))
+    throw new Problem(`There is no profile ${bound}.`);
+  if (kind !== 'profile' || after !== null) return;
+
+  if (key === 'default') throw new Problem('The default profile cannot be deleted.');
+  const users = await db
+    .selectFrom('records')
+    .select('key')
+    .where('kind', '=', 'binding')
+    .where(sql`value->>'profile'`, '=', key)
+    .execute();
+  if (users.length > 0)
+    throw new Problem(`Bind these chats to another profile first: ${users.map((user) => user.key).join(', ')}.`);
+}
+
+/** Sets a record to what `edit` makes of it. `entryId` names the audit entry, which a dry run or no change lacks. */
+export async function changeRecord<Kind extends RecordKind>(
+  db: Db,
+  actor: Actor,
+  { kind, key }: RecordName<Kind>,
+  edit: (before: RecordValue<Kind> | undefined) => unknown,
+  { dryRun, undoes, vet, enact }: ChangeOptions = {},
+): Promise<Revision & { entryId?: number }> {
+  const chatId = kind === 'profile' ? null : key;
+  if (chatId) await assureMayChangeChat(db, actor, kind, chatId);
+  await sql`select pg_advisory_xact_lock(${RECORDS_LOCK})`.execute(db);
+
+  const before = await readRecord(db, { kind, key });
+  const revision = { kind, key, before: before ?? null, after: parse(kind, edit(before) ?? null) };
+  if (!chatId) assureMayChangeProfile(actor, key, before, revision.after);
+  if (isDeepStrictEqual(revision.before, revision.after)) return revision;
+  await assureBindingsHold(db, revision);
+  vet?.(revision);
+  if (dryRun) return revision;
+
+  await enact?.(revision);
+  await db.deleteFrom('records').where('kind', '=', kind).where('key', '=', key).execute();
+  const after = json(revision.after);
+  if (revision.after !== null) await db.insertInto('records').values({ kind, key, chatId, value: after }).execute();
+  const entry = await db
+    .insertInto('audit')
+    .values({ personId: actor.id, via: actor.via, kind, key, chatId, before: json(revision.before), after, undoes })
+    .returning('id')
+    .executeTakeFirstOrThrow();
+  return { ...revision, entryId: entry.id };
+}
+
+/** Changes the given fields alone. */
+export async function amendBinding(
+  db: Db,
+  actor: Actor,
+  chatId: string,
+  fields: RecordValue<'binding'>,
+): Promise<void> {
+  const name = { kind: 'binding', key: chatId } as const;
+  const { profile = 'default', answers = 'mention' } = { ...(await readRecord(db, name)) };
+  if ((fields.profile ?? profile) === profile && (fields.answers ?? answers) === answers) return;
+  await changeRecord(db, actor, name, (before) => ({ ...before, ...fields }));
+}

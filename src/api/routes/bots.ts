@@ -1,0 +1,52 @@
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { commandContext } from '../../bots/command.ts';
+import { commandIn, runCommand } from '../../bots/commands.ts';
+import { lockChat } from '../../tasks/chats.ts';
+import type { ApiParts } from '../parts.ts';
+import { found } from '../refusal.ts';
+import type { Router } from '../router.ts';
+import { findWritableConversation } from '../visibility.ts';
+
+export function botRoutes(route: Router, parts: ApiParts): void {
+  const { tasks, bots } = parts;
+
+  route('GET /bots', async () =>
+    bots
+      .states()
+      .map(({ spec, policy, health }) => ({ ...spec, model: policy?.model, tools: policy?.tools, ...health })),
+  );
+
+  route('GET /life', async ({ person }) => {
+    const chat = await tasks.db
+      .selectFrom('chats')
+      .select('conversationId')
+      .where('personId', '=', person.id)
+      .where('isPermanent', '=', true)
+      .orderBy('createdAt', 'desc')
+      .executeTakeFirst();
+    return { conversationId: chat?.conversationId ?? null };
+  });
+
+  route('POST /conversations/:id/commands', async ({ person, params, body }) => {
+    const { chatId, conversationId } = await findWritableConversation(tasks.db, person, params.id);
+    const typed = found(commandIn(body.text), 'command');
+    const reply = await tasks.transact(async (change) => {
+      const chat = { ...(await lockChat(change, chatId)), conversationId };
+      return runCommand(typed, commandContext(parts, change, chat, person));
+    });
+    return { reply: typeof reply === 'string' ? { text: reply } : (reply ?? null) };
+  });
+}
+
+/** Each channel checks its messenger's secret itself. */
+export function webhookRoute(app: FastifyInstance, { bots }: ApiParts): void {
+  app.post(
+    '/hooks/:name',
+    { config: { access: 'anyone' }, schema: { hide: true } },
+    async ({ params, headers, body }, reply) => {
+      const channel = bots.channel(z.object({ name: z.string() }).parse(params).name);
+      return reply.code((await channel?.webhook?.({ headers, body })) ?? 404).send();
+    },
+  );
+}

@@ -1,0 +1,37 @@
+import type { Settings } from '../config/settings.ts';
+import type { BotPolicy } from '../contracts/access.ts';
+import type { Channel } from '../contracts/channel.ts';
+import type { Credentials } from '../contracts/credentials.ts';
+import type { Logger } from '../contracts/logger.ts';
+
+/** One bot, as the settings ask for it. */
+export interface BotSpec {
+  /** Its messenger's name, and for a further bot there a colon and its id. Its chats are stored under it. */
+  name: string;
+  /** The messenger's ids of those who may talk to it. Someone linked to an account may talk to a messenger's first bot too. */
+  users: string[];
+  /** The setting that `users` comes from. */
+  usersSetting: string;
+  /** It raises those who are let in, and lets nobody in by itself. */
+  managers?: string[];
+  /** A named agent, whose model and tools hold unless the bot has its own. */
+  persona?: string;
+  model?: string;
+  tools?: string[];
+  home?: BotPolicy['home'];
+  /** Its one user's chat is this account's permanent conversation. With no login, the owner's. */
+  life?: { login?: string };
+  /** Why it cannot run. */
+  problem?: string;
+  /** Whatever its channel is opened with. It is opened anew when this changes. */
+  connection: unknown;
+  /** Import the messenger's SDK in here, so that it is loaded only when it is set up. */
+  open(parts: { log: Logger; credentials: Credentials }): Promise<Channel>;
+}
+
+/** Finds a messenger's bots in the settings. */
+export type Messenger = (settings: Settings) => BotSpec[];
+
+export function platformOf(botName: string): string {
+  return botName.replace(/:.*/, '');
+}

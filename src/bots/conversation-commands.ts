@@ -1,0 +1,106 @@
+// The commands that start, switch and clear a chat's conversations and its sandbox.
+import { z } from 'zod';
+import { auditSandbox } from '../access/records/index.ts';
+import { plain } from '../client/markdown.ts';
+import { stopBackgroundJobs } from '../tasks/background-jobs.ts';
+import { makeCurrent, placeOfChat, startConversation } from '../tasks/chats.ts';
+import { compactNow } from '../tasks/compaction.ts';
+import { deleteConversation } from '../tasks/deletion.ts';
+import { openTaskIn } from '../tasks/lifecycle.ts';
+import { liveTasksOf } from '../tasks/stop.ts';
+import type { Command } from './command.ts';
+
+const PAGE = 8;
+const PERMANENT = 'This conversation is permanent. /compact frees its context.';
+const ONLY_ONE = 'This chat has one conversation. Start a new chat for another.';
+
+/** A web or terminal chat is its conversation, and Life Mode's is for good. */
+function whyFixed({ isPermanent, address }: { isPermanent: boolean; address: string | null }): string | undefined {
+  return isPermanent ? PERMANENT : address ? undefined : ONLY_ONE;
+}
+
+export const fresh: Command = {
+  name: 'new',
+  description: 'Start a fresh conversation',
+  async run({ change, chat }) {
+    if (whyFixed(chat)) return whyFixed(chat);
+    const running = await openTaskIn(change.db, chat.conversationId);
+    await startConversation(change, chat);
+    const rest = running
+      ? 'The running task goes on and will answer here; /stop ends it.'
+      : 'Your files are still here.';
+    return `This is a fresh conversation. ${rest}`;
+  },
+};
+
+export const conversations: Command = {
+  name: 'conversations',
+  description: 'Go back to an earlier conversation',
+  takesArgument: true,
+  async run({ change, chat, settings }, argument) {
+    if (!settings.ATTACH_DETACH_ENABLED) return 'Switching is off here (ATTACH_DETACH_ENABLED).';
+    if (whyFixed(chat)) return whyFixed(chat);
+    const saved = change.db
+      .selectFrom('conversations')
+      .select(['id', 'title'])
+      .where('chatId', '=', chat.id)
+      .where('parentId', 'is', null)
+      .where('title', '!=', '');
+
+    if (z.uuid().safeParse(argument).success) {
+      const chosen = await saved.where('id', '=', argument).executeTakeFirst();
+      if (!chosen) return 'That conversation is gone.';
+      await makeCurrent(change, { chatId: chat.id, conversationId: chosen.id });
+      return `We are back in “${plain(chosen.title)}”.`;
+    }
+
+    const skipped = /^\d{1,6}$/.test(argument) ? Number(argument) : 0;
+    const page = await saved
+      .orderBy('updatedAt', 'desc')
+      .offset(skipped)
+      .limit(PAGE + 1)
+      .execute();
+    if (page.length === 0) return 'This chat has no saved conversation yet.';
+    const buttons = page.map(({ id, title }, index) =>
+      index === PAGE
+        ? { label: 'Older…', data: `/conversations ${skipped + PAGE}` }
+        : { label: id === chat.conversationId ? `✓ ${title}` : title, data: `/conversations ${id}` },
+    );
+    return { text: 'Which conversation? A task that is running goes on either way.', buttons };
+  },
+};
+
+export const compact: Command = {
+  name: 'compact',
+  description: 'Summarise old history to free the context',
+  confirm: 'Replace the older part of this conversation with a summary? I will no longer see its details.',
+  async run({ change, chat, person }) {
+    const running = await openTaskIn(change.db, chat.conversationId);
+    await compactNow(change, placeOfChat(chat), person.id);
+    return running && 'I will compact before my next step.';
+  },
+};
+
+export const clear: Command = {
+  name: 'clear',
+  description: 'Delete this conversation',
+  confirm: 'Delete this conversation for good, and stop its work? /new would keep it. The files stay.',
+  async run({ change, chat }) {
+    if (whyFixed(chat)) return whyFixed(chat);
+    await deleteConversation(change, chat, chat.conversationId);
+    return 'The conversation is deleted. This is a fresh one.';
+  },
+};
+
+export const sandbox: Command = {
+  name: 'sandbox',
+  description: 'Recreate the sandbox, deleting its files',
+  confirm: "Delete every file in this chat's workspace, and kill its background jobs?",
+  async run({ change, chat, person, sandbox }) {
+    if ((await liveTasksOf(change.db, chat.id)).length > 0) return 'A task is using it. /stop that first.';
+    await stopBackgroundJobs(change, chat.id);
+    await sandbox.workspace(chat.id).recreate();
+    await auditSandbox(change.db, { ...person, via: '/sandbox' }, chat.id);
+    return 'The workspace is empty.';
+  },
+};

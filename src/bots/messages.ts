@@ -1,0 +1,91 @@
+// How a person's message, or an edit of one, reaches a task.
+import { readRecord } from '../access/records/index.ts';
+import { shorten } from '../client/markdown.ts';
+import type { Act } from '../contracts/channel.ts';
+import type { Db } from '../store/database.ts';
+import { hasReceipt, isFirstTime } from '../store/receipts.ts';
+import { addPart, findMessage, findOpenBundle, reword } from '../tasks/amend.ts';
+import { askingConversation, unfinishedCalls } from '../tasks/calls.ts';
+import { type Chat, placeOfChat } from '../tasks/chats.ts';
+import { openTaskIn } from '../tasks/lifecycle.ts';
+import { post } from '../tasks/outbox.ts';
+import { type Submission, submit, taskThatTook } from '../tasks/submit.ts';
+import { markOutsideContent } from '../tasks/undo.ts';
+import type { CommandContext } from './command.ts';
+
+const MAX_QUOTE_CHARS = 4096;
+const QUOTE = /^\[(In reply to|Forwarded from) .*\]\n(> .*\n?)*/;
+
+type Message = Extract<Act, { kind: 'message' }>;
+
+/** In a group, whether something that does not call on the bot is meant for it all the same. */
+export async function isHeardUncalled(db: Db, chat: Chat, personId: string, act: Act): Promise<boolean> {
+  if ((await readRecord(db, { kind: 'binding', key: chat.id }))?.answers === 'always') return true;
+  if (act.kind !== 'message') return false;
+  if (act.bundle && (await findOpenBundle(db, chat.id, personId, act.bundle.key))) return true;
+  return (await askingConversation(db, chat.id, personId)) !== undefined;
+}
+
+function withQuote({ text, quote }: Message): string {
+  if (!quote) return text;
+  const heading = `[${quote.isForwarded ? 'Forwarded from' : 'In reply to'} ${quote.author.replace(/\s+/g, ' ')}]`;
+  return [heading, shorten(quote.text, MAX_QUOTE_CHARS).replace(/^/gm, '> '), text].filter(Boolean).join('\n');
+}
+
+export async function takeMessage({ change, chat, person }: CommandContext, message: Message): Promise<void> {
+  const { db } = change;
+  const { sourceId, attachments, bundle } = message;
+  const submission: Submission = {
+    sourceId,
+    personId: person.id,
+    author: person.name,
+    kind: 'message',
+    text: withQuote(message),
+    attachments,
+    ref: message.messageRef,
+    bundle: bundle?.mayGoOn ? bundle.key : undefined,
+  };
+
+  // A part that was joined to an earlier one has no input of its own to be known by.
+  if (bundle && ((await taskThatTook(db, sourceId)) || (await hasReceipt(db, sourceId)))) return;
+  const first = bundle && (await findOpenBundle(db, chat.id, person.id, bundle.key));
+  const asking = await askingConversation(db, chat.id, person.id);
+  const place = { chatId: chat.id, conversationId: first?.conversationId ?? asking ?? chat.conversationId };
+  if (message.quote) await markOutsideContent(db, place.conversationId);
+  if (first && (await isFirstTime(db, sourceId))) return addPart(change, first, submission);
+
+  const busy = await openTaskIn(db, place.conversationId);
+  const { outcome } = await submit(change, place, submission);
+  if (asking || !busy || busy.pause || busy.awaitsChildren || outcome !== 'joined') return;
+
+  const endsAWait = busy.personId === person.id && (await unfinishedCalls(db, busy.id)).some((call) => call.waiting);
+  if (!endsAWait)
+    await post(change, { ...place, taskId: busy.id }, { text: 'Got it. I will read that at my next step.' });
+}
+
+/** An edit counts while its task runs. A finished task is not done again for it. */
+export async function takeEdit(
+  { change, chat, person }: CommandContext,
+  edit: Extract<Act, { kind: 'edit' }>,
+): Promise<void> {
+  const original = await findMessage(change.db, chat.id, person.id, edit.messageRef);
+  const text = (QUOTE.exec(original?.text ?? '')?.[0] ?? '') + edit.text;
+  // Messengers report an edit for changes that nobody can see, too.
+  if (!original || original.text === text) return;
+
+  await reword(change.db, original, text);
+  if (original.state !== 'open') {
+    await post(change, placeOfChat(chat), {
+      text: 'I have dealt with that message already. To have me act on the change, send it anew.',
+    });
+  } else if (original.turn !== null) {
+    const correction = `I have edited my earlier message. It now reads:\n${edit.text}`;
+    await submit(change, original, {
+      sourceId: edit.sourceId,
+      personId: person.id,
+      author: person.name,
+      kind: 'message',
+      text: correction,
+    });
+  }
+}

@@ -1,0 +1,92 @@
+// Puts what the settings say of the bots into Postgres: who is let in, and what their chats may do.
+import { giveIdentity } from '../access/linking.ts';
+import { applyAllowList } from '../access/people.ts';
+import { unknownTools } from '../access/tool-names.ts';
+import type { Settings } from '../config/settings.ts';
+import type { BotPolicy, Gate, Role } from '../contracts/access.ts';
+import type { Logger } from '../contracts/logger.ts';
+import { Problem } from '../contracts/problem.ts';
+import type { Agents } from '../knowledge/agents.ts';
+import type { Db } from '../store/database.ts';
+import { json } from '../store/tables.ts';
+import { lockChatAt } from '../tasks/chats.ts';
+import { stopWorkOfTheUnadmitted } from '../tasks/stop.ts';
+import type { Tasks } from '../tasks/tasks.ts';
+import { type BotSpec, platformOf } from './bot.ts';
+
+const OFF_IN_DIRECT_CHATS = ['ssh', 'jira', 'mattermost'];
+
+/** A misspelt name would leave open what was meant to be blocked, so it is an error. */
+export function directGate(
+  { DM_ALLOWED_TOOLS: allowed, DM_BLOCKED_TOOLS: blocked }: Settings,
+  toolNames: string[],
+): Gate {
+  const unknown = unknownTools(blocked, toolNames);
+  if (unknown.length > 0) throw new Problem(`DM_BLOCKED_TOOLS names no tool of Holdfast's: ${unknown.join(', ')}.`);
+  return allowed.length > 0 ? { allow: allowed, block: blocked } : { block: [...OFF_IN_DIRECT_CHATS, ...blocked] };
+}
+
+/** The bot's own settings come first, then its persona's. */
+export async function policyOf(
+  { persona, model, tools, home }: BotSpec,
+  direct: Gate,
+  agents: Agents,
+): Promise<BotPolicy> {
+  const agent = persona ? await agents.find(persona) : undefined;
+  return { persona: agent?.persona, model: model ?? agent?.model, tools: tools ?? agent?.tools, direct, home };
+}
+
+export async function admit(tasks: Tasks, specs: BotSpec[], log: Logger): Promise<void> {
+  for (const [platform, bots] of Map.groupBy(specs, ({ name }) => platformOf(name))) {
+    const managers = bots.flatMap((bot) => bot.managers ?? []);
+    const roleOf = (id: string): [string, Role] => [id, managers.includes(id) ? 'manager' : 'member'];
+    const anyoneIsIn = await applyAllowList(
+      tasks.db,
+      platform,
+      new Map(bots.flatMap(({ users }) => users.map(roleOf))),
+    );
+
+    for (const { name, users, usersSetting } of bots) {
+      if (users.length > 0 || (name === platform && anyoneIsIn && bots.length === 1)) continue;
+      log.warn(
+        `${usersSetting} is empty, so the bot admits nobody. Write to it to learn your id and add that, or link your account in the web app.`,
+      );
+    }
+  }
+  if (specs.length > 0) await tasks.transact(stopWorkOfTheUnadmitted);
+}
+
+async function lifeOwner(db: Db, login: string | undefined): Promise<string> {
+  const people = db.selectFrom('people').select('id');
+  const owner = await (login
+    ? people.where('login', '=', login.toLowerCase())
+    : people.where('isOwner', '=', true)
+  ).executeTakeFirst();
+  if (!owner) throw new Problem(`LIFE_OWNER_WEB_LOGIN names no account: ${login}.`);
+  return owner.id;
+}
+
+export function storePolicy(tasks: Tasks, { name, users, life }: BotSpec, policy: BotPolicy): Promise<void> {
+  return tasks.transact(async (change) => {
+    const { db } = change;
+    const row = { platform: platformOf(name), users: json(users), policy: json(policy) };
+    await db
+      .insertInto('bots')
+      .values({ name, ...row })
+      .onConflict((conflict) => conflict.column('name').doUpdateSet(row))
+      .execute();
+
+    const [address] = users;
+    if (!life || !address) return;
+    const personId = await lifeOwner(db, life.login);
+    await giveIdentity(db, { channel: row.platform, externalId: address }, personId);
+    const chat = await lockChatAt(change, { channel: name, address, personId });
+    await db.updateTable('chats').set({ personId, isPermanent: true }).where('id', '=', chat.id).execute();
+    await db
+      .updateTable('conversations')
+      .set({ title: 'Life' })
+      .where('id', '=', chat.conversationId)
+      .where('title', '=', '')
+      .execute();
+  });
+}

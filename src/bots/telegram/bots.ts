@@ -1,0 +1,57 @@
+import type { Settings } from '../../config/settings.ts';
+import type { BotSpec } from '../bot.ts';
+
+const GENERAL_TOPIC = 1;
+
+/** The address of the one chat where the manager's tools work, if there is such a chat. */
+export function managerHome({
+  MANAGER_HOME_CHAT_ID: chat,
+  MANAGER_HOME_THREAD_ID: thread,
+}: Settings): string | undefined {
+  return chat && (thread === GENERAL_TOPIC ? chat : `${chat}/${thread}`);
+}
+
+export function telegramBots(settings: Settings): BotSpec[] {
+  const address = managerHome(settings);
+  const home = address ? { address, profile: settings.MANAGER_HOME_AGENT_ID ?? 'control-plane' } : undefined;
+  const tokens: string[] = [];
+
+  function bot(name: string, token: string, rest: Omit<BotSpec, 'name' | 'connection' | 'open'>): BotSpec {
+    const connection = { name, token, apiRoot: settings.TELEGRAM_API_ROOT };
+    const isTaken = tokens.includes(token);
+    tokens.push(token);
+    return {
+      name,
+      managers: settings.TELEGRAM_MANAGER_ALLOWED_USERS,
+      home,
+      ...rest,
+      ...(isTaken && { problem: 'Another bot here has the same token.' }),
+      connection,
+      open: async ({ log }) => (await import('./index.ts')).telegramChannel({ ...connection, log }),
+    };
+  }
+
+  const { TELEGRAM_TOKEN: main, LIFE_TELEGRAM_BOT_TOKEN: life, LIFE_TELEGRAM_CHAT_ID: lifeUser } = settings;
+  return [
+    main
+      ? bot('telegram', main, { users: settings.TELEGRAM_ALLOWED_USERS, usersSetting: 'TELEGRAM_ALLOWED_USERS' })
+      : [],
+    life
+      ? bot('telegram:life', life, {
+          users: lifeUser ? [lifeUser] : [],
+          usersSetting: 'LIFE_TELEGRAM_CHAT_ID',
+          life: { login: settings.LIFE_OWNER_WEB_LOGIN },
+        })
+      : [],
+    settings.BOTS.map(({ index, ID, BOT_TOKEN, ALLOWED_USER_IDS, PERSONA, MODEL, TOOLS }) =>
+      bot(`telegram:${ID?.toLowerCase() ?? index}`, BOT_TOKEN ?? `none ${index}`, {
+        users: ALLOWED_USER_IDS,
+        usersSetting: `BOTS__${index}__ALLOWED_USER_IDS`,
+        persona: PERSONA,
+        model: MODEL,
+        tools: TOOLS.length > 0 ? TOOLS : undefined,
+        problem: ID && BOT_TOKEN ? undefined : `Set both BOTS__${index}__ID and BOTS__${index}__BOT_TOKEN.`,
+      }),
+    ),
+  ].flat();
+}

@@ -1,0 +1,18 @@
+import { recordsOf } from '../access/records/index.ts';
+import type { Briefer } from '../contracts/briefing.ts';
+import type { Db } from '../store/database.ts';
+
+const GROUP =
+  '# This chat\nSeveral people write here. Each message starts with its time and then the name of its author, and all of them read your answers.';
+
+/** What holds in one chat alone. */
+export function briefChat(db: Db): Briefer {
+  return async ({ chatId, isGroup, isSubAgent }) => {
+    const { context, agents_md } = await recordsOf(db, chatId);
+    return {
+      ...(isGroup && !isSubAgent && { 'note on this group': GROUP }),
+      ...(context && { 'topic context': `# What this topic is about\n${context}` }),
+      ...(agents_md && { 'AGENTS.md of this chat': `# AGENTS.md of this chat\n${agents_md}` }),
+    };
+  };
+}

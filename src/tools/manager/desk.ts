@@ -1,0 +1,143 @@
+// What all of the manager's tools share: who may use them and where, how a topic is named, and how a change is made.
+import { sql } from 'kysely';
+import { z } from 'zod';
+import {
+  type Actor,
+  CHAT_LABEL,
+  type ChangeOptions,
+  isManagedBy,
+  type Revision,
+  rollBack,
+} from '../../access/records/index.ts';
+import { plain } from '../../client/markdown.ts';
+import type { TeamSettings } from '../../config/team-settings.ts';
+import { Role } from '../../contracts/access.ts';
+import type { Channel } from '../../contracts/channel.ts';
+import { Forbidden, Problem } from '../../contracts/problem.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import type { Db } from '../../store/database.ts';
+import type { Change } from '../../tasks/change.ts';
+import { enactTopic } from '../../tasks/topics.ts';
+import { type Atomic, defineTool, type Settled, type Tool, type ToolContext, type ToolOutcome } from '../tool.ts';
+
+export interface ManagerParts {
+  settings(): TeamSettings;
+  /** The address of the one chat where these tools work, if the operator has set one. */
+  home(): string | undefined;
+  channel(name: string): Channel | undefined;
+  sandbox: Sandbox;
+  /** Throws a `Problem` for a record that names what does not exist. */
+  vet(revision: Revision): void;
+  toolNames(): string[];
+  hooks: { name: string; always?: true }[];
+}
+
+export const topic = z
+  .string()
+  .max(200)
+  .optional()
+  .describe("A topic's name or id, as forum_topic_list gives it. Default: this chat.");
+export const dry_run = z.boolean().optional().describe('Only show what would change.');
+
+export function managedChats(db: Db, actor: Actor) {
+  return db.selectFrom('chats').selectAll().select(CHAT_LABEL.as('label')).where(isManagedBy(actor));
+}
+
+export function thisChat({ tasks, call }: ToolContext) {
+  return tasks.db.selectFrom('chats').selectAll().where('id', '=', call.chatId).executeTakeFirstOrThrow();
+}
+
+/** One call of a manager's tool. */
+export class Desk {
+  readonly parts: ManagerParts;
+  readonly context: ToolContext;
+  readonly actor: Actor;
+
+  constructor(parts: ManagerParts, context: ToolContext, via: string) {
+    this.parts = parts;
+    this.context = context;
+    this.actor = { id: context.call.personId, role: context.rights.role, via };
+  }
+
+  get db(): Db {
+    return this.context.tasks.db;
+  }
+
+  /** A name that several chats have means the one in the same group as this chat. */
+  async chat(named = this.context.call.chatId) {
+    const here = await thisChat(this.context);
+    const group = here.parentAddress ?? here.address;
+    const found = await managedChats(this.db, this.actor)
+      .where(
+        sql<boolean>`(${named} in (chats.id::text, address) or lower(title) = lower(${named}) or address = ${`${group}/${named}`})`,
+      )
+      .execute();
+    const near = found.filter(({ channel, parentAddress }) => channel === here.channel && parentAddress === group);
+    const [chat, another] = near.length > 0 ? near : found;
+    if (!chat) throw new Problem(`You manage no topic "${named}". forum_topic_list shows those that you do.`);
+    if (another)
+      throw new Problem(`Several chats go by "${named}". Give one's id: ${found.map(({ id }) => id).join(', ')}.`);
+    return chat;
+  }
+
+  /** Makes a change in the transaction that stores the call's result, and tells the model what it was. */
+  revise(
+    dryRun: boolean | undefined,
+    make: (change: Change, options: ChangeOptions) => Promise<Revision & { entryId?: number }>,
+  ): Atomic {
+    return async (change): Promise<Settled> => {
+      const { entryId, ...revision } = await make(change, { ...optionsIn(change, this.parts), dryRun });
+      const outcome = entryId
+        ? `Changed, as audit entry ${entryId}.`
+        : dryRun
+          ? 'A dry run: nothing was changed.'
+          : 'It was so already.';
+      const summary = `✎ I changed a record with ${plain(this.actor.via)} (audit entry ${entryId}).`;
+      const undo = entryId ? { summary, token: JSON.stringify({ entryId, actor: this.actor }) } : undefined;
+      return { ok: true, text: `${outcome}\n${JSON.stringify(revision)}`, undo };
+    };
+  }
+}
+
+export function optionsIn(change: Change, { vet, channel }: Pick<ManagerParts, 'vet' | 'channel'>): ChangeOptions {
+  return { vet, enact: (revision) => enactTopic(change, channel, revision) };
+}
+
+type Definition<Input extends z.ZodType> = Pick<Tool<Input>, 'name' | 'description' | 'effect' | 'asks' | 'input'> & {
+  run(args: z.output<Input>, desk: Desk): Promise<ToolOutcome>;
+};
+
+const UndoToken = z.object({ entryId: z.number(), actor: z.object({ id: z.string(), role: Role }) });
+
+/** A tool that changes records. The user's Undo takes a change back with the rights that made it. */
+export function recordTool<Input extends z.ZodType>(
+  parts: ManagerParts,
+  { run, ...definition }: Definition<Input>,
+): Tool<Input> {
+  return defineTool({
+    ...definition,
+    topLevel: true,
+    alone: definition.effect !== 'read',
+    subject: (args) => Object.values(Object(args)).find((value) => typeof value === 'string') ?? '',
+    run: (args, context) => run(args, new Desk(parts, context, definition.name)),
+    async undo(token, change) {
+      const { entryId, actor } = UndoToken.parse(JSON.parse(token));
+      await rollBack(change.db, { ...actor, via: 'Undo' }, entryId, optionsIn(change, parts));
+    },
+  });
+}
+
+export function managerTool<Input extends z.ZodType>(
+  parts: ManagerParts,
+  { run, ...definition }: Definition<Input>,
+): Tool<Input> {
+  const guarded: Definition<Input>['run'] = async (args, desk) => {
+    const home = parts.home();
+    const here = await thisChat(desk.context);
+    if (home && (here.address !== home || !here.channel.startsWith('telegram'))) {
+      throw new Forbidden("The manager's tools work only in the manager's home topic.");
+    }
+    return run(args, desk);
+  };
+  return { ...recordTool(parts, { ...definition, run: guarded }), needs: 'manager' };
+}

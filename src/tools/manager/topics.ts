@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { PROFILE_NAME } from '../../access/profiles.ts';
+import { changeRecord } from '../../access/records/index.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { Topic } from '../../contracts/records.ts';
+import { json } from '../../store/tables.ts';
+import { lockChatAt } from '../../tasks/chats.ts';
+import type { Tool } from '../tool.ts';
+import { type Desk, dry_run, type ManagerParts, managedChats, managerTool, topic } from './desk.ts';
+
+const MAX_LISTED = 200;
+const { name } = Topic.shape;
+
+async function reviseTopic(
+  desk: Desk,
+  args: { topic?: string; dry_run?: boolean },
+  edit: (before: Topic) => Topic | null,
+) {
+  const { id, title, address, parentAddress } = await desk.chat(args.topic);
+  if (!address || !parentAddress) throw new Problem('That chat is not a topic.');
+  const asFound = { name: title ?? address, closed: false };
+
+  return desk.revise(args.dry_run, async ({ db }, options) => {
+    // A topic that somebody made by hand has no record yet.
+    await db
+      .insertInto('records')
+      .values({ kind: 'topic', key: id, chatId: id, value: json(asFound) })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    return changeRecord(db, desk.actor, { kind: 'topic', key: id }, (before = asFound) => edit(before), options);
+  });
+}
+
+export function topicTools(parts: ManagerParts): Tool[] {
+  const setter = (verb: string, description: string, edit: (before: Topic) => Topic | null, asks = false) =>
+    managerTool(parts, {
+      name: `forum_topic_${verb}`,
+      description,
+      effect: 'once',
+      asks,
+      input: z.object({ topic, dry_run }),
+      run: (args, desk) => reviseTopic(desk, args, edit),
+    });
+
+  return [
+    managerTool(parts, {
+      name: 'forum_topic_create',
+      description: 'Create a topic: a chat with its own conversations, workspace and profile.',
+      effect: 'once',
+      input: z.object({
+        name,
+        group: z.string().max(200).optional().describe('Its name or id. Default: the one that this chat is in.'),
+        dry_run,
+      }),
+      async run({ name, group, dry_run }, desk) {
+        const { channel, address, parentAddress, isGroup } = await desk.chat(group);
+        if (!address || !parts.channel(channel)?.topics)
+          throw new Problem('That chat cannot have topics. Name a Telegram group.');
+        if (dry_run) return `A dry run: nothing was changed. It would create the topic "${name}".`;
+
+        return desk.revise(false, async (change, options) => {
+          const place = { channel, address: null, parentAddress: parentAddress ?? address, isGroup };
+          const { id } = await lockChatAt(change, { ...place, personId: desk.actor.id });
+          await changeRecord(change.db, desk.actor, { kind: 'binding', key: id }, () => ({ answers: 'always' }));
+          return changeRecord(change.db, desk.actor, { kind: 'topic', key: id }, () => ({ name }), options);
+        });
+      },
+    }),
+    managerTool(parts, {
+      name: 'forum_topic_edit',
+      description: 'Rename a topic.',
+      effect: 'once',
+      input: z.object({ topic, name, dry_run }),
+      run: (args, desk) => reviseTopic(desk, args, (before) => ({ ...before, name: args.name })),
+    }),
+    setter('close', 'Close a topic to new messages.', (before) => ({ ...before, closed: true })),
+    setter('reopen', 'Reopen a closed topic.', (before) => ({ ...before, closed: false })),
+    setter('delete', 'Delete a topic with all its messages, and stop its work.', () => null, true),
+    managerTool(parts, {
+      name: 'forum_topic_list',
+      description:
+        'List the groups and topics that you manage. Only those that the bot created or was spoken to in are known.',
+      effect: 'read',
+      input: z.object({}),
+      async run(_, { db, actor }) {
+        const chats = await managedChats(db, actor)
+          .select(PROFILE_NAME.as('profile'))
+          .select((eb) =>
+            eb
+              .selectFrom('records')
+              .select('value')
+              .where('kind', '=', 'topic')
+              .whereRef('chatId', '=', 'chats.id')
+              .as('state'),
+          )
+          .where('address', 'is not', null)
+          .where((eb) => eb.or([eb('isGroup', '=', true), eb('parentAddress', 'is not', null)]))
+          .orderBy('address')
+          .limit(MAX_LISTED)
+          .execute();
+        const lines = chats.map(({ id, label, channel, address, profile, state }) =>
+          JSON.stringify({
+            id,
+            name: label,
+            bot: channel,
+            address,
+            profile,
+            closed: Topic.safeParse(state).data?.closed ?? false,
+          }),
+        );
+        return lines.join('\n') || 'There is none yet.';
+      },
+    }),
+  ];
+}
