@@ -97,7 +97,7 @@ describe('speaking', () => {
       { text: ssml, speaker: 'baya', sample_rate: 48_000, format: 'ogg', ssml: true },
     ]);
     expect(voices()).toEqual([['voice.ogg', true]]);
-    expect(await stack.user.file('hi.ogg')).toBe('OggS of speech');
+    expect(await stack.user.file('hi.ogg')).toBe(VOICE.toString());
     expect(results.slice(2)).toEqual([
       'Silero cannot say digits. Write numbers as words.',
       'Kokoro answered 422: Unknown voice',

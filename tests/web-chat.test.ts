@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
+import { startAudioServers } from './fakes/audio.ts';
 import { axeFindings, noBrowser, PHONE, useBrowser } from './harness/browser.ts';
 import { awaitFile, calls, callsAll, fails, says, streams, thinks, useStack } from './harness/stack.ts';
 
@@ -209,5 +210,30 @@ describe.skipIf(noBrowser)('the web chat', () => {
     await page.getByRole('link', { name: 'piers' }).click();
     await page.getByRole('link', { name: 'Go to its parent' }).waitFor();
     expect(await page.getByRole('textbox', { name: 'Message', exact: true }).count()).toBe(0);
+  });
+
+  test('a voice message is recorded and transcribed, and a spoken answer plays', async ({ onTestFinished }) => {
+    const audio = await startAudioServers();
+    onTestFinished(audio.close);
+    stack.service.configure(audio.settings);
+    audio.heard.push('Say hello.');
+    stack.model.plays(calls('text_to_speech_en', { text: 'Hello' }), says('There.'));
+    const page = await browser.open('/', { ...PHONE, permissions: ['microphone'] });
+
+    await button(page, 'Record a voice message').click();
+    await button(page, 'Discard the recording').click();
+    await button(page, 'Record a voice message').click();
+    await button(page, 'Finish the recording').filter({ hasText: /[1-9]/ }).waitFor();
+    await button(page, 'Finish the recording').click();
+    await button(page, 'Send').click();
+
+    await sees(page, '🎙 Say hello.');
+    await sees(page, 'There.');
+    expect(audio.requests.map(({ file, text }) => file ?? text)).toEqual(['sound.webm', 'Hello']);
+    expect(stack.sent('user')[0]).toContain('It is a voice message, which says: Say hello.');
+    const played = await page
+      .getByLabel('Voice message', { exact: true })
+      .evaluateAll((players) => Promise.all(players.map((player) => player.play().then(() => 'plays'))));
+    expect(played).toEqual(['plays', 'plays']);
   });
 });

@@ -2,9 +2,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { sample } from '../harness/media.ts';
 
 const KEY = 'audio-server-key';
-const SOUNDS = { ogg: 'OggS', opus: 'OggS', mp3: 'ID3\x04', wav: 'RIFF' };
+const SOUNDS = { ogg: sample('voice.ogg'), opus: sample('voice.ogg'), mp3: 'ID3\x04', wav: 'RIFF' };
 const CONTAINERS = {
   ogg: /^OggS/,
   mp3: /^(ID3|\xff)/,
@@ -17,7 +18,7 @@ const CONTAINERS = {
 
 const openAiError = (message: string, status = 400) => Response.json({ error: { message } }, { status });
 const fastApiError = (msg: string) => Response.json({ detail: [{ msg }] }, { status: 422 });
-const sound = (format: string) => new Response(`${SOUNDS[format]} of speech`);
+const sound = (format: string) => new Response(SOUNDS[format]);
 
 export async function startAudioServers() {
   const routes = {

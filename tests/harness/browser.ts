@@ -35,7 +35,7 @@ export function useBrowser(stack: { service: Service }) {
 
   beforeAll(async () => {
     if (!chromiumPath) throw new Error('Chromium is not on PATH, and CHROMIUM_PATH is not set.');
-    browser = await chromium.launch({ executablePath: chromiumPath });
+    browser = await chromium.launch({ executablePath: chromiumPath, args: ['--use-fake-device-for-media-stream'] });
   });
 
   afterEach(async () => {

@@ -1,20 +1,12 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { until } from '../harness/wait.ts';
+import { freePort } from './free-port.ts';
 
 const WINDOW_TOKENS = 4096;
-
-async function freePort() {
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
-}
 
 /** llama.cpp's server on loopback, with the program and the model that scripts/test-real installed. */
 export async function startLlamaServer() {

@@ -42,7 +42,8 @@ export function conversationRoutes(route: Router, { tasks, models, sandbox, anno
       .orderBy('key')
       .execute();
     const maxUploadBytes = settings().OXIDE_WEB_CHAT_UPLOAD_MAX_MB * 2 ** 20;
-    return { routes: models.routes('main'), profiles: profiles.map(({ name }) => name), maxUploadBytes };
+    const transcribes = settings().AUDIO_STT_BASE_URL !== undefined;
+    return { routes: models.routes('main'), profiles: profiles.map(({ name }) => name), maxUploadBytes, transcribes };
   });
 
   route('GET /conversations', ({ person, query }) => listConversations(db, person, query));

@@ -67,7 +67,13 @@ export type CallDetail = z.infer<typeof CallDetail>;
 export const conversationEndpoints = {
   'GET /choices': {
     summary: 'List the models and profiles that a chat can choose, the defaults first',
-    response: z.object({ routes: z.array(z.string()), profiles: z.array(z.string()), maxUploadBytes: z.number() }),
+    response: z.object({
+      routes: z.array(z.string()),
+      profiles: z.array(z.string()),
+      maxUploadBytes: z.number(),
+      /** Whether a file named voice-message, with any extension, is taken as the sender's words. */
+      transcribes: z.boolean(),
+    }),
   },
   'GET /conversations': {
     summary: "List conversations that have a message: your own, or for an admin everyone's",

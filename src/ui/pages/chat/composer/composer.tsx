@@ -10,6 +10,7 @@ import { useOnce } from '../idempotency.ts';
 import { AttachButton, AttachedFiles, useAttachments, useDroppedFiles } from './attachments.tsx';
 import { Gauge } from './gauge.tsx';
 import { type Choices, Pickers } from './pickers.tsx';
+import { RecordButton } from './recorder.tsx';
 
 /** There Enter makes a new line, and the focus would raise a keyboard over the page. */
 const isTouchScreen = () => matchMedia('(pointer: coarse)').matches;
@@ -106,6 +107,7 @@ export function Composer({
         />
         <div className="composer-tools">
           <AttachButton onFiles={attachments.add} />
+          {offered?.transcribes && <RecordButton onRecorded={(file) => attachments.add([file])} />}
           <div className="pickers grow">{offered && <Pickers offered={offered} {...picking} />}</div>
           {context && <Gauge context={context} />}
           {onStop && <Button variant="danger" icon="stop" label="Stop" busy={stop.busy} onClick={() => stop.run()} />}

@@ -1,4 +1,4 @@
-"""Usage: convert.py REPOSITORY DOWNLOADS OUTPUT
+"""Usage: convert-llama.py REPOSITORY DOWNLOADS OUTPUT
 
 Turns a SmolLM2 model on Hugging Face into an 8-bit GGUF file. conda-forge's llama.cpp comes without its converter.
 """

@@ -1,4 +1,4 @@
-# What `npm run test:real` adds to the toolchain: the server, and what convert.py needs.
+# What `npm run test:real` adds to the toolchain: the server, and what convert-llama.py needs.
 channels:
   - conda-forge
 dependencies:
