@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { build } from 'esbuild';
 
-const READERS = ['pdf', 'docx', 'xlsx', 'pptx', 'html', 'csv', 'image'];
+const READERS = ['pdf', 'docx', 'xlsx', 'pptx', 'html', 'csv', 'image', 'scan'];
 
 /** Each is one file that needs only Node, since it runs in the sandbox. Returns their contents by name. */
 export async function bundleReaders(checkout: string): Promise<Map<string, Uint8Array>> {

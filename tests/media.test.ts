@@ -48,6 +48,9 @@ describe('hearing', () => {
     expect(stack.sent('user')[0]).toMatch(
       /voice-\d+.ogg\nIt is a voice message, which says: What is \*two\* and two\?]/,
     );
+    expect(await stack.service.sql('select title from conversations where chat_id = $1', await user.chatId())).toEqual([
+      { title: 'What is *two* and two?' },
+    ]);
     expect(audio.requests.map(({ file }) => file)).toEqual(['sound.ogg', 'sound.mp3']);
   });
 

@@ -7,6 +7,7 @@ import { readStoredFile } from '../store/files.ts';
 import { json } from '../store/tables.ts';
 import { lockTask, placeOfTask } from '../tasks/chats.ts';
 import { say } from '../tasks/outbox.ts';
+import { entitle } from '../tasks/submit.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import { unreadInputs } from '../tasks/transcript.ts';
 import type { Reach } from '../tools/media/reading.ts';
@@ -54,14 +55,18 @@ function record({ tasks, mask }: Parts, taskId: string, inputId: number, fetched
   const images = fetched.flatMap(({ image }) => image ?? []);
   return tasks.transact(async (change) => {
     const task = await lockTask(change, taskId);
-    const isFirst = await change.db
+    const input = await change.db
       .updateTable('inputs')
       .set({ fileNotes: json(fetched.map(({ note }) => mask(note))), images: images.length ? json(images) : null })
       .where('id', '=', inputId)
       .where('fileNotes', 'is', null)
-      .returning('id')
+      .returning('attachments')
       .executeTakeFirst();
-    if (!isFirst || task?.state !== 'open') return;
+    if (!input || task?.state !== 'open') return;
+
+    // A conversation that began with no text bears its first file's name.
+    const said = fetched[0]?.said;
+    if (said) await entitle(change.db, placeOfTask(task), said, input.attachments?.[0]?.name);
     for (const { shown } of fetched) if (shown) await say(change, placeOfTask(task), 'note', { text: mask(shown) });
   });
 }

@@ -26,6 +26,8 @@ export interface Perception {
   image?: Image;
   /** Markdown for the user. */
   shown?: string;
+  /** The words of a voice message. */
+  said?: string;
 }
 
 interface Arrival extends Reach {
@@ -57,6 +59,7 @@ async function hear({ settings }: Senses, { file, path, ...reach }: Arrival): Pr
   return {
     note: isLong ? `${transcript}\nThe whole transcript is in /workspace/${path}.txt` : transcript,
     shown: `🎙 ${plain(shorten(said, SHOWN_CHARS))}`,
+    said: file.isVoice ? said : undefined,
   };
 }
 

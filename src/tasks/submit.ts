@@ -32,7 +32,7 @@ export async function taskThatTook(db: Db, sourceId: string): Promise<string | u
 }
 
 /** A conversation is named after the first words said in it, which costs no model request. */
-export async function entitle(db: Db, { conversationId }: Place, text: string): Promise<void> {
+export async function entitle(db: Db, { conversationId }: Place, text: string, inPlaceOf = ''): Promise<void> {
   const line = withoutNul(text.slice(0, 500))
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim();
@@ -41,7 +41,7 @@ export async function entitle(db: Db, { conversationId }: Place, text: string): 
     .updateTable('conversations')
     .set({ title })
     .where('id', '=', conversationId)
-    .where('title', '=', '')
+    .where('title', '=', inPlaceOf)
     .execute();
 }
 

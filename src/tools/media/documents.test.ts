@@ -8,6 +8,7 @@ import { sample, useMediaPrograms } from '../../../tests/harness/media.ts';
 import { localSandbox } from '../../../tests/sandbox/local.ts';
 import { signal } from '../../../tests/sandbox/open.ts';
 import { readFile } from '../files/read.ts';
+import { loadScan } from './image.ts';
 
 useMediaPrograms();
 
@@ -18,20 +19,20 @@ function reading(settings = {}) {
     await workspace.write(path, ReadableStream.from([Buffer.from(content)]));
     return again({ path, ...args });
   }
-  return { read, again, files };
+  return { read, again, files, workspace };
 }
 
 test('gives the text of each kind of document', async () => {
   const { read } = reading();
 
   expect(await read('no-extension', sample('invoice.pdf'))).toBe(
-    '## Page 1 of 2\n\nСчёт 42\nTotal: 1 200 €\n\n## Page 2 of 2\n\n[No text: this page is blank, or is a scan.]\n\n## Form fields\n\nPayer: Acme',
+    '## Page 1 of 2\n\nСчёт 42\nTotal: 1 200 €\n\n## Page 2 of 2\n\n[No text. If it is a scan, describe_image_file with this page shows it.]\n\n## Form fields\n\nPayer: Acme',
   );
   expect(await read('-x $(id).DOCX', sample('report.docx'))).toBe(
     '# Отчёт за квартал\n\n# Sales\n\nRevenue **rose** in 東京; see q3_final.\n\n-   Hire two\n-   Ship\n\n| Region | Note | Total |\n| North |  | 12 |\n| All |  | 12 |',
   );
   expect(await read('sales.xlsx')).toBe(
-    '## Sheet Продажи\n\nQuarterly sales\nRegion,Day,At,Total,Code\n"North, East",2026-02-01,09:30:00,0.3,007\n東京,2026-03-04 18:05:00,,1234567.5,true\n\n## Sheet Spare\n\n[Empty.]',
+    '[Cells with an error such as #DIV/0!: 1. They read as empty.]\n\n[Formulas that were never calculated: 1. They read as empty.]\n\n## Sheet Продажи\n\nQuarterly sales\nRegion,Day,At,Total,Code\n"North, East",2026-02-01,09:30:00,0.3,007\n東京,2026-03-04 18:05:00,,1234567.5,true\n\n## Sheet Spare\n\n[Empty.]',
   );
   // Its second slide was moved to the front.
   expect(await read('deck.pptx')).toBe(
@@ -51,6 +52,8 @@ test('a table reads the same however it was saved', async () => {
   expect(await rowsOf(`${clean}\n`)).toBe(clean);
   expect(await rowsOf('\uFEFFГород;Sum;\r\n;;\r\nKöln, Süd;1,5;\r\n東京;2,5;\r\n')).toBe(clean);
   expect(await rowsOf('Город\tSum\rKöln, Süd\t1,5\r東京\t2,5')).toBe(clean);
+  expect(await rowsOf('Город , Sum\n"Köln, Süd", "1,5"\n 東京, "2,5"')).toBe(clean);
+  expect(await rowsOf('a\tb\tc\n\t\t5" disk')).toBe('a,b,c\n,,"5"" disk"');
   expect(await rowsOf('sep=|\nГород|Sum\nKöln, Süd|1,5\n東京|2,5')).toBe(clean);
   expect(await rowsOf('Sales, 2026\n\nГород;Sum\nKöln, Süd;1,5\n東京;2,5')).toBe(`"Sales, 2026"\n${clean}`);
 });
@@ -102,4 +105,17 @@ test('an image is upright and within the limits, and one that already is stays a
   expect(await seen('tall.png', await png(40, 4000))).toBe('image/jpeg 20x2000');
   expect(await seen('sideways.jpg')).toBe('image/jpeg 20x60');
   expect(await seen('wide.webp')).toBe('image/jpeg 2000x50');
+});
+
+test('a scanned page can be seen, the way up that the PDF shows it', async () => {
+  const { read, workspace } = reading();
+  expect(await read('scan.pdf')).toContain('describe_image_file');
+
+  // The page is a fax image with a black left third, turned a quarter clockwise.
+  const page = await Jimp.fromBuffer(
+    Buffer.from((await loadScan('scan.pdf', 1, { workspace, signal })).base64, 'base64'),
+  );
+  expect([page.width, page.height]).toEqual([40, 120]);
+  expect([page.getPixelColor(20, 10), page.getPixelColor(20, 110)]).toEqual([0x000000ff, 0xffffffff]);
+  await expect(loadScan('scan.pdf', 2, { workspace, signal })).rejects.toThrow('its last page is 1');
 });

@@ -7,6 +7,12 @@ const MAX_SIDE = 2000;
 
 export const IMAGE_NAME = /\.(png|jpe?g|gif|webp|bmp|tiff?|heic|heif|avif)$/i;
 
+/** The largest picture on a page of a PDF, within the same limits as any. */
+export async function loadScan(path: string, page: number, reach: Reach): Promise<Image> {
+  await requireContent(path, reach.workspace);
+  return Image.parse(JSON.parse(await readWith('scan', path, reach, String(page))));
+}
+
 /** The picture at `path`, upright and within every provider's limits. */
 export async function loadImage(path: string, reach: Reach): Promise<Image> {
   await requireContent(path, reach.workspace);

@@ -4,7 +4,7 @@ import { Problem } from '../../contracts/problem.ts';
 import type { Inspection, Workspace } from '../../sandbox/sandbox.ts';
 import { workspacePath } from '../../sandbox/workspace-path.ts';
 
-export type ReaderName = 'pdf' | 'docx' | 'xlsx' | 'pptx' | 'html' | 'csv' | 'image';
+export type ReaderName = 'pdf' | 'docx' | 'xlsx' | 'pptx' | 'html' | 'csv' | 'image' | 'scan';
 
 export interface Reach {
   workspace: Workspace;
@@ -18,7 +18,7 @@ const REFUSED = 3;
 
 /** The sandbox sees none of Holdfast's files, so the reader comes through standard input. It may have a lower cap. */
 const START = `ulimit -d ${MEMORY_MB * 1024} 2>/dev/null
-  exec node --max-old-space-size=${MEMORY_MB / 2} --input-type=module - "$1"`;
+  exec node --max-old-space-size=${MEMORY_MB / 2} --input-type=module - "$@"`;
 
 /** Runs a short program on the file at `path`, with no network and under a time limit. */
 export async function inspectFile(path: string, argv: string[], { workspace, signal }: Reach, input?: Uint8Array) {
@@ -43,9 +43,9 @@ export function lastComplaint({ stderr }: Inspection): string {
 }
 
 /** What one of the programs in readers/ prints for a file. */
-export async function readWith(reader: ReaderName, path: string, reach: Reach): Promise<string> {
+export async function readWith(reader: ReaderName, path: string, reach: Reach, ...args: string[]): Promise<string> {
   const program = await readFile(createRequire(import.meta.url).resolve(`#readers/${reader}`));
-  const inspection = await inspectFile(path, ['sh', '-c', START, 'sh', workspacePath(path)], reach, program);
+  const inspection = await inspectFile(path, ['sh', '-c', START, 'sh', workspacePath(path), ...args], reach, program);
   if (inspection.exitCode === 0) return inspection.stdout;
 
   const crash = /memory|alloc/i.test(inspection.stderr) ? 'it takes too much memory' : 'its reader crashed';

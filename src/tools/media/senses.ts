@@ -10,7 +10,7 @@ import { fetchGuarded } from '../web/fetch.ts';
 import { type Guard, hostsOf } from '../web/guard.ts';
 import { clock } from './clock.ts';
 import { frameAt, probe } from './ffmpeg.ts';
-import { loadImage } from './image.ts';
+import { loadImage, loadScan } from './image.ts';
 import { requireContent } from './reading.ts';
 import { transcribe } from './transcribe.ts';
 
@@ -105,10 +105,12 @@ export function senseTools({ settings, vision, guard }: SenseParts): Tool[] {
       ...ofSource,
       name: 'describe_image_file',
       description: 'Look at an image, or have a vision model answer a question about it.',
-      input: Source,
-      async run({ path: source, prompt = 'Describe it.' }, context) {
+      input: Source.extend({ page: z.int().min(1).optional().describe('Of a scanned PDF.') }),
+      async run({ path: source, prompt = 'Describe it.', page }, context) {
         const path = await inWorkspace(source, guard, context);
-        return look(`The image ${path}:`, prompt, [await loadImage(path, context)], context);
+        const isPdf = page !== undefined || /\.pdf$/i.test(path);
+        const image = await (isPdf ? loadScan(path, page ?? 1, context) : loadImage(path, context));
+        return look(`The image ${isPdf ? `on page ${page ?? 1} of ` : ''}${path}:`, prompt, [image], context);
       },
     }),
 

@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
 import { asOutsideData } from '../outside.ts';
-import { sendFileToUser } from '../send-file.ts';
 import { defineTool, type Finding, failure, type Tool, type ToolContext, type ToolOutcome } from '../tool.ts';
 import { hostsOf, parseUrl } from '../web/guard.ts';
 import { inspectFile } from './reading.ts';
@@ -48,7 +47,7 @@ async function download(
 
   const path = `${folder}/${posix.basename(saved)}`;
   const lead = `Saved as /workspace/${path}`;
-  const sender = context.enabled.find(({ tool }) => tool.name === sendFileToUser.name)?.tool;
+  const sender = context.enabled.find(({ tool }) => tool.name === 'send_file_to_user')?.tool;
   if (!args.send_to_user || !sender) return lead;
 
   const sending = await sender.run({ path }, context);

@@ -1,17 +1,18 @@
-import Papa from 'papaparse';
+import { CsvError, parse } from 'csv-parse/sync';
 import { runReader, Unreadable, utf8 } from './reader.ts';
 import { toCsv } from './rows.ts';
 
 /** On a tie the earlier wins: commas are also found inside the numbers of a file that has another separator. */
 const SEPARATORS = ['\t', ';', ',', '|'];
 const SAMPLE_ROWS = 200;
+const LENIENT = { ltrim: true, relax_column_count: true, relax_quotes: true, skip_empty_lines: true };
 
 /** How many rows `delimiter` splits into the same number of cells. Titles and totals need not agree. */
 function agreement(text: string, delimiter: string): number {
-  const { data } = Papa.parse<string[]>(text, { delimiter, preview: SAMPLE_ROWS, skipEmptyLines: 'greedy' });
-  const byWidth = Map.groupBy(data, (row) => row.length);
+  const rows = parse(text, { ...LENIENT, delimiter, to: SAMPLE_ROWS, skip_records_with_error: true });
+  const byWidth = Map.groupBy(rows, (row) => row.length);
   byWidth.delete(1);
-  return Math.max(0, ...byWidth.values().map((rows) => rows.length));
+  return Math.max(0, ...byWidth.values().map((alike) => alike.length));
 }
 
 function separatorOf(text: string): string {
@@ -24,9 +25,10 @@ await runReader('CSV', (bytes) => {
   // Excel's way to name the separator.
   const [hint = '', named] = /^"?sep=(.)"?\n/i.exec(whole) ?? [];
   const text = whole.slice(hint.length);
-
-  const { data, errors } = Papa.parse<string[]>(text, { delimiter: named ?? separatorOf(text), newline: '\n' });
-  const [fault] = errors;
-  if (fault) throw new Unreadable(`row ${(fault.row ?? 0) + 1} has a stray quotation mark. Read it with raw: true`);
-  return toCsv(data);
+  try {
+    return toCsv(parse(text, { ...LENIENT, delimiter: named ?? separatorOf(text) }));
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    throw new Unreadable(`row ${Number(error.records) + 1} has a stray quotation mark. Read it with raw: true`);
+  }
 });

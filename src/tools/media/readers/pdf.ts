@@ -1,12 +1,11 @@
-import { extractFormFields, extractText, getDocumentProxy } from 'unpdf';
-import { runReader, Unreadable } from './reader.ts';
+import { extractFormFields, extractText } from 'unpdf';
+import { openPdf } from './open-pdf.ts';
+import { runReader } from './reader.ts';
 
-const NO_TEXT = '[No text: this page is blank, or is a scan.]';
+const NO_TEXT = '[No text. If it is a scan, describe_image_file with this page shows it.]';
 
 await runReader('a PDF', async (bytes) => {
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((error: Error) => {
-    throw error.name === 'PasswordException' ? new Unreadable('it has a password. Ask for a copy without one') : error;
-  });
+  const pdf = await openPdf(bytes);
   const { text: pages, totalPages } = await extractText(pdf);
   const filled = (await extractFormFields(pdf)).filter(({ value }) => value);
 

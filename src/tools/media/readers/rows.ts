@@ -1,10 +1,15 @@
-import Papa from 'papaparse';
+const quoted = (cell: string) => (/[",\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
 
-/** Comma-separated, without empty rows or the empty cells that end a row. */
-export function toCsv(rows: string[][]): string {
-  const trimmed = rows.map((row) => row.slice(0, row.findLastIndex((cell) => cell.trim() !== '') + 1));
-  return Papa.unparse(
-    trimmed.filter((row) => row.length > 0),
-    { newline: '\n' },
-  );
+/** Comma-separated, without empty rows, the empty columns before a table, or the empty cells that end a row. */
+export function toCsv(given: string[][]): string {
+  const rows = given.map((row) => row.map((cell) => cell.trim())).filter((row) => row.some(Boolean));
+  const indent = rows.reduce((least, row) => Math.min(least, row.findIndex(Boolean)), Number.POSITIVE_INFINITY);
+  return rows
+    .map((row) =>
+      row
+        .slice(indent, row.findLastIndex(Boolean) + 1)
+        .map(quoted)
+        .join(','),
+    )
+    .join('\n');
 }
