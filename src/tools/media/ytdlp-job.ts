@@ -9,7 +9,7 @@ const TIME_LIMIT_MS = 3 * 3_600_000;
 const MAX_OUTPUT_BYTES = 2 ** 20;
 
 /** Nothing in the workspace is loaded, so that writing a file is no way to run a command. Its programs lead PATH. */
-const START = `PATH=\${PATH#*:} PYTHONNOUSERSITE=1 yt-dlp --ignore-config --no-plugin-dirs --no-cache-dir`;
+const START = `PATH=\${PATH#*:} PYTHONNOUSERSITE=1 yt-dlp --ignore-config --no-plugin-dirs --no-cache-dir --no-update`;
 const ALWAYS = ['--js-runtimes', 'node', '--color', 'never', '--progress', '--newline', '--progress-delta', '1'];
 
 const ADVICE: [RegExp, string][] = [
