@@ -57,7 +57,11 @@ export function usageRoutes(route: Router, { tasks: { db }, settings }: ApiParts
         .leftJoin('conversations', 'conversations.id', 'chats.conversationId')
         .leftJoin('people', 'people.id', 'chats.personId')
         .select(['usage.chatId', 'chats.conversationId', 'channel'])
-        .select(sql<string>`coalesce(case when address is null then title else people.name end, 'Deleted')`.as('title'))
+        .select(
+          sql<string>`coalesce(chats.title, case when address is null then conversations.title else people.name end, 'Deleted')`.as(
+            'title',
+          ),
+        )
         .groupBy(['usage.chatId', 'chats.id', 'conversations.id', 'people.id'])
         .orderBy(BY_TOKENS, 'desc')
         .limit(MAX_CHATS)

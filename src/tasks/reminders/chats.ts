@@ -22,7 +22,7 @@ export async function chatForReminders(change: Change, personId: string): Promis
     .selectFrom('chats')
     .innerJoin('conversations', 'conversations.id', 'chats.conversationId')
     .selectAll('chats')
-    .where((eb) => eb.and({ personId, channel: 'web', title: TITLE }))
+    .where((eb) => eb.and({ personId, channel: 'web', 'conversations.title': TITLE }))
     .orderBy('chats.createdAt')
     .executeTakeFirst();
   if (existing) return existing;
