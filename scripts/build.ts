@@ -71,7 +71,7 @@ async function buildApp(): Promise<void> {
 
 /** Runs only when the readers have changed. */
 async function buildReaders(): Promise<void> {
-  const hash = hashOf('src/tools/media/readers/*.ts', 'scripts/bundle-readers.ts');
+  const hash = hashOf('src/tools/media/readers/**/*.ts', 'scripts/bundle-readers.ts');
   const stamp = join(dist, '.readers');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return;
 

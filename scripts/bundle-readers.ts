@@ -1,13 +1,13 @@
+import { globSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
-
-const READERS = ['pdf', 'docx', 'xlsx', 'pptx', 'html', 'csv', 'image', 'scan'];
 
 /** Each is one file that needs only Node, since it runs in the sandbox. Returns their contents by name. */
 export async function bundleReaders(checkout: string): Promise<Map<string, Uint8Array>> {
   const { outputFiles } = await build({
     absWorkingDir: checkout,
-    entryPoints: READERS.map((name) => ({ in: `src/tools/media/readers/${name}.ts`, out: `read-${name}` })),
+    entryPoints: globSync('src/tools/media/readers/*.ts', { cwd: checkout }),
+    entryNames: 'read-[name]',
     outdir: 'dist',
     write: false,
     bundle: true,

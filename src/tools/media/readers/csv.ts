@@ -1,6 +1,6 @@
 import { CsvError, parse } from 'csv-parse/sync';
-import { runReader, Unreadable, utf8 } from './reader.ts';
-import { toCsv } from './rows.ts';
+import { runReader, Unreadable, utf8 } from './parts/reader.ts';
+import { toCsv } from './parts/rows.ts';
 
 /** On a tie the earlier wins: commas are also found inside the numbers of a file that has another separator. */
 const SEPARATORS = ['\t', ';', ',', '|'];

@@ -1,6 +1,6 @@
 import mammoth from 'mammoth';
-import { toMarkdown } from './markdown.ts';
-import { officeZip, runReader } from './reader.ts';
+import { toMarkdown } from './parts/markdown.ts';
+import { officeZip, runReader } from './parts/reader.ts';
 
 await runReader('a Word document', async (bytes) => {
   const { value: html } = await mammoth.convertToHtml(

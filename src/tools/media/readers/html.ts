@@ -1,4 +1,4 @@
-import { toMarkdown } from './markdown.ts';
-import { runReader, utf8 } from './reader.ts';
+import { toMarkdown } from './parts/markdown.ts';
+import { runReader, utf8 } from './parts/reader.ts';
 
 await runReader('HTML', (bytes) => toMarkdown(utf8(bytes)));

@@ -1,7 +1,7 @@
 import { imageSize } from 'image-size';
 import { Jimp } from 'jimp';
-import { fitted, MAX_BYTES, MAX_SIDE, printed } from './fit.ts';
-import { runReader, Unreadable } from './reader.ts';
+import { fitted, MAX_BYTES, MAX_SIDE, printed } from './parts/fit.ts';
+import { runReader, Unreadable } from './parts/reader.ts';
 
 const MAX_MEGAPIXELS = 65;
 const UPRIGHT = 1;

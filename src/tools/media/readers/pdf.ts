@@ -1,6 +1,6 @@
 import { extractFormFields, extractText } from 'unpdf';
-import { openPdf } from './open-pdf.ts';
-import { runReader } from './reader.ts';
+import { openPdf } from './parts/open-pdf.ts';
+import { runReader } from './parts/reader.ts';
 
 const NO_TEXT = '[No text. If it is a scan, describe_image_file with this page shows it.]';
 

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { DOMParser, type Element } from '@xmldom/xmldom';
 import { unzipSync } from 'fflate';
-import { tableRow } from './markdown.ts';
-import { officeZip, runReader } from './reader.ts';
+import { tableRow } from './parts/markdown.ts';
+import { officeZip, runReader } from './parts/reader.ts';
 
 const PRESENTATION = 'ppt/presentation.xml';
 

@@ -1,7 +1,7 @@
 import { extractImages } from 'unpdf';
-import { fitted } from './fit.ts';
-import { openPdf } from './open-pdf.ts';
-import { runReader, Unreadable } from './reader.ts';
+import { fitted } from './parts/fit.ts';
+import { openPdf } from './parts/open-pdf.ts';
+import { runReader, Unreadable } from './parts/reader.ts';
 
 /** Prints the largest picture on a page of a PDF, which for a scan is the page. */
 await runReader('a PDF', async (bytes) => {

@@ -1,7 +1,7 @@
 import { unzipSync } from 'fflate';
 import readWorkbook from 'read-excel-file/node';
-import { officeZip, runReader } from './reader.ts';
-import { toCsv } from './rows.ts';
+import { officeZip, runReader } from './parts/reader.ts';
+import { toCsv } from './parts/rows.ts';
 
 /** Excel keeps 15 digits, and a time of day as a moment of its day zero. */
 function cellText(cell: unknown): string {

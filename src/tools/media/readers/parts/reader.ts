@@ -1,4 +1,4 @@
-// A reader is a program of its own, bundled by scripts/bundle-readers.ts. It runs in the sandbox, where ../reading.ts
+// A reader is a program of its own, bundled by scripts/bundle-readers.ts. It runs in the sandbox, where reading.ts
 // starts it: a parser that a file has taken over finds no network and no secret there.
 import { readFile, stat } from 'node:fs/promises';
 

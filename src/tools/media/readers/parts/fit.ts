@@ -1,5 +1,5 @@
 import { Jimp } from 'jimp';
-import type { Image } from '../../../contracts/transcript.ts';
+import type { Image } from '../../../../contracts/transcript.ts';
 
 /** The strictest among providers: Anthropic's side once a request has over 20 images, and 5 MB as base64. */
 export const MAX_SIDE = 2000;
