@@ -139,6 +139,7 @@ create table tasks (
   todos json,
   compaction_due text check (compaction_due in ('full', 'overflow', 'asked')),
   fallback_route text,
+  pinned_to text,
   steps integer not null default 0,
   work_ms double precision not null default 0,
   worked_until timestamptz,
@@ -316,6 +317,13 @@ create table screens (
   url text not null default '',
   frame integer not null default 0,
   image bytea
+);
+
+create table leases (
+  name text primary key,
+  holder uuid not null,
+  until timestamptz not null,
+  health json not null
 );
 
 create table credentials (

@@ -35,6 +35,9 @@ export function defineActivity(log: Logger, { givesUp }: { givesUp: boolean }) {
         return await work(args, { runId: info.workflowExecution?.runId ?? '', signal });
       } catch (error) {
         signal.throwIfAborted();
+        // Ours already: the worker is stopping.
+        const reason = error instanceof Error && error.name === 'AbortError' ? error.cause : error;
+        if (reason instanceof ApplicationFailure) throw reason;
         const about: object = { ...args, activity: info.activityType, attempt: info.attempt };
         if (error instanceof Setback) log.warn(about, error.message);
         else if (isOutage(error)) log.warn(about, 'Postgres is unavailable');

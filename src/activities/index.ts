@@ -4,6 +4,7 @@ import type { AgentParts } from '../agent/parts.ts';
 import { takeStep } from '../agent/step.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Channel } from '../contracts/channel.ts';
+import type { CallOrder } from '../contracts/workflows.ts';
 import { lockTask } from '../tasks/chats.ts';
 import { failTask } from '../tasks/failure.ts';
 import { attendReminder } from '../tasks/reminders/attend.ts';
@@ -35,7 +36,7 @@ export function createActivities(parts: ActivityParts) {
 
   return {
     takeStep: activity(({ taskId }: OfTask, { runId, signal }) => takeStep(parts, taskId, runId, signal)),
-    runCall: activity(({ callId }: { callId: string }, { signal }) => runCall(parts, callId, signal)),
+    runCall: activity((order: CallOrder, { signal }) => runCall(parts, order, signal)),
     compact: activity(({ taskId }: OfTask, { signal }) => compact(parts, taskId, signal)),
     fetchFiles: activity(({ taskId }: OfTask, { signal }) => fetchFiles(parts, taskId, signal)),
     failTask: persistent(async ({ taskId, cause }: OfTask & { cause: string }, { runId }) => ({
@@ -51,6 +52,8 @@ export function createActivities(parts: ActivityParts) {
     attendReminder: persistent(({ reminderId, atMs }: { reminderId: string; atMs: number }) =>
       tasks.transact((change) => attendReminder(change, reminderId, atMs, parts.settings())),
     ),
-    awaitJob: persistent(({ jobId }: { jobId: string }, { signal }) => awaitJob(parts, jobId, signal)),
+    awaitJob: persistent(({ jobId }: { jobId: string }, { signal }) =>
+      awaitJob(parts, jobId, AbortSignal.any([signal, parts.draining])),
+    ),
   };
 }

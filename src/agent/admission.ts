@@ -1,10 +1,11 @@
 // Whether a call may run: the once-only rule, rights, hooks and permission rules, as they all are at this moment.
 import { type Rights, rightsOf } from '../access/rights.ts';
 import type { CallResult } from '../contracts/transcript.ts';
-import type { CallVerdict } from '../contracts/workflows.ts';
+import type { CallOrder, CallVerdict } from '../contracts/workflows.ts';
 import { seekApproval } from '../tasks/approvals.ts';
 import { type CallScope, claimCall, finishCall, lockUnfinishedCall, type UnfinishedCall } from '../tasks/calls.ts';
 import type { Change } from '../tasks/change.ts';
+import { updateTask } from '../tasks/chats.ts';
 import { halt } from '../tasks/halts.ts';
 import { nudgeChildren, sleep } from '../tasks/lifecycle.ts';
 import { failure, type ListedTool, type Tool } from '../tools/tool.ts';
@@ -45,8 +46,8 @@ async function settledBefore(change: Change, callId: string): Promise<CallVerdic
 /** Claims the call if it may run now. Otherwise it waits, or has its result by the end of this change. */
 export async function admit(
   change: Change,
-  callId: string,
-  { toolbox, hooks, permissions, settings, mask }: Omit<AgentParts, 'models'>,
+  { callId, abandon }: CallOrder,
+  { toolbox, hooks, permissions, settings, ownQueue, mask }: Omit<AgentParts, 'models'>,
 ): Promise<Admitted | CallVerdict> {
   const call = await lockUnfinishedCall(change, callId);
   if (!call) return settledBefore(change, callId);
@@ -62,6 +63,10 @@ export async function admit(
   if (resolved.refusal) return refuse(resolved.refusal);
 
   const { tool, args } = resolved;
+  if (tool.pinned && ownQueue && call.pinnedTo !== ownQueue) {
+    if (call.pinnedTo && call.pinnedTo !== abandon) return { kind: 'elsewhere', taskQueue: call.pinnedTo };
+    await updateTask(change, call.taskId, { pinnedTo: ownQueue });
+  }
   if (call.claimedAt && tool.effect === 'once') {
     return refuse(
       failure('Interrupted, outcome unknown: Holdfast restarted during this call, and did not run it again.'),

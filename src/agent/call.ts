@@ -2,7 +2,7 @@
 
 import { Problem } from '../contracts/problem.ts';
 import type { CallResult } from '../contracts/transcript.ts';
-import type { CallVerdict } from '../contracts/workflows.ts';
+import type { CallOrder, CallVerdict } from '../contracts/workflows.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import { isOutage } from '../store/outage.ts';
 import { type CallScope, finishCall, lockUnfinishedCall, markWaiting } from '../tasks/calls.ts';
@@ -21,10 +21,11 @@ const TOOL_TIMEOUT_MS = 300_000;
 
 type CallParts = Omit<AgentParts, 'models'>;
 
-export async function runCall(parts: CallParts, callId: string, signal: AbortSignal): Promise<CallVerdict> {
+export async function runCall(parts: CallParts, order: CallOrder, attempt: AbortSignal): Promise<CallVerdict> {
+  const { callId } = order;
   const { tasks, sandbox, mask, log } = parts;
   const startedAt = performance.now();
-  const claimed = await tasks.transact((change) => admit(change, callId, parts));
+  const claimed = await tasks.transact((change) => admit(change, order, parts));
   if ('kind' in claimed) return claimed;
 
   const { call, tool, args, rights, enabled } = claimed;
@@ -33,6 +34,8 @@ export async function runCall(parts: CallParts, callId: string, signal: AbortSig
   using _limit = watchTimeLimit(parts, { ...call, id: call.taskId });
   const showOutput = (latest: string) => deltas.output(callId, mask(latest));
 
+  // A job runs on without us, so a stopping worker has no reason to wait for it.
+  const signal = tool.effect === 'job' ? AbortSignal.any([attempt, parts.draining]) : attempt;
   const timeoutMs = tool.timeoutMs ?? TOOL_TIMEOUT_MS;
   const timeout = tool.effect === 'job' ? undefined : AbortSignal.timeout(timeoutMs);
   const context = { call, workspace, tasks, rights, enabled, showOutput };

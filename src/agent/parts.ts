@@ -8,6 +8,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import type { Hook } from './hooks/hook.ts';
 import type { Toolbox } from './toolbox.ts';
+import type { Turns } from './turns.ts';
 
 /** What the agent works with. Each function picks the parts that it uses. */
 export interface AgentParts {
@@ -19,6 +20,12 @@ export interface AgentParts {
   briefers: Briefer[];
   agents: Agents;
   permissions: PermissionRules;
+  /** The task queue that this worker alone polls, if there are others beside it. */
+  ownQueue?: string;
+  /** Aborts when this worker begins to stop. */
+  draining: AbortSignal;
+  /** Runs a model request once its person has few enough under way. */
+  inTurn: Turns;
   settings(): AgentSettings;
   mask(text: string): string;
   log: Logger;

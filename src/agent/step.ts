@@ -21,15 +21,19 @@ export async function takeStep(parts: AgentParts, taskId: string, runId: string,
   if (next.kind === 'fail') throw new Setback('Unfinished', next.cause);
   if (next.kind !== 'ask') return next;
 
-  using _limit = watchTimeLimit(parts, next.task);
-  let situation: Situation | undefined;
-  try {
-    situation = await situationOf(parts, next.task);
-    return situation ? await proceed(parts, situation, signal) : { kind: 'step' };
-  } catch (error) {
-    if (!(error instanceof ModelError)) throw error;
-    return recover(parts, next.task, error, situation?.model.route);
-  }
+  // The caps and the transcript are read only once its turn has come.
+  return parts.inTurn(next.task.personId, async () => {
+    signal.throwIfAborted();
+    using _limit = watchTimeLimit(parts, next.task);
+    let situation: Situation | undefined;
+    try {
+      situation = await situationOf(parts, next.task);
+      return situation ? await proceed(parts, situation, signal) : { kind: 'step' };
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      return recover(parts, next.task, error, situation?.model.route);
+    }
+  });
 }
 
 async function proceed(parts: AgentParts, situation: Situation, signal: AbortSignal): Promise<Next> {

@@ -43,7 +43,8 @@ async function describeApi(app: FastifyInstance): Promise<void> {
   app.get(`${PREFIX}/openapi.json`, { config: { access: 'anyone' }, schema: { hide: true } }, () => app.swagger());
 }
 
-export async function createApi(parts: ApiParts): Promise<FastifyInstance> {
+/** Unless it `isWhole`, it serves only what every process has: its health, and its bots' webhooks. */
+export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean }): Promise<FastifyInstance> {
   const { tasks, log } = parts;
   // Fastify would log every request.
   const loggerInstance: FastifyBaseLogger = log.child({}, { level: log.isLevelEnabled('warn') ? 'warn' : log.level });
@@ -62,6 +63,9 @@ export async function createApi(parts: ApiParts): Promise<FastifyInstance> {
     return reply.code(report.ok ? 200 : 503).send(report);
   });
 
+  webhookRoute(app, parts);
+  if (!isWhole) return app;
+
   const route = routerOn(app);
   const guess = createThrottle();
   sessionRoutes(route, parts, guess);
@@ -77,7 +81,6 @@ export async function createApi(parts: ApiParts): Promise<FastifyInstance> {
   setupRoutes(route, parts);
   recordRoutes(route, parts);
   botRoutes(route, parts);
-  webhookRoute(app, parts);
   await proxyTemporalUi(app, parts.temporal.uiUrl);
   await serveApp(app);
   return app;

@@ -6,6 +6,7 @@ import { Problem } from '../contracts/problem.ts';
 import type { Agents } from '../knowledge/agents.ts';
 import type { Announcements } from '../store/announcements.ts';
 import { storedCredentials } from '../store/credentials.ts';
+import { LEASE_MS, type Leases } from '../store/leases.ts';
 import type { BotSpec, Messenger } from './bot.ts';
 import { followTasks } from './follow.ts';
 import { createInbox, type InboxParts } from './inbox.ts';
@@ -17,18 +18,21 @@ interface BotParts extends Omit<InboxParts, 'channel' | 'users'> {
   messengers(): Messenger[];
   announcements: Announcements;
   agents: Agents;
+  /** Given where other processes may run the same bots. Each is then listened to by whichever holds its lease. */
+  leases?: Leases;
 }
 
 export interface BotState {
   spec: BotSpec;
   policy?: BotPolicy;
+  /** As whichever process listens to it reports it. */
   health: Check;
 }
 
 export interface Bots {
   channel(name: string): Channel | undefined;
   states(): BotState[];
-  /** Starts taking messages in, and from then on follows changes to the settings. Until then, channels only send. */
+  /** Starts taking messages in. Until then, channels only send. */
   listen(): void;
   close(): Promise<void>;
 }
@@ -42,6 +46,7 @@ class Bot {
   #stored = '';
   #connection = '';
   #stop?: () => Promise<void>;
+  #expiry?: NodeJS.Timeout;
   channel?: Channel;
 
   constructor(parts: BotParts, spec: BotSpec) {
@@ -105,9 +110,25 @@ class Bot {
     };
   }
 
-  async close(): Promise<void> {
-    await this.#stop?.();
+  async stopListening(): Promise<void> {
+    const stop = this.#stop;
     this.#stop = undefined;
+    await stop?.();
+  }
+
+  /** Listens if the lease can be had. If it is not renewed in time, as when Postgres is away, listening stops by itself. */
+  async listenInTurn(leases: Leases): Promise<void> {
+    const { name } = this.#spec;
+    if (!this.channel) return leases.release(name);
+    const askedAt = performance.now();
+    if (!(await leases.hold(name, this.state.health))) return this.stopListening();
+    clearTimeout(this.#expiry);
+    this.#expiry = setTimeout(() => void this.stopListening(), LEASE_MS - (performance.now() - askedAt)).unref();
+    this.listen();
+  }
+
+  async close(): Promise<void> {
+    await this.stopListening();
     this.channel = undefined;
     this.#connection = '';
   }
@@ -115,10 +136,11 @@ class Bot {
 
 /** The bots that the settings ask for, with their allow-lists in force. */
 export async function openBots(parts: BotParts): Promise<Bots> {
-  const { tasks, settings, toolbox, log } = parts;
+  const { tasks, settings, toolbox, leases, log } = parts;
   const bots = new Map<string, Bot>();
   let admitted = '';
-  let timer: NodeJS.Timeout | undefined;
+  let listens = false;
+  let reports = new Map<string, Check>();
   let applying: Promise<void> | undefined;
 
   async function apply(): Promise<void> {
@@ -138,8 +160,9 @@ export async function openBots(parts: BotParts): Promise<Bots> {
       const bot = bots.get(spec.name) ?? new Bot(parts, spec);
       bots.set(spec.name, bot);
       await bot.apply(spec);
-      if (timer) bot.listen();
+      if (listens) await (leases ? bot.listenInTurn(leases) : bot.listen());
     }
+    if (leases) reports = await leases.reports();
   }
 
   function look(): void {
@@ -153,17 +176,29 @@ export async function openBots(parts: BotParts): Promise<Bots> {
   // At the start a wrong list is refused outright. Later it stops the bots until it is mended.
   directGate(settings(), toolbox.allNames());
   await apply();
+  const timer = setInterval(look, LOOK_EVERY_MS);
+
+  function stateOf({ state, channel }: Bot): BotState {
+    if (!leases || !channel) return state;
+    return {
+      ...state,
+      health: reports.get(state.spec.name) ?? { ok: false, cause: 'No process with the role `bots` listens to it.' },
+    };
+  }
+
   return {
     channel: (name) => bots.get(name)?.channel,
-    states: () => [...bots.values()].map((bot) => bot.state),
+    states: () => [...bots.values()].map(stateOf),
     listen() {
-      for (const bot of bots.values()) bot.listen();
-      timer = setInterval(look, LOOK_EVERY_MS);
+      listens = true;
+      if (leases) look();
+      else for (const bot of bots.values()) bot.listen();
     },
     async close() {
       clearInterval(timer);
       await applying;
       await Promise.all([...bots.values()].map((bot) => bot.close()));
+      await Promise.allSettled([...bots.keys()].map((name) => leases?.release(name)));
     },
   };
 }

@@ -17,9 +17,10 @@ program
   .description('run the service: bots, worker, API, Postgres and Temporal')
   .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
   .option('--port <number>', 'the port to listen on (HOLDFAST_PORT)')
-  .action(async ({ host, port }: { host?: string; port?: string }) => {
+  .option('--role <roles>', 'do only this, beside other processes: api, bots or worker (HOLDFAST_ROLE)')
+  .action(async ({ host, port, role }: { host?: string; port?: string; role?: string }) => {
     const { serve } = await import('./serve.ts');
-    await serve({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port });
+    await serve({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port, HOLDFAST_ROLE: role });
   });
 
 program

@@ -1,3 +1,4 @@
+import type { ServiceRole } from '../config/cluster-settings.ts';
 import type { Holder } from './home.ts';
 import type { Install } from './install.ts';
 import { reachPostgres, reachTemporal } from './servers.ts';
@@ -5,6 +6,8 @@ import { reachPostgres, reachTemporal } from './servers.ts';
 export interface ServiceOptions {
   /** Without this nothing comes in from messengers, though what they are owed is still sent. */
   bots: boolean;
+  /** If there are any, other processes take the rest. */
+  roles?: ServiceRole[];
 }
 
 export interface Service extends AsyncDisposable {
@@ -13,10 +16,10 @@ export interface Service extends AsyncDisposable {
   inviteOwner(): Promise<string | undefined>;
   postgres: Holder['postgres'];
   /** Rejects if the worker gives up for good. */
-  failure: Promise<void>;
+  failure: Promise<unknown>;
 }
 
-/** Starts everything. The caller holds the home folder. */
+/** Starts everything. Without roles, the caller holds the home folder. */
 export async function startService(install: Install, options: ServiceOptions): Promise<Service> {
   await using stack = new AsyncDisposableStack();
   const starting = [reachPostgres(install, stack), reachTemporal(install, stack), import('./wiring.ts')] as const;

@@ -7,12 +7,14 @@ import { ensureOwner } from '../access/people.ts';
 import { openPermissions } from '../access/permissions/index.ts';
 import { builtInHooks } from '../agent/hooks/index.ts';
 import { createToolbox } from '../agent/toolbox.ts';
+import { createTurns } from '../agent/turns.ts';
 import { createVet } from '../agent/vetting.ts';
 import { createVision } from '../agent/vision.ts';
 import { createApi } from '../api/server.ts';
 import { openBots } from '../bots/index.ts';
 import { builtInMessengers } from '../bots/messengers.ts';
 import { managerHome } from '../bots/telegram/bots.ts';
+import type { ServiceRole } from '../config/cluster-settings.ts';
 import { taskQueueOf } from '../contracts/workflows.ts';
 import { openAgents } from '../knowledge/agents.ts';
 import { briefChat } from '../knowledge/chat-briefing.ts';
@@ -23,15 +25,17 @@ import { listenForAnnouncements } from '../store/announcements.ts';
 import { storedCredentials } from '../store/credentials.ts';
 import { type Connection, openDatabase } from '../store/database.ts';
 import { claimInstall } from '../store/install-id.ts';
+import { openLeases } from '../store/leases.ts';
 import { prepareDatabase } from '../store/migrate.ts';
 import { briefOnZone } from '../tasks/reminders/users-zone.ts';
 import { openTasks } from '../tasks/tasks.ts';
+import { accessTo } from '../temporal/access.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
 import { openBrowsers } from '../tools/browser/browsers.ts';
 import { builtInFamilies } from '../tools/index.ts';
 import type { ManagerParts } from '../tools/manager/desk.ts';
 import { createGuard } from '../tools/web/guard.ts';
-import { connectToTemporal, createWorker } from '../workers/worker.ts';
+import { connectToTemporal, startWorker } from '../workers/worker.ts';
 import { explainAs } from './errors.ts';
 import type { Install } from './install.ts';
 import type { TemporalServer } from './servers.ts';
@@ -44,6 +48,9 @@ export async function wire(
   stack: AsyncDisposableStack,
 ) {
   const atStart = settings();
+  const { roles = [] } = options;
+  const hasPeers = roles.length > 0;
+  const is = (role: ServiceRole) => !hasPeers || roles.includes(role);
   const close = (part: { close(): PromiseLike<unknown> }) => part.close().then(() => {});
 
   const permissions = openPermissions({ home, settings, log });
@@ -58,7 +65,13 @@ export async function wire(
   const announcements = stack.adopt(listenForAnnouncements(servers.postgres, log), close);
 
   const noTemporal = explainAs('Could not use Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.');
-  const connection = stack.adopt(await connectToTemporal(servers.temporal.address, log).catch(noTemporal), close);
+  const connection = stack.adopt(
+    await connectToTemporal(
+      { address: servers.temporal.address, ...(atStart.TEMPORAL_ADDRESS && accessTo(atStart)) },
+      log,
+    ).catch(noTemporal),
+    close,
+  );
   const workflows = connectWorkflows(connection, place, log);
   const preparing = workflows.prepare();
   stack.defer(() => preparing);
@@ -97,11 +110,22 @@ export async function wire(
   const toolbox = createToolbox(() => families);
   const messengers = () => builtInMessengers;
   const bots = stack.adopt(
-    await openBots({ messengers, tasks, models, toolbox, sandbox, agents, settings, announcements, log }),
+    await openBots({
+      leases: hasPeers ? openLeases(db) : undefined,
+      messengers,
+      tasks,
+      models,
+      toolbox,
+      sandbox,
+      agents,
+      settings,
+      announcements,
+      log,
+    }),
     close,
   );
 
-  const worker = await createWorker(connection, place, {
+  const workerParts = {
     tasks,
     models,
     sandbox,
@@ -115,18 +139,18 @@ export async function wire(
     senses: { settings, vision },
     mask: secrets.mask,
     log,
-  }).catch(noTemporal);
-  const working = worker.run();
-  stack.defer(async () => {
-    if (worker.getState() === 'RUNNING') worker.shutdown();
-    await Promise.allSettled([working]);
-  });
+    inTurn: createTurns(() => settings().PERSON_MAX_CONCURRENT_REQUESTS),
+  };
+  const drainMs = (atStart.WORKER_DRAIN_SECS ?? (hasPeers ? 25 : 2)) * 1000;
+  const worker = is('worker')
+    ? stack.adopt(await startWorker(connection, place, { hasPeers, drainMs }, workerParts).catch(noTemporal), close)
+    : undefined;
 
   const probes: Record<string, Probe> = {
     postgres: answers('Postgres', () => sql`select 1`.execute(db)),
     temporal: answers('Temporal', workflows.ping),
     permissions: permissions.health,
-    worker: () => (worker.getState() === 'RUNNING' ? { ok: true } : { ok: false, cause: 'The worker has stopped.' }),
+    ...(worker && { worker: worker.health }),
   };
   const health = () => {
     const listening = options.bots ? bots.states() : [];
@@ -155,7 +179,7 @@ export async function wire(
     health,
     log,
   };
-  const api = stack.adopt(await createApi(apiParts), close);
+  const api = stack.adopt(await createApi(apiParts, { isWhole: is('api') }), close);
   const url = await api
     .listen({ host: atStart.HOLDFAST_HOST, port: atStart.HOLDFAST_PORT })
     .catch(explainAs('Could not listen. Check HOLDFAST_HOST and HOLDFAST_PORT.'));
@@ -163,6 +187,6 @@ export async function wire(
 
   if (options.bots) bots.listen();
   await models.warm();
-  const inviteOwner = async () => (owner.login ? undefined : inviteAgain(db, owner.id));
-  return { api: { url, token: localToken }, inviteOwner, failure: working };
+  const inviteOwner = async () => (owner.login || !is('api') ? undefined : inviteAgain(db, owner.id));
+  return { api: { url, token: localToken }, inviteOwner, failure: worker?.failure ?? new Promise(() => {}) };
 }

@@ -3,6 +3,7 @@
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
 import { agentSettings } from './agent-settings.ts';
+import { clusterSettings } from './cluster-settings.ts';
 import { choice, flag, integer, secret, text, url } from './fields.ts';
 import { mediaSettings } from './media-settings.ts';
 import { modelSettings } from './model-settings.ts';
@@ -82,6 +83,7 @@ export const sections = {
   'Web, browser and uploads': webSettings,
   'Voice and speech': mediaSettings,
   'Postgres and Temporal': storageSettings,
+  'Several machines': clusterSettings,
 };
 
 export const fields = {
@@ -95,6 +97,7 @@ export const fields = {
   ...webSettings,
   ...mediaSettings,
   ...storageSettings,
+  ...clusterSettings,
 };
 
 export const Settings = z.object(fields).transform(({ OXIDE_DATABASE_URL, ...settings }) => ({

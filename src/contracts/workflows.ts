@@ -40,6 +40,18 @@ export type Next =
   | ({ kind: 'wait'; untilMs?: number } & Births)
   | { kind: 'closed' };
 
-export type CallVerdict = ({ kind: 'settled' } | { kind: 'wait'; untilMs?: number }) & Births;
+export interface CallOrder {
+  callId: string;
+  /** The queue of a worker that was found gone, whose pin no longer holds. */
+  abandon?: string;
+}
+
+export type CallVerdict = Births &
+  (
+    | { kind: 'settled' }
+    | { kind: 'wait'; untilMs?: number }
+    /** It has to run on the one worker that polls this queue. */
+    | { kind: 'elsewhere'; taskQueue: string }
+  );
 
 export type DeliveryVerdict = { kind: 'drained' } | { kind: 'wait'; untilMs: number };

@@ -3,6 +3,7 @@ import type { BotPolicy, Role } from '../contracts/access.ts';
 import type { Attachment } from '../contracts/channel.ts';
 import type { Delegate, GoalStep } from '../contracts/delegation.ts';
 import type { EventBody } from '../contracts/events.ts';
+import type { Check } from '../contracts/health.ts';
 import type { AuditEntry, RecordKind } from '../contracts/records.ts';
 import type {
   ChatMode,
@@ -154,6 +155,8 @@ export interface Tables extends ReminderTables {
     compactionDue: CompactionTrigger | null;
     /** The route that took over when the chat's own failed. */
     fallbackRoute: string | null;
+    /** The task queue of the worker that holds something of it in memory, such as a browser. */
+    pinnedTo: string | null;
     steps: Generated<number>;
     workMs: Generated<number>;
     workedUntil: Date | null;
@@ -296,6 +299,7 @@ export interface Tables extends ReminderTables {
     frame: Generated<number>;
     image: Buffer | null;
   };
+  leases: { name: string; holder: string; until: Date; health: Json<Check> };
   credentials: { name: string; value: string };
   /** Things that must happen once and have no row of their own, such as a chat command. */
   receipts: { key: string; createdAt: Generated<Date> };

@@ -49,7 +49,14 @@ export async function lockUnfinishedCall({ db }: Change, callId: string) {
   return call
     .leftJoin('tasks as root', 'root.id', 'tasks.rootId')
     .selectAll('calls')
-    .select(['tasks.chatId', 'tasks.personId', 'tasks.rootId', 'tasks.rootConversationId', 'tasks.workMs'])
+    .select([
+      'tasks.chatId',
+      'tasks.personId',
+      'tasks.rootId',
+      'tasks.rootConversationId',
+      'tasks.workMs',
+      'tasks.pinnedTo',
+    ])
     .select(sql<boolean>`coalesce(root.pause, tasks.pause) is not null`.as('isPaused'))
     .where('result', 'is', null)
     .executeTakeFirst();

@@ -37,8 +37,10 @@ export function connectWorkflows(connection: ConnectionLike, { namespace, taskQu
   function startTask(how: typeof start | typeof wake, taskId: string, origin: Origin, more: Options) {
     const staticSummary = `Task of user ${origin.user[0]} in ${origin.channel} chat ${origin.chat[0]}`;
     const staticDetails = `Its messages and calls: \`holdfast tasks show ${taskId}\``;
+    // A cluster with fairness switched on then serves people in turn, however many tasks each has.
+    const priority = { fairnessKey: origin.user.at(-1) };
     return attributes.startWith(origin, (typedSearchAttributes) =>
-      how('task', taskId, { taskId }, { staticSummary, staticDetails, typedSearchAttributes, ...more }),
+      how('task', taskId, { taskId }, { staticSummary, staticDetails, typedSearchAttributes, priority, ...more }),
     );
   }
 

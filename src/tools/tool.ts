@@ -60,6 +60,8 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   available?(): boolean;
   /** Sub-agents never get it. */
   topLevel?: true;
+  /** It uses something that lives in one worker's memory, so all such calls of a task go to the same worker. */
+  pinned?: true;
   /** It reaches outside the sandbox, and so needs approval unless a permission rule says otherwise. */
   asks?: boolean;
   /** Its results may hold text that strangers wrote. */

@@ -1,6 +1,16 @@
 import { fileURLToPath } from 'node:url';
-import { type LogLevel, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { ApplicationFailure } from '@temporalio/common';
+import {
+  type LogLevel,
+  makeTelemetryFilterString,
+  NativeConnection,
+  type NativeConnectionOptions,
+  Runtime,
+  Worker,
+  type WorkerOptions,
+} from '@temporalio/worker';
 import { type ActivityParts, createActivities } from '../activities/index.ts';
+import type { Check } from '../contracts/health.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { TemporalPlace } from '../contracts/workflows.ts';
 
@@ -17,27 +27,56 @@ function installRuntime(log: Logger): void {
 }
 
 /** One connection serves both the worker and the client. Call it once in a process. */
-export function connectToTemporal(address: string, log: Logger): Promise<NativeConnection> {
+export function connectToTemporal(options: NativeConnectionOptions, log: Logger): Promise<NativeConnection> {
   installRuntime(log);
-  return NativeConnection.connect({ address });
+  return NativeConnection.connect(options);
 }
 
-export function createWorker(
+export interface RunningWorker {
+  /** Rejects if it gives up for good. */
+  failure: Promise<unknown>;
+  health(): Check;
+  /** Takes no more work, lets go of commands at once, and gives the rest `drainMs` to finish. */
+  close(): Promise<void>;
+}
+
+/** With `hasPeers`, it also polls a queue of its own, for the calls that are pinned to it. */
+export async function startWorker(
   connection: NativeConnection,
   place: TemporalPlace,
-  parts: ActivityParts,
-): Promise<Worker> {
-  return Worker.create({
+  { hasPeers, drainMs }: { hasPeers: boolean; drainMs: number },
+  parts: Omit<ActivityParts, 'ownQueue' | 'draining'>,
+): Promise<RunningWorker> {
+  const stopping = new AbortController();
+  const ownQueue = hasPeers ? `${place.taskQueue}-${crypto.randomUUID().slice(0, 8)}` : undefined;
+  const options: WorkerOptions = {
     connection,
     ...place,
-    workflowBundle: { codePath: fileURLToPath(new URL('./workflows.js', import.meta.url)) },
-    activities: createActivities(parts),
+    activities: createActivities({ ...parts, ownQueue, draining: stopping.signal }),
     // Nearly all activities are waits, on a model or on a command.
     maxConcurrentActivityTaskExecutions: 2000,
+    maxHeartbeatThrottleInterval: '500 milliseconds',
+    shutdownGraceTime: drainMs,
+  };
+  const shared = await Worker.create({
+    ...options,
+    workflowBundle: { codePath: fileURLToPath(new URL('./workflows.js', import.meta.url)) },
     maxCachedWorkflows: 200,
     // After a crash, work resumes once the heartbeat and this timeout have passed.
     stickyQueueScheduleToStartTimeout: '1 second',
-    maxHeartbeatThrottleInterval: '500 milliseconds',
-    shutdownGraceTime: '2 seconds',
   });
+  const workers = ownQueue ? [shared, await Worker.create({ ...options, taskQueue: ownQueue })] : [shared];
+  const runs = workers.map((worker) => worker.run());
+  const running = () => workers.filter((worker) => worker.getState() === 'RUNNING');
+
+  return {
+    failure: Promise.race(runs),
+    health: () =>
+      running().length === workers.length ? { ok: true } : { ok: false, cause: 'The worker has stopped.' },
+    async close() {
+      for (const worker of running()) worker.shutdown();
+      stopping.abort(ApplicationFailure.retryable('The worker is stopping.', 'Draining'));
+      await Promise.allSettled(runs);
+    },
+  };
 }

@@ -6,9 +6,10 @@ import {
   continueAsNew,
   isCancellation,
   startChild,
+  TimeoutFailure,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Births, PendingCall } from '../contracts/workflows.ts';
+import type { Births, CallVerdict, PendingCall } from '../contracts/workflows.ts';
 import { activities } from './activities.ts';
 import { listenForWakes, type Mark } from './wakes.ts';
 
@@ -34,14 +35,27 @@ export async function task({ taskId }: { taskId: string }): Promise<void> {
   await continueAsNew<typeof task>({ taskId });
 }
 
-async function settle({ callId, tool }: PendingCall, mark: () => Mark): Promise<void> {
+async function settle(call: PendingCall, mark: () => Mark): Promise<void> {
   // Leaving a call unsettled is safe, as the next run finds it again.
   while (!workflowInfo().continueAsNewSuggested) {
     const beforeCall = mark();
-    const verdict = await activities.runCall.executeWithOptions({ summary: tool }, [{ callId }]);
+    const verdict = await runCall(call);
     await startChildren(verdict);
     if (verdict.kind === 'settled') return;
-    await beforeCall.woken(verdict.untilMs);
+    if (verdict.kind === 'wait') await beforeCall.woken(verdict.untilMs);
+  }
+}
+
+/** If the worker that a call is pinned to does not take it, that one is gone, and any other may. */
+async function runCall({ callId, tool: summary }: PendingCall): Promise<CallVerdict> {
+  const verdict = await activities.runCall.executeWithOptions({ summary }, [{ callId }]);
+  if (verdict.kind !== 'elsewhere') return verdict;
+  try {
+    const there = { summary, taskQueue: verdict.taskQueue, scheduleToStartTimeout: '10 seconds' } as const;
+    return await activities.runCall.executeWithOptions(there, [{ callId }]);
+  } catch (error) {
+    if (!(error instanceof ActivityFailure && error.cause instanceof TimeoutFailure)) throw error;
+    return activities.runCall.executeWithOptions({ summary }, [{ callId, abandon: verdict.taskQueue }]);
   }
 }
 

@@ -193,5 +193,8 @@ export function browserFamily({ browsers, settings }: { browsers: Browsers; sett
 
   const tools: Tool[] = [start, observe, execute, extract, debug, saveScreenshot, close];
   const available = () => settings().BROWSER_AGENT_ENABLED;
-  return { name: 'Browser', rest: tools.map((tool) => ({ ...tool, alone: true, bringsOutside: true, available })) };
+  return {
+    name: 'Browser',
+    rest: tools.map((tool) => ({ ...tool, alone: true, pinned: true, bringsOutside: true, available })),
+  };
 }

@@ -1,0 +1,18 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+
+export type Turns = <Result>(personId: string, request: () => Promise<Result>) => Promise<Result>;
+
+/** A provider's queue is first come, first served. So that one person cannot fill it, the rest of theirs wait here. */
+export function createTurns(maxAtOnce: () => number): Turns {
+  const queues = new Map<string, { limit: LimitFunction; users: number }>();
+  return async (personId, request) => {
+    const queue = queues.get(personId) ?? { limit: pLimit(maxAtOnce()), users: 0 };
+    queues.set(personId, queue);
+    queue.users++;
+    try {
+      return await queue.limit(request);
+    } finally {
+      if (--queue.users === 0) queues.delete(personId);
+    }
+  };
+}
