@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../client/progress.ts';
 import type { Button, Channel, SendResult } from '../contracts/channel.ts';
 import type { Db } from '../store/database.ts';
+import { despiteOutages } from '../store/outage.ts';
 import { button } from '../tasks/buttons.ts';
 import { isWaiting, statusBody, statusHeading, statusRecord } from './status-text.ts';
 
@@ -80,7 +81,12 @@ export class StatusMessage {
 
     if (result.kind === 'sent' && this.#ref === null) {
       this.#ref = result.ref;
-      await this.#db.insertInto('statusMessages').values({ taskId: this.#taskId, ref: result.ref }).execute();
+      const record = this.#db
+        .insertInto('statusMessages')
+        .values({ taskId: this.#taskId, ref: result.ref })
+        .onConflict((conflict) => conflict.doNothing());
+      // Only this process knows of the message, which would otherwise say "Working" for ever.
+      await despiteOutages(() => record.execute());
     }
     return result;
   }
