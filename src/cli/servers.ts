@@ -23,6 +23,7 @@ export interface TemporalServer {
   address: string;
   /** Only our own has one that we know of. */
   uiUrl?: string;
+  onEmptied?(listener: () => void): void;
 }
 
 /** The operator's Temporal, or else our own, which `stack` stops. */

@@ -82,6 +82,7 @@ export async function wire(
   );
 
   const tasks = stack.adopt(await openTasks({ db, workflows, sandbox, home, settings, log }), close);
+  servers.temporal.onEmptied?.(tasks.sweepSoon);
   const agents = openAgents(home);
   const vision = createVision(db, models);
   const guard = createGuard(() => settings().WEB_ALLOWED_HOSTS);

@@ -16,6 +16,8 @@ export interface Tasks {
   db: Db;
   /** Runs `work` in one transaction. It resolves at the commit: Temporal is told afterwards, or by the sweeper. */
   transact<Result>(work: (change: Change) => Promise<Result>): Promise<Result>;
+  /** For when Temporal is known to have lost something. */
+  sweepSoon(): void;
   close(): Promise<void>;
 }
 
@@ -104,6 +106,7 @@ export async function openTasks(parts: AlarmParts & { workflows: Workflows; sand
   return {
     db,
     transact,
+    sweepSoon: sweeper.hurry,
     async close() {
       await sweeper.stop();
       await Promise.all(underWay);

@@ -11,6 +11,8 @@ export interface EmbeddedTemporal {
   address: string;
   /** Where the UI is served, its `/temporal` path included. */
   uiUrl: string;
+  /** Calls `listener` whenever the server has come back with a new database, and so without our workflows. */
+  onEmptied(listener: () => void): void;
   stop(): Promise<void>;
 }
 
@@ -49,6 +51,7 @@ export async function startTemporal({ home, log }: { home: string; log: ServerLo
   let ports = await freePorts();
   let portsArePromised = false;
   let starts = 0;
+  const listeners: (() => void)[] = [];
 
   const server = await supervise(
     {
@@ -74,14 +77,21 @@ export async function startTemporal({ home, log }: { home: string; log: ServerLo
         if (!existsSync(unfinished)) return answers(ports.http, 'GET', NAMESPACE_PATH);
         const config = { workflowExecutionRetentionTtl: `${RETENTION_DAYS * 86_400}s` };
         const isSetUp = await answers(ports.http, 'POST', `${NAMESPACE_PATH}/update`, { config });
-        if (isSetUp) rmSync(unfinished);
-        return isSetUp;
+        if (!isSetUp) return false;
+        rmSync(unfinished);
+        for (const listener of listeners) listener();
+        return true;
       },
     },
     log,
   );
   portsArePromised = true;
-  return { address: `${HOST}:${ports.grpc}`, uiUrl: `http://${HOST}:${ports.ui}${UI_PATH}`, stop: server.stop };
+  return {
+    address: `${HOST}:${ports.grpc}`,
+    uiUrl: `http://${HOST}:${ports.ui}${UI_PATH}`,
+    onEmptied: (listener) => void listeners.push(listener),
+    stop: server.stop,
+  };
 }
 
 type Ports = Record<'grpc' | 'http' | 'ui', number>;
