@@ -47,24 +47,31 @@ async function everyMessageIsAnsweredOnce({ service, telegram, sent, violation, 
   }
 }
 
-/** The one thing that may happen twice, and only across a cut. */
-function repeatsFollowCuts({ telegram, cutSends, violation, count }: World) {
-  // The fake may take in a send just after its sender was killed.
-  const wasCut = (from: number, to: number) => cutSends.some((cutAt) => cutAt >= from - 1000 && cutAt <= to);
-  const tally = (name: string, isExcused: boolean, complaint: string) =>
-    isExcused ? count(`${name} after a cut send`) : violation(`${complaint}, though no send was cut.`);
+/** The fake may take in a send just after its sender was killed. */
+const wasCut = ({ cutSends }: World, from: number, to: number) => cutSends.some((at) => at >= from - 1000 && at <= to);
 
-  count('Answers repeated after a cut send', 0);
+/** The one thing that may happen twice, and only across a cut. */
+function repeatsFollowCuts(world: World) {
+  world.count('Answers repeated after a cut send', 0);
   for (const userId of USERS) {
-    const { messages } = telegram.user(userId);
+    const { messages } = world.telegram.user(userId);
     for (const [index, { text, at }] of messages.entries()) {
       const before = isAnswer(text) && messages.slice(0, index).findLast((other) => other.text === text);
-      if (before) tally('Answers repeated', wasCut(before.at, at), `${text} was sent twice`);
-      // Holdfast never learnt this message's id, so it could not finish it.
-      if (text.startsWith('⏳'))
-        tally('Status messages left stale', wasCut(at, at + 30_000), `Chat ${userId} still shows ${text}`);
+      if (!before) continue;
+      if (wasCut(world, before.at, at)) world.count('Answers repeated after a cut send');
+      else world.violation(`${text} was sent twice, though no send was cut.`);
     }
   }
+}
+
+/** After a cut send, Holdfast does not know the message's id, and so cannot finish it. */
+async function everyStatusIsFinished(world: World) {
+  const stale = () =>
+    USERS.flatMap((id) => world.telegram.user(id).messages).filter(({ text }) => text.startsWith('⏳'));
+  const unexcused = () =>
+    stale().flatMap(({ at, text }) => (wasCut(world, at, at + 30_000) ? [] : JSON.stringify(text)));
+  await expectNone(world, 'A status was left unfinished, though no send was cut', unexcused, 20_000);
+  world.count('Status messages left stale after a cut send', stale().length - unexcused().length);
 }
 
 async function everyEffectRanOnce({ service, ledger, effects, powerCuts, violation, count }: World) {
@@ -138,6 +145,7 @@ export const CHECKS = [
   allWorkEnds,
   everyMessageIsAnsweredOnce,
   repeatsFollowCuts,
+  everyStatusIsFinished,
   everyEffectRanOnce,
   everyTranscriptIsValid,
   everyWorkflowEndsAndReplays,

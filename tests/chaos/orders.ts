@@ -59,6 +59,8 @@ export function openOrders(violation: (text: string) => void) {
       if (order.isRefused) return fails(401);
 
       const missing = order.needs?.filter((answer) => !marks.has(answer)) ?? [];
+      const wasInterrupted = messages.findLast(({ role }) => role === 'tool')?.text.includes('The wait ended early');
+      if (missing.length > 0 && wasInterrupted) return callsAll(['wait_sub_agents', {}]);
       if (missing.length > 0) violation(`${order.request} had to be answered without ${missing.join(', ')}.`);
     }
     return says(own.map(({ answer }) => answer).join(' ') || 'Nothing to do.');

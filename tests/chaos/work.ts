@@ -15,12 +15,11 @@ export const WORK: Record<string, (episode: Episode) => Promise<unknown>> = {
 
   async stop({ order, command, send, user, random, shown, waitFor }) {
     const endless = command({ does: ENDLESS, atMostOnce: true });
-    send(order([[endless.call]], { mayBeStopped: true }));
-    await (random.pick([true, true, false])
-      ? waitFor('its command begins', endless.hasBegun)
-      : sleep(random.between(0, 300)));
+    const { answer } = send(order([[endless.call]], { mayBeStopped: true }));
+    // A kill of everything ends the command, and then the task is answered before it can be stopped.
+    const isUnderWay = () => endless.hasBegun() || shown(new RegExp(answer));
+    await (random.between(1, 3) > 1 ? waitFor('its command begins', isUnderWay) : sleep(random.between(0, 300)));
     user.says('/stop');
-    // A power cut ends the command first, and then the task ends by itself.
     await waitFor('the stop is confirmed', () => shown(/^⏹ (Stopped\.|Background jobs killed)|^Nothing is running/));
   },
 
