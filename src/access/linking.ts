@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Db } from '../store/database.ts';
 import { spendKey } from './keys.ts';
 
-const WITH_A_PERSON = ['chats', 'tasks', 'inputs', 'backgroundJobs', 'usage', 'reminders'] as const;
+const WITH_A_PERSON = ['chats', 'tasks', 'inputs', 'backgroundJobs', 'usage', 'reminders', 'passages'] as const;
 
 /** A person on a messenger, whichever of its bots they write to. */
 interface Identity {

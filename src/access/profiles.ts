@@ -64,6 +64,7 @@ export function profileFrom(
     ...profile,
     ...(delegate && { persona: delegate.persona, requireVerification: false }),
     disabledHooks: [...hooksOff],
+    personaName: bot?.personaName,
     gates,
   };
 }

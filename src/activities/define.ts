@@ -8,6 +8,8 @@ const MAX_ATTEMPTS_ON_A_BUG = 6;
 
 interface Attempt {
   runId: string;
+  /** From 1. */
+  attempt: number;
   /** Aborts when this attempt is no longer wanted: cancelled, timed out, or its worker is stopping. */
   signal: AbortSignal;
 }
@@ -32,7 +34,7 @@ export function defineActivity(log: Logger, { givesUp }: { givesUp: boolean }) {
       const { info, cancellationSignal: signal, heartbeat } = Context.current();
       const beating = setInterval(heartbeat, HEARTBEAT_MS);
       try {
-        return await work(args, { runId: info.workflowExecution?.runId ?? '', signal });
+        return await work(args, { runId: info.workflowExecution?.runId ?? '', attempt: info.attempt, signal });
       } catch (error) {
         signal.throwIfAborted();
         // Ours already: the worker is stopping.

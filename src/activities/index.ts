@@ -1,10 +1,11 @@
 import { runCall } from '../agent/call.ts';
 import { compact } from '../agent/compaction/compact.ts';
+import { learn } from '../agent/learning/learn.ts';
 import type { AgentParts } from '../agent/parts.ts';
 import { takeStep } from '../agent/step.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Channel } from '../contracts/channel.ts';
-import type { CallOrder } from '../contracts/workflows.ts';
+import type { CallOrder, Lesson } from '../contracts/workflows.ts';
 import { lockTask } from '../tasks/chats.ts';
 import { failTask } from '../tasks/failure.ts';
 import { attendReminder } from '../tasks/reminders/attend.ts';
@@ -52,6 +53,7 @@ export function createActivities(parts: ActivityParts) {
     attendReminder: persistent(({ reminderId, atMs }: { reminderId: string; atMs: number }) =>
       tasks.transact((change) => attendReminder(change, reminderId, atMs, parts.settings())),
     ),
+    learn: activity((args: { conversationId: string; lesson: Lesson }, attempt) => learn(parts, args, attempt)),
     awaitJob: persistent(({ jobId }: { jobId: string }, { signal }) =>
       awaitJob(parts, jobId, AbortSignal.any([signal, parts.draining])),
     ),

@@ -1,8 +1,9 @@
 import type { PermissionRules } from '../access/permissions/index.ts';
 import type { AgentSettings } from '../config/agent-settings.ts';
+import type { MemorySettings } from '../config/memory-settings.ts';
 import type { Briefer } from '../contracts/briefing.ts';
 import type { Logger } from '../contracts/logger.ts';
-import type { Agents } from '../knowledge/agents.ts';
+import type { Knowledge } from '../knowledge/index.ts';
 import type { Models } from '../models/index.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Tasks } from '../tasks/tasks.ts';
@@ -18,7 +19,7 @@ export interface AgentParts {
   toolbox: Toolbox;
   hooks: Hook[];
   briefers: Briefer[];
-  agents: Agents;
+  knowledge: Knowledge;
   permissions: PermissionRules;
   /** The task queue that this worker alone polls, if there are others beside it. */
   ownQueue?: string;
@@ -26,7 +27,7 @@ export interface AgentParts {
   draining: AbortSignal;
   /** Runs a model request once its person has few enough under way. */
   inTurn: Turns;
-  settings(): AgentSettings;
+  settings(): AgentSettings & MemorySettings;
   mask(text: string): string;
   log: Logger;
 }

@@ -11,6 +11,7 @@ import { outcomeOf } from './outcome.ts';
 import type { AgentParts } from './parts.ts';
 import { requestReply } from './request.ts';
 import { type Situation, situationOf } from './situation.ts';
+import { supplement } from './supplement.ts';
 import { watchTimeLimit } from './time-limit.ts';
 import { recover, Setback } from './trouble.ts';
 import { verifierFor } from './verification.ts';
@@ -19,6 +20,10 @@ import { verifierFor } from './verification.ts';
 export async function takeStep(parts: AgentParts, taskId: string, runId: string, signal: AbortSignal): Promise<Next> {
   const next = await parts.tasks.transact((change) => beginStep(change, taskId, runId));
   if (next.kind === 'fail') throw new Setback('Unfinished', next.cause);
+  if (next.kind === 'supplement') {
+    await supplement(parts, next.task, next.inputs, signal);
+    return takeStep(parts, taskId, runId, signal);
+  }
   if (next.kind !== 'ask') return next;
 
   // The caps and the transcript are read only once its turn has come.

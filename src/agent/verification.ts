@@ -11,13 +11,13 @@ const MAX_REJECTIONS = 3;
 
 /** Who has to pass this task's answer, if anyone. */
 export async function verifierFor(
-  { tasks, toolbox, agents, log }: Pick<AgentParts, 'tasks' | 'toolbox' | 'agents' | 'log'>,
+  { tasks, toolbox, knowledge, log }: Pick<AgentParts, 'tasks' | 'toolbox' | 'knowledge' | 'log'>,
   { task, conversation, settings }: Situation,
 ): Promise<Verifier | undefined> {
   const isRequired = conversation.profile.requireVerification ?? settings.REQUIRE_VERIFICATION;
   if (!isRequired || conversation.mode !== 'agent') return undefined;
 
-  const agent = await agents.find(VERIFIER.name).catch((error: Error) => {
+  const agent = await knowledge.agents.find(VERIFIER.name).catch((error: Error) => {
     log.warn(`${error.message} The built-in verifier stands in.`);
     return VERIFIER;
   });

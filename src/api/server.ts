@@ -11,6 +11,8 @@ import { accountRoutes } from './routes/account.ts';
 import { botRoutes, webhookRoute } from './routes/bots.ts';
 import { conversationRoutes } from './routes/conversations.ts';
 import { fileRoutes } from './routes/files.ts';
+import { homeFileRoutes } from './routes/home-files.ts';
+import { memoryRoutes } from './routes/memory.ts';
 import { messageRoutes } from './routes/messages.ts';
 import { peopleRoutes } from './routes/people.ts';
 import { recordRoutes } from './routes/records.ts';
@@ -78,6 +80,8 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   reminderRoutes(route, parts);
   usageRoutes(route, parts);
   fileRoutes(route, parts);
+  memoryRoutes(route, parts);
+  homeFileRoutes(route, parts);
   setupRoutes(route, parts);
   recordRoutes(route, parts);
   botRoutes(route, parts);

@@ -2,6 +2,7 @@ import type { Person } from '../access/people.ts';
 import type { Toolbox } from '../agent/toolbox.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
+import type { Knowledge } from '../knowledge/index.ts';
 import type { Models } from '../models/index.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Change } from '../tasks/change.ts';
@@ -11,6 +12,7 @@ export interface CommandParts {
   models: Models;
   toolbox: Toolbox;
   sandbox: Sandbox;
+  knowledge: Knowledge;
   settings(): Settings;
   /** Those from outside Holdfast. They cannot replace one of its own. */
   furtherCommands?(): Command[];

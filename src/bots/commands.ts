@@ -10,6 +10,7 @@ import { confirm } from './confirm.ts';
 import { clear, compact, conversations, fresh, sandbox } from './conversation-commands.ts';
 import { permissions } from './grants-command.ts';
 import { reminders, timezone } from './reminder-commands.ts';
+import { skillCommand, skills } from './skill-commands.ts';
 import { usage } from './usage-command.ts';
 
 const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, with files if you like: I work in a sandbox of our own and send you the result.
@@ -55,6 +56,7 @@ const commands: Command[] = [
   pin,
   permissions,
   listen,
+  skills,
   {
     name: 'help',
     description: 'List the commands',
@@ -96,7 +98,7 @@ export function findCommand(typed: string, context: CommandContext): Command | u
 
 /** A command that throws a `Problem` has to do so before it changes anything. */
 export async function runCommand(typed: Typed, context: CommandContext): Promise<string | Outgoing | undefined> {
-  const command = findCommand(typed.name, context);
+  const command = findCommand(typed.name, context) ?? (await skillCommand(typed.name, context));
   const argument = typed.argument.trim();
   if (!command) return `There is no command /${plain(typed.name.toLowerCase())}.\n\n${listCommands(context)}`;
 

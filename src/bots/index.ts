@@ -3,7 +3,6 @@ import type { BotPolicy } from '../contracts/access.ts';
 import type { Channel } from '../contracts/channel.ts';
 import type { Check } from '../contracts/health.ts';
 import { Problem } from '../contracts/problem.ts';
-import type { Agents } from '../knowledge/agents.ts';
 import type { Announcements } from '../store/announcements.ts';
 import { storedCredentials } from '../store/credentials.ts';
 import { LEASE_MS, type Leases } from '../store/leases.ts';
@@ -17,7 +16,6 @@ const LOOK_EVERY_MS = 1000;
 interface BotParts extends Omit<InboxParts, 'channel' | 'users'> {
   messengers(): Messenger[];
   announcements: Announcements;
-  agents: Agents;
   /** Given where other processes may run the same bots. Each is then listened to by whichever holds its lease. */
   leases?: Leases;
 }
@@ -77,9 +75,9 @@ class Bot {
   }
 
   async #bringUpToDate(spec: BotSpec): Promise<void> {
-    const { tasks, toolbox, agents, settings, log } = this.#parts;
+    const { tasks, toolbox, knowledge, settings, log } = this.#parts;
     if (spec.problem) throw new Problem(spec.problem);
-    const policy = await policyOf(spec, directGate(settings(), toolbox.allNames()), agents);
+    const policy = await policyOf(spec, directGate(settings(), toolbox.allNames()), knowledge.agents);
     const stored = JSON.stringify([spec.users, spec.life, policy]);
     if (stored !== this.#stored) await storePolicy(tasks, spec, policy);
     this.#stored = stored;

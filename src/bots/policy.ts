@@ -33,7 +33,14 @@ export async function policyOf(
   agents: Agents,
 ): Promise<BotPolicy> {
   const agent = persona ? await agents.find(persona) : undefined;
-  return { persona: agent?.persona, model: model ?? agent?.model, tools: tools ?? agent?.tools, direct, home };
+  return {
+    persona: agent?.persona,
+    personaName: agent?.name,
+    model: model ?? agent?.model,
+    tools: tools ?? agent?.tools,
+    direct,
+    home,
+  };
 }
 
 export async function admit(tasks: Tasks, specs: BotSpec[], log: Logger): Promise<void> {

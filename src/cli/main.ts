@@ -2,6 +2,7 @@
 
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { isExplained } from './errors.ts';
+import { addKnowledgeCommands } from './knowledge-options.ts';
 import { addReminderCommands } from './reminder-options.ts';
 import type { Listing, TaskCommands } from './tasks.ts';
 
@@ -66,6 +67,7 @@ for (const [name, description] of [
 }
 
 addReminderCommands(program, globalFlags);
+addKnowledgeCommands(program, globalFlags);
 
 const setup = program.command('setup').description('install optional parts');
 

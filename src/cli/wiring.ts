@@ -6,6 +6,7 @@ import { inviteAgain } from '../access/accounts.ts';
 import { ensureOwner } from '../access/people.ts';
 import { openPermissions } from '../access/permissions/index.ts';
 import { builtInHooks } from '../agent/hooks/index.ts';
+import { startDueLearning } from '../agent/learning/due.ts';
 import { createToolbox } from '../agent/toolbox.ts';
 import { createTurns } from '../agent/turns.ts';
 import { createVet } from '../agent/vetting.ts';
@@ -16,8 +17,8 @@ import { builtInMessengers } from '../bots/messengers.ts';
 import { managerHome } from '../bots/telegram/bots.ts';
 import type { ServiceRole } from '../config/cluster-settings.ts';
 import { taskQueueOf } from '../contracts/workflows.ts';
-import { openAgents } from '../knowledge/agents.ts';
 import { briefChat } from '../knowledge/chat-briefing.ts';
+import { openKnowledge } from '../knowledge/index.ts';
 import { openModels } from '../models/index.ts';
 import { answers, checkHealth, type Probe } from '../ops/health.ts';
 import { openSandbox } from '../sandbox/index.ts';
@@ -83,7 +84,11 @@ export async function wire(
 
   const tasks = stack.adopt(await openTasks({ db, workflows, sandbox, home, settings, log }), close);
   servers.temporal.onEmptied?.(tasks.sweepSoon);
-  const agents = openAgents(home);
+  const onSweep = () => startDueLearning(db, workflows, settings());
+  const knowledge = stack.adopt(
+    openKnowledge({ db, home, ownerId: owner.id, models, sandbox, settings, mask: secrets.mask, onSweep, log }),
+    close,
+  );
   const vision = createVision(db, models);
   const guard = createGuard(() => settings().WEB_ALLOWED_HOSTS);
   const browsers = stack.adopt(openBrowsers({ db, settings, guard, log }), close);
@@ -101,7 +106,7 @@ export async function wire(
     hooks: builtInHooks,
   };
   const families = builtInFamilies({
-    agents,
+    knowledge,
     managing,
     settings,
     media: { settings, vision, guard },
@@ -118,7 +123,7 @@ export async function wire(
       models,
       toolbox,
       sandbox,
-      agents,
+      knowledge,
       settings,
       announcements,
       log,
@@ -132,8 +137,8 @@ export async function wire(
     sandbox,
     toolbox,
     hooks: builtInHooks,
-    briefers: [agents.brief, briefChat(db), briefOnZone(db)],
-    agents,
+    briefers: [...knowledge.briefers, briefChat(db), briefOnZone(db)],
+    knowledge,
     permissions,
     settings,
     channel,
@@ -176,6 +181,7 @@ export async function wire(
     toolbox,
     bots,
     managing,
+    knowledge,
     temporal,
     health,
     log,

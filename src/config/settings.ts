@@ -6,6 +6,7 @@ import { agentSettings } from './agent-settings.ts';
 import { clusterSettings } from './cluster-settings.ts';
 import { choice, flag, integer, secret, text, url } from './fields.ts';
 import { mediaSettings } from './media-settings.ts';
+import { memorySettings } from './memory-settings.ts';
 import { modelSettings } from './model-settings.ts';
 import { reminderSettings } from './reminder-settings.ts';
 import { sandboxSettings } from './sandbox-settings.ts';
@@ -79,6 +80,7 @@ export const sections = {
   Models: modelSettings,
   'Context, cost and limits': agentSettings,
   Reminders: reminderSettings,
+  Memory: memorySettings,
   Sandbox: sandboxSettings,
   'Web, browser and uploads': webSettings,
   'Voice and speech': mediaSettings,
@@ -93,6 +95,7 @@ export const fields = {
   ...modelSettings,
   ...agentSettings,
   ...reminderSettings,
+  ...memorySettings,
   ...sandboxSettings,
   ...webSettings,
   ...mediaSettings,

@@ -74,11 +74,17 @@ export interface Gate {
 }
 
 /** A profile as it holds in one conversation, with everything else that limits the tools there. */
-export type EffectiveProfile = Omit<Profile, 'allowedTools' | 'blockedTools'> & { gates: Gate[] };
+export type EffectiveProfile = Omit<Profile, 'allowedTools' | 'blockedTools'> & {
+  gates: Gate[];
+  /** The named agent that its bot speaks as. */
+  personaName?: string;
+};
 
 /** What a bot's settings make of its chats. */
 export interface BotPolicy {
   persona?: string;
+  /** The named agent that `persona` comes from. */
+  personaName?: string;
   model?: string;
   tools?: string[];
   /** For chats with one person. */

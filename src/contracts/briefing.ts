@@ -1,4 +1,4 @@
-import type { Profile } from './access.ts';
+import type { EffectiveProfile } from './access.ts';
 
 /** Whom a briefing is for. */
 export interface Audience {
@@ -6,7 +6,7 @@ export interface Audience {
   conversationId: string;
   personId: string;
   profileName: string;
-  profile: Profile;
+  profile: EffectiveProfile;
   isSubAgent: boolean;
   /** Others read along, so nothing private to one person belongs there. */
   isGroup: boolean;

@@ -55,3 +55,7 @@ export type CallVerdict = Births &
   );
 
 export type DeliveryVerdict = { kind: 'drained' } | { kind: 'wait'; untilMs: number };
+
+/** What can be learnt from a conversation that has ended, in the order in which it is. */
+export const LESSONS = ['extraction', 'reflection', 'consolidation'] as const;
+export type Lesson = (typeof LESSONS)[number];

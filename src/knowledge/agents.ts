@@ -1,13 +1,11 @@
-// Named agents: agents/<name>/AGENT.md in the home folder. They are read at each use, so an edit needs no restart.
-import { globSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+// Named agents: agents/<name>/AGENT.md in the home folder. An edit needs no restart.
+import { join } from 'node:path';
 import { z } from 'zod';
-import type { Briefer } from '../contracts/briefing.ts';
+import type { Briefer, Briefings } from '../contracts/briefing.ts';
 import { Problem } from '../contracts/problem.ts';
-import { readFrontMatter } from './front-matter.ts';
+import { ModelName, parseFields, readFrontMatter, ToolList } from './front-matter.ts';
+import { openShelf, type Parsed } from './shelf.ts';
 import { VERIFIER } from './verifier.ts';
-
-const MAX_BYTES = 100_000;
 
 export interface NamedAgent {
   name: string;
@@ -18,61 +16,44 @@ export interface NamedAgent {
   tools?: string[];
 }
 
-const Fields = z.object({
-  description: z.string().trim().default(''),
-  model: z.string().trim().optional(),
-  tools: z.union([z.array(z.string()), z.string().transform((list) => list.split(/[\s,]+/))]).default([]),
-});
+const Fields = z.object({ description: z.string().trim().default(''), model: ModelName, tools: ToolList });
 
-async function readAgent(name: string, path: string): Promise<NamedAgent> {
-  if (statSync(path).size > MAX_BYTES) throw new Problem(`It is larger than ${MAX_BYTES / 1000} KB.`);
-  const { fields, body } = await readFrontMatter(readFileSync(path));
-  const parsed = Fields.safeParse(fields);
-  if (!parsed.success) throw new Problem(z.prettifyError(parsed.error));
-
-  const { description, model } = parsed.data;
-  const tools = parsed.data.tools.filter(Boolean).map((tool) => tool.trim());
-  return {
-    name,
-    description,
-    persona: body,
-    model: (model !== 'inherit' && model) || undefined,
-    tools: tools.length ? tools : undefined,
-  };
+async function parse(name: string, text: string): Promise<NamedAgent> {
+  const document = await readFrontMatter(text);
+  return { name, ...parseFields(Fields, document), persona: document.body };
 }
+
+const unusable = (name: string, fault: string) => `agents/${name}/AGENT.md cannot be used. ${fault}`;
 
 export type Agents = ReturnType<typeof openAgents>;
 
 export function openAgents(home: string) {
-  function paths(): Map<string, string> {
-    const found = globSync('*/[Aa][Gg][Ee][Nn][Tt].[Mm][Dd]', { cwd: join(home, 'agents') }).sort();
-    return new Map(found.map((path) => [basename(dirname(path)).toLowerCase(), join(home, 'agents', path)]));
-  }
+  const shelf = openShelf(join(home, 'agents'), { head: 'AGENT.md', noun: 'agent', parse });
 
-  const names = () => [...new Set([...paths().keys(), VERIFIER.name])];
+  async function all(): Promise<(Parsed<NamedAgent> & { name: string })[]> {
+    const own = await shelf.entries();
+    return own.some(({ name }) => name === VERIFIER.name) ? own : [...own, { name: VERIFIER.name, item: VERIFIER }];
+  }
 
   /** Throws a `Problem` for one that does not exist or cannot be read. */
   async function find(typed: string): Promise<NamedAgent> {
-    const name = typed.toLowerCase();
-    const path = paths().get(name);
-    if (!path && name === VERIFIER.name) return VERIFIER;
-    if (!path) throw new Problem(`There is no agent "${typed}". The agents are: ${names().join(', ')}.`);
-    return readAgent(name, path).catch((error: Error) => {
-      throw new Problem(`agents/${name}/AGENT.md cannot be used. ${error.message}`);
-    });
+    const agents = await all();
+    const found = agents.find(({ name }) => name === typed.toLowerCase());
+    if (!found) {
+      throw new Problem(`There is no agent "${typed}". The agents are: ${agents.map(({ name }) => name).join(', ')}.`);
+    }
+    if (!found.item) throw new Problem(unusable(found.name, found.fault));
+    return found.item;
   }
 
-  const brief: Briefer = async ({ isSubAgent }): Promise<Record<string, string>> => {
+  const brief: Briefer = async ({ isSubAgent }): Promise<Briefings> => {
     if (isSubAgent) return {};
-    const lines = names().map(async (name) => {
-      const about = await find(name).then(
-        ({ description }) => description,
-        ({ message }: Error) => message,
-      );
+    const lines = (await all()).map(({ name, item, fault }) => {
+      const about = item ? item.description : unusable(name, fault);
       return `- ${name}: ${about.replace(/\s+/g, ' ').slice(0, 300)}`;
     });
-    return { 'list of agents': ['# Agents for invoke_agent', ...(await Promise.all(lines))].join('\n') };
+    return { 'list of agents': ['# Agents for invoke_agent', ...lines].join('\n') };
   };
 
-  return { names, find, brief };
+  return { shelf, find, brief };
 }

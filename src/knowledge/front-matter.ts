@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { Problem } from '../contracts/problem.ts';
 
 export interface Document {
@@ -8,16 +9,18 @@ export interface Document {
 
 /** Descriptions are prose, and people leave their colons unquoted. Other agents' loaders let them. */
 function quoteProse(yaml: string): string {
-  return yaml.replace(
-    /^([\w-]+):[ \t]+([^\s"'[{|>].*?(?:: | #).*?)\s*$/gm,
-    (_, key, value) => `${key}: ${JSON.stringify(value)}`,
-  );
+  // A hint such as `[path] [depth]` is no YAML either, and we have no use for it.
+  return yaml
+    .replace(/^argument-hint:[ \t]*\[.*$/gm, '')
+    .replace(
+      /^([\w-]+):[ \t]+([^\s"'[{|>].*?(?:: | #).*?)\s*$/gm,
+      (_, key, value) => `${key}: ${JSON.stringify(value)}`,
+    );
 }
 
 /** Splits a Markdown file into its YAML front matter, if it has any, and the rest. */
-export async function readFrontMatter(bytes: Uint8Array): Promise<Document> {
-  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n').trim();
-  if (text.includes('\0')) throw new Problem('It is not UTF-8 text. Save it as that.');
+export async function readFrontMatter(markdown: string): Promise<Document> {
+  const text = markdown.trim();
   if (!text.startsWith('---')) return { fields: {}, body: text };
 
   const [, header, body = ''] = /^---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(text) ?? [];
@@ -33,4 +36,23 @@ export async function readFrontMatter(bytes: Uint8Array): Promise<Document> {
     throw new Problem('Write its front matter as "name: value" lines.');
   const entries = Object.entries({ ...fields }).map(([key, value]) => [key.toLowerCase(), value]);
   return { fields: Object.fromEntries(entries), body: body.trim() };
+}
+
+/** As a YAML list or on one line. Undefined if it names none. */
+export const ToolList = z
+  .union([z.array(z.string()), z.string().transform((list) => list.split(/[\s,]+/))])
+  .default([])
+  .transform((list) => list.map((tool) => tool.trim()).filter(Boolean))
+  .transform((list) => (list.length > 0 ? list : undefined));
+
+export const ModelName = z
+  .string()
+  .trim()
+  .optional()
+  .transform((model) => (model !== 'inherit' && model) || undefined);
+
+export function parseFields<Schema extends z.ZodType>(schema: Schema, { fields }: Document): z.output<Schema> {
+  const parsed = schema.safeParse(fields);
+  if (!parsed.success) throw new Problem(z.prettifyError(parsed.error));
+  return parsed.data;
 }

@@ -4,6 +4,7 @@ import type { Attachment } from '../contracts/channel.ts';
 import type { Delegate, GoalStep } from '../contracts/delegation.ts';
 import type { EventBody } from '../contracts/events.ts';
 import type { Check } from '../contracts/health.ts';
+import type { Supplement } from '../contracts/knowledge.ts';
 import type { AuditEntry, RecordKind } from '../contracts/records.ts';
 import type {
   ChatMode,
@@ -17,6 +18,8 @@ import type {
 } from '../contracts/tasks.ts';
 import type { AssistantText, CallRequest, CallResult, Image, Prompt, UserTurn } from '../contracts/transcript.ts';
 import type { ContextSize } from '../contracts/usage.ts';
+import type { Lesson } from '../contracts/workflows.ts';
+import type { KnowledgeTables } from './knowledge-tables.ts';
 import type { ReminderTables } from './reminder-tables.ts';
 
 declare const encodes: unique symbol;
@@ -39,7 +42,7 @@ type OptionalJson<Value> = ColumnType<Value | null, Encoded<Value> | null | unde
 /** The model `closed` its browser itself. Any other end is `lost`. */
 export type ScreenState = 'open' | 'closed' | 'lost';
 
-export interface Tables extends ReminderTables {
+export interface Tables extends KnowledgeTables, ReminderTables {
   /** One row. `claimed` is set once a home folder has the same id; `seenAt` is when a service last ran. */
   install: { id: string; claimed: boolean; seenAt: Generated<Date> };
   people: {
@@ -186,6 +189,7 @@ export interface Tables extends ReminderTables {
     /** For the model, a line on what became of each attachment. Null until they are fetched. */
     fileNotes: OptionalJson<string[]>;
     images: OptionalJson<Image[]>;
+    supplement: OptionalJson<Supplement>;
     /** Its place in the transcript. Null while it is unread. */
     turn: number | null;
     createdAt: Generated<Date>;
@@ -282,7 +286,7 @@ export interface Tables extends ReminderTables {
     chatId: string;
     personId: string;
     route: string;
-    purpose: 'step' | 'compaction' | 'scout' | 'vision';
+    purpose: 'step' | 'compaction' | 'scout' | 'vision' | Lesson;
     inputTokens: number;
     cachedTokens: number;
     outputTokens: number;

@@ -55,7 +55,7 @@ export async function addPart(change: Change, first: Stored, part: Submission): 
 export async function reword(db: Db, { id }: Stored, text: string): Promise<void> {
   await db
     .updateTable('inputs')
-    .set({ text: withoutNul(text) })
+    .set({ text: withoutNul(text), supplement: null })
     .where('id', '=', id)
     .execute();
 }

@@ -17,11 +17,16 @@ import { say } from './outbox.ts';
 import { setMarks } from './pause.ts';
 import { answerRun } from './reminders/endings.ts';
 import { reopenTask } from './reopen.ts';
-import { appendNotice, insertTurn, notice, takeInputs, unreadInputs } from './transcript.ts';
+import { awaitingSupplements } from './supplements.ts';
+import { appendNotice, type Input, insertTurn, notice, takeInputs, unreadInputs } from './transcript.ts';
 import { type Charge, countWork, spendingIn } from './usage.ts';
 
-/** The workflow's next move, or the activity's own: to ask the model, or to fail for a cause that holds no content. */
-type Move = Next | { kind: 'ask'; task: Task } | { kind: 'fail'; cause: string };
+/** The workflow's next move, or the activity's own: to recall, to ask the model, or to fail for a cause that holds no content. */
+type Move =
+  | Next
+  | { kind: 'supplement'; task: Task; inputs: Input[] }
+  | { kind: 'ask'; task: Task }
+  | { kind: 'fail'; cause: string };
 
 /** Works out what is next for a task. If that is a model request, unread input has joined the transcript. */
 export async function beginStep(change: Change, taskId: string, runId: string): Promise<Move> {
@@ -48,6 +53,8 @@ export async function beginStep(change: Change, taskId: string, runId: string): 
   const untilMs = Math.max(0, ...inputs.map(({ completeAt }) => completeAt?.getTime() ?? 0));
   if (untilMs > Date.now()) return { ...(await sleep(change, taskId)), untilMs };
   if (inputs.some((input) => input.attachments && !input.fileNotes)) return { kind: 'fetch' };
+  const bare = await awaitingSupplements(db, task, inputs);
+  if (bare.length > 0) return { kind: 'supplement', task, inputs: bare };
   await takeInputs(db, task, inputs);
   if (task.steps === 0 && inputs.length === 0 && (await hasNothingToDo(change, task))) return finish(change, task);
   return { kind: 'ask', task };

@@ -137,7 +137,7 @@ export async function takeInputs(db: Db, task: Task, inputs: Input[]): Promise<v
   for (const input of inputs) {
     const turn = await appendTurn(db, task, {
       role: 'user',
-      text: renderInput(input),
+      text: [renderInput(input), input.supplement?.text].filter(Boolean).join('\n\n'),
       images: input.images ?? undefined,
     });
     await db.updateTable('inputs').set({ turn, images: null }).where('id', '=', input.id).execute();

@@ -97,6 +97,12 @@ export function connectWorkflows(connection: ConnectionLike, { namespace, taskQu
       await start('job', jobId, { jobId }, { staticSummary, workflowIdConflictPolicy: 'USE_EXISTING' });
     },
 
+    async learnFrom(conversationId: string): Promise<void> {
+      const staticSummary = 'Learns from a conversation that has ended';
+      const options = { staticSummary, workflowIdConflictPolicy: 'USE_EXISTING' } as const;
+      await start('learning', conversationId, { conversationId }, options);
+    },
+
     async ping(): Promise<void> {
       await client.withDeadline(Date.now() + PING_DEADLINE_MS, () =>
         client.workflowService.describeNamespace({ namespace }),

@@ -1,9 +1,8 @@
 import type { Settings } from '../config/settings.ts';
-import type { Agents } from '../knowledge/agents.ts';
+import type { Knowledge } from '../knowledge/index.ts';
 import type { Browsers } from './browser/browsers.ts';
 import { browserFamily } from './browser/index.ts';
 import { catalogTools } from './catalog.ts';
-import { compress } from './compress.ts';
 import { delegation } from './delegation/index.ts';
 import { fileTools } from './files/index.ts';
 import { jobTools } from './jobs.ts';
@@ -11,8 +10,10 @@ import type { ManagerParts } from './manager/desk.ts';
 import { manager } from './manager/index.ts';
 import { agentsMdTools } from './manager/records.ts';
 import { type MediaParts, mediaTools } from './media/index.ts';
+import { memoryFamily } from './memory.ts';
 import { askUser, sendMessage, wait } from './people.ts';
 import { reminderFamily } from './reminders.ts';
+import { selfFamily } from './self/index.ts';
 import { type SendingParts, sendFileToUser } from './send-file.ts';
 import { executeCommand } from './shell.ts';
 import { writeTodos } from './todos.ts';
@@ -21,7 +22,7 @@ import { webFamily } from './web/index.ts';
 import type { PageParts } from './web/pages.ts';
 
 export interface ToolParts {
-  agents: Agents;
+  knowledge: Knowledge;
   managing: ManagerParts;
   media: MediaParts;
   web: PageParts & { browsers: Browsers };
@@ -30,19 +31,20 @@ export interface ToolParts {
 }
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export function builtInFamilies({ agents, managing, media, web, sending, settings }: ToolParts): Family[] {
+export function builtInFamilies({ knowledge, managing, media, web, sending, settings }: ToolParts): Family[] {
   return [
     { name: 'Shell', core: [executeCommand] },
     { name: 'Jobs', rest: jobTools },
     { name: 'Files', core: [...fileTools, sendFileToUser(sending)] },
     { name: 'Plan', core: [writeTodos] },
     { name: 'People', core: [askUser], rest: [sendMessage, wait] },
-    delegation(agents),
+    delegation(knowledge.agents),
     reminderFamily(settings),
     { name: 'Media', rest: mediaTools(media) },
     webFamily(web),
     browserFamily(web),
-    { name: 'Memory', rest: [compress] },
+    memoryFamily(knowledge.memory),
+    selfFamily(knowledge),
     { name: 'Chat', rest: agentsMdTools(managing) },
     manager(managing),
     { name: 'Catalog', core: catalogTools },

@@ -1,10 +1,11 @@
 import { dollars, tokenCount } from '../../client/wording.ts';
+import type { AgentSettings } from '../../config/agent-settings.ts';
 import type { Marks } from '../../contracts/tasks.ts';
 import type { Spending } from '../../contracts/usage.ts';
-import { rootOf } from '../../tasks/chats.ts';
+import type { Db } from '../../store/database.ts';
+import { rootOf, type Task } from '../../tasks/chats.ts';
 import { spendingOf, startOfDay } from '../../tasks/usage.ts';
-import type { Situation } from '../situation.ts';
-import type { Hook, StepAids } from './hook.ts';
+import type { Hook } from './hook.ts';
 import { reportOn } from './report.ts';
 
 const TOKENS = {
@@ -25,13 +26,12 @@ interface Breach {
   grant: Marks;
 }
 
-async function breaches(situation: Situation, { db }: StepAids): Promise<Breach[]> {
-  const { settings } = situation;
+async function breaches(db: Db, spender: Task, settings: AgentSettings): Promise<Breach[]> {
   const caps = CAPS.filter(({ setting }) => settings[setting] !== undefined);
   if (caps.length === 0) return [];
 
   // A tree spends as one task, and is granted more as one.
-  const task = await rootOf(db, situation.task);
+  const task = await rootOf(db, spender);
   const today = startOfDay();
   const [byTask, byAll] = await Promise.all([spendingOf(db, { rootId: task.id }), spendingOf(db, {}, today)]);
   const found = caps.flatMap(({ setting, daily, measure }): Breach[] => {
@@ -55,12 +55,16 @@ async function breaches(situation: Situation, { db }: StepAids): Promise<Breach[
   return isBlind ? [...found, { reason: blind, grant: { unpriced: 1 } }] : found;
 }
 
+export async function isOverCaps(db: Db, task: Task, settings: AgentSettings): Promise<boolean> {
+  return (await breaches(db, task, settings)).length > 0;
+}
+
 /** Checked before each model request. Only the button agrees to more: a message does not. */
 export const spendingCaps: Hook = {
   name: 'spending_caps',
   always: true,
-  async beforeStep(situation, aids) {
-    const found = await breaches(situation, aids);
+  async beforeStep(situation, { db }) {
+    const found = await breaches(db, situation.task, situation.settings);
     if (found.length === 0) return undefined;
     const reason = found.map((breach) => breach.reason).join(' ');
     return {

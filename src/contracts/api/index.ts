@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { accountEndpoints } from './accounts.ts';
 import { conversationEndpoints } from './conversations.ts';
+import { knowledgeEndpoints } from './knowledge.ts';
 import { managingEndpoints } from './managing.ts';
 import { reminderEndpoints } from './reminders.ts';
 import { setupEndpoints } from './setup.ts';
@@ -12,6 +13,7 @@ export const endpoints = {
   ...workEndpoints,
   ...managingEndpoints,
   ...reminderEndpoints,
+  ...knowledgeEndpoints,
   ...setupEndpoints,
 };
 

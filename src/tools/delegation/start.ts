@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { inLayers } from '../../client/goals.ts';
 import { GoalStep } from '../../contracts/delegation.ts';
-import type { Agents } from '../../knowledge/agents.ts';
+import type { Agents, NamedAgent } from '../../knowledge/agents.ts';
 import { readTask } from '../../tasks/chats.ts';
 import { assureRoomInTree, delegateTo, type Order } from '../../tasks/children/delegate.ts';
 import { describeChild } from '../../tasks/children/report.ts';
 import { readChild } from '../../tasks/children/tree.ts';
 import { MAX_RUNNING_CHILDREN } from '../../tasks/lifecycle.ts';
 import { taskThatTook } from '../../tasks/submit.ts';
-import { defineTool, failure } from '../tool.ts';
+import { type Atomic, defineTool, failure, type ToolContext } from '../tool.ts';
 import { awaitReports } from './follow.ts';
 import { standingFor } from './orders.ts';
 import { findAgent } from './personas.ts';
@@ -50,6 +50,28 @@ export function spawnSubAgents(agents: Agents) {
   });
 }
 
+/** Gives an agent a task, and makes its report the call's result. A call that runs again finds the same child. */
+export async function reportOf(
+  context: ToolContext,
+  task: string,
+  findAgent: () => Promise<NamedAgent>,
+): Promise<Atomic> {
+  const { call } = context;
+  const sourceId = `call/${call.id}`;
+  const earlier = await taskThatTook(context.tasks.db, sourceId);
+  if (earlier) return async (change) => awaitReports(change, call, [await readChild(change.db, earlier)]);
+
+  const agent = await findAgent();
+  const standing = await standingFor(context, { agent });
+  return async (change) => {
+    if (await taskThatTook(change.db, sourceId)) return { waiting: true };
+    const parent = await readTask(change.db, call.taskId);
+    await assureRoomInTree(change.db, parent, 1);
+    const order = { ...standing, request: task, label: `${agent.name}: ${task}`, sourceId };
+    return awaitReports(change, call, [await delegateTo(change, parent, order)]);
+  };
+}
+
 export function invokeAgent(agents: Agents) {
   return defineTool({
     name: 'invoke_agent',
@@ -58,26 +80,7 @@ export function invokeAgent(agents: Agents) {
     alone: true,
     input: z.object({ agent: z.string().max(100), task: Text }),
     subject: ({ agent, task }) => `${agent}: ${task}`,
-    async run({ agent, task }, context) {
-      const { call } = context;
-      const sourceId = `call/${call.id}`;
-      const earlier = await taskThatTook(context.tasks.db, sourceId);
-      if (earlier) return async (change) => awaitReports(change, call, [await readChild(change.db, earlier)]);
-
-      const standing = await standingFor(context, { agent: await findAgent(agents, agent, context) });
-      return async (change) => {
-        if (await taskThatTook(change.db, sourceId)) return { waiting: true };
-        const parent = await readTask(change.db, call.taskId);
-        await assureRoomInTree(change.db, parent, 1);
-        const child = await delegateTo(change, parent, {
-          ...standing,
-          request: task,
-          label: `${agent}: ${task}`,
-          sourceId,
-        });
-        return awaitReports(change, call, [child]);
-      };
-    },
+    run: ({ agent, task }, context) => reportOf(context, task, () => findAgent(agents, agent, context)),
   });
 }
 

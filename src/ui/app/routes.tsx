@@ -9,6 +9,7 @@ import { useSession } from './session.tsx';
 
 const Account = lazy(() => import('../pages/account/index.tsx'));
 const Join = lazy(() => import('../pages/join/index.tsx'));
+const Knowledge = lazy(() => import('../pages/knowledge/index.tsx'));
 const People = lazy(() => import('../pages/people/index.tsx'));
 const Reminders = lazy(() => import('../pages/reminders/index.tsx'));
 const Settings = lazy(() => import('../pages/settings/index.tsx'));
@@ -26,6 +27,7 @@ const PAGES: Partial<Record<string, { show(id: string): ReactNode; admins?: bool
   '/tasks/:id': { show: (id) => <Tasks id={id} /> },
   '/reminders': { show: () => <Reminders /> },
   '/reminders/:id': { show: (id) => <Reminders id={id} /> },
+  '/knowledge': { show: () => <Knowledge /> },
   '/usage': { show: () => <Usage /> },
   '/files/:id': { show: (id) => <Workspace chatId={id} /> },
   '/account': { show: () => <Account /> },

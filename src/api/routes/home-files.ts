@@ -1,0 +1,87 @@
+// The hand-written files of the home folder: skills, named agents and soul files.
+import type { Person } from '../../access/people.ts';
+import type { SoulFileName } from '../../contracts/knowledge.ts';
+import type { Shelf } from '../../knowledge/shelf.ts';
+import type { SoulFile } from '../../knowledge/soul.ts';
+import type { ApiParts } from '../parts.ts';
+import { found, Refusal } from '../refusal.ts';
+import type { Router } from '../router.ts';
+
+function shelfRoutes(route: Router, path: 'skills' | 'agents', shelf: Shelf, mask: ApiParts['mask']): void {
+  async function existing(name: string): Promise<string> {
+    const entry = (await shelf.entries()).find((other) => other.name === name.toLowerCase());
+    return found(entry, path.slice(0, -1)).name;
+  }
+
+  route(`GET /${path}`, async () =>
+    (await shelf.entries()).map(({ name, item, fault }) => ({
+      name,
+      description: item?.description ?? '',
+      model: item?.model ?? null,
+      fault: fault ?? null,
+    })),
+  );
+
+  route(`GET /${path}/:name`, async ({ params, person }) => {
+    const name = await existing(params.name);
+    const text = shelf.read(name);
+    return { text: person.role === 'admin' ? text : mask(text), files: shelf.filesOf(name) };
+  });
+
+  route(`POST /${path}/:name`, async ({ params, body }) => {
+    await shelf.write(params.name, body.text);
+    return {};
+  });
+
+  route(`DELETE /${path}/:name`, async ({ params }) => {
+    shelf.remove(await existing(params.name));
+    return {};
+  });
+}
+
+type AskedOfSoul = { person: Person; params: { name: SoulFileName }; query: { persona?: string } };
+
+export function homeFileRoutes(route: Router, { tasks, knowledge: { soul, skills, agents }, mask }: ApiParts): void {
+  shelfRoutes(route, 'skills', skills.shelf, mask);
+  shelfRoutes(route, 'agents', agents.shelf, mask);
+
+  const isWritable = ({ person, params }: AskedOfSoul) => params.name === 'USER.md' || person.role === 'admin';
+  const fileOf = ({ person, params, query }: AskedOfSoul): SoulFile => ({
+    ...params,
+    personId: person.id,
+    persona: query.persona,
+  });
+
+  function describe(asked: AskedOfSoul, backup?: number) {
+    const file = fileOf(asked);
+    const text = soul.read(file, backup);
+    return { text: isWritable(asked) ? text : mask(text), backups: soul.backups(file).map((at) => at.toISOString()) };
+  }
+
+  function writable(asked: AskedOfSoul): SoulFile {
+    if (!isWritable(asked)) throw new Refusal(403, `Only an admin can change ${asked.params.name}.`);
+    return fileOf(asked);
+  }
+
+  route('GET /soul', async () => {
+    const profiles = await tasks.db
+      .selectFrom('records')
+      .select('key as name')
+      .where('kind', '=', 'profile')
+      .where('key', '!=', 'default')
+      .execute();
+    return { personas: [...new Set([...profiles.map(({ name }) => name.toLowerCase()), ...soul.personas()])].sort() };
+  });
+
+  route('GET /soul/:name', async (asked) => describe(asked, asked.query.backup));
+
+  route('POST /soul/:name', async (asked) => {
+    soul.write(writable(asked), asked.body.text);
+    return describe(asked);
+  });
+
+  route('POST /soul/:name/revert', async (asked) => {
+    soul.revert(writable(asked), asked.body.backup);
+    return describe(asked);
+  });
+}

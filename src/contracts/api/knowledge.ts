@@ -1,0 +1,156 @@
+import { z } from 'zod';
+import { MAX_FACT_CHARS, Metadata, PassageKind, SOUL_FILES } from '../knowledge.ts';
+import { ById, Done, type EndpointTable, Line, Moment, Paging, pageOf } from './endpoint.ts';
+
+export const Passage = z.object({
+  id: z.uuid(),
+  kind: PassageKind,
+  /** A file's path, a conversation's title, or how a fact came to be known. */
+  source: z.string(),
+  text: z.string(),
+  metadata: Metadata,
+  createdAt: Moment,
+});
+export type Passage = z.infer<typeof Passage>;
+
+/** Left out, the memory is the caller's own. Nobody can reach another person's. */
+const InMemory = z.object({ chatId: z.uuid().optional().describe('A group chat, for its shared memory.') });
+const Source = Line(500).min(1);
+const Tags = Metadata.refine((tags) => JSON.stringify(tags).length <= 4000, 'Keep metadata under 4,000 characters.');
+
+const NewPassage = z
+  .object({
+    text: z.string().refine((text) => text.trim(), 'Give some text.'),
+    kind: z.enum(['document', 'fact']).default('document'),
+    source: Source.optional(),
+    metadata: Tags.optional(),
+  })
+  .refine(({ kind, text }) => kind !== 'fact' || text.length <= MAX_FACT_CHARS, 'A fact has up to 2,000 characters.');
+
+const Name = z.object({ name: Line(100).min(1) });
+const Text = z.object({ text: z.string() });
+
+export const ShelfEntry = z.object({
+  name: z.string(),
+  description: z.string(),
+  model: z.string().nullable(),
+  /** Why it is skipped. */
+  fault: z.string().nullable(),
+});
+export type ShelfEntry = z.infer<typeof ShelfEntry>;
+
+const ShelfItem = Text.extend({ files: z.array(z.string()) });
+
+const OfSoul = {
+  params: z.object({ name: z.enum(SOUL_FILES) }),
+  query: z.object({ persona: Line(100).min(1).optional().describe("For that profile's own SOUL.md.") }),
+};
+const Backup = z.coerce.number<number>().int().min(1).max(4);
+export const SoulText = Text.extend({ backups: z.array(Moment).describe('Backup 1, the latest, is first.') });
+export type SoulText = z.infer<typeof SoulText>;
+
+export const knowledgeEndpoints = {
+  'GET /memory': {
+    summary: 'Describe a memory and its indexes',
+    query: InMemory,
+    response: z.object({
+      counts: z.record(PassageKind, z.number()),
+      embedder: z.string().nullable(),
+      /** Passages that cannot be found by meaning yet. */
+      waiting: z.number(),
+      faults: z.array(z.string()),
+      /** The other memories that the caller can open. */
+      groups: z.array(z.object({ chatId: z.uuid(), title: z.string() })),
+    }),
+  },
+  'POST /memory/refresh': {
+    summary: 'Start the indexing and learning that is due now; with `anew`, embed everything again',
+    access: 'admin',
+    body: z.object({ anew: z.boolean().default(false) }),
+    response: Done,
+  },
+  'GET /passages': {
+    summary: 'List what is in a memory',
+    query: Paging.extend({ ...InMemory.shape, kind: PassageKind.optional(), source: Source.optional() }),
+    response: pageOf(Passage),
+  },
+  'POST /passages': {
+    summary: 'Add facts or documents. A long document is cut into several passages',
+    body: InMemory.extend({
+      passages: z.array(NewPassage).min(1).max(1000),
+      replace: z.boolean().default(false).describe('First remove the documents that have these sources.'),
+    }),
+    response: z.object({ ids: z.array(z.uuid()) }),
+    status: 201,
+  },
+  'POST /passages/search': {
+    summary: 'Search a memory by words and by meaning, the best first',
+    body: InMemory.extend({
+      query: z.string().max(4000),
+      limit: z.int().min(1).max(100).default(10),
+      kinds: z.array(PassageKind).min(1).max(4).optional(),
+      source: Source.optional(),
+      metadata: Tags.optional().describe('Each of these must be equal.'),
+      minSimilarity: z.number().min(-1).max(1).optional(),
+    }),
+    response: z.array(Passage.extend({ score: z.number(), similarity: z.number().optional() })),
+  },
+  'PATCH /passages/:id': {
+    summary: 'Reword a passage',
+    params: ById,
+    query: InMemory,
+    body: z.object({ text: z.string().trim().min(1).max(MAX_FACT_CHARS) }),
+    response: Passage,
+  },
+  'DELETE /passages/:id': { summary: 'Forget a passage', params: ById, query: InMemory, response: Done },
+  'DELETE /passages': {
+    summary: 'Forget a whole document',
+    query: InMemory.extend({ source: Source }),
+    response: z.object({ removed: z.number() }),
+  },
+
+  'GET /skills': { summary: "List the home folder's skills", response: z.array(ShelfEntry) },
+  'GET /skills/:name': { summary: "Read a skill's SKILL.md", params: Name, response: ShelfItem },
+  'POST /skills/:name': {
+    summary: "Write a skill's SKILL.md",
+    access: 'admin',
+    params: Name,
+    body: Text,
+    response: Done,
+  },
+  'DELETE /skills/:name': { summary: "Delete a skill's folder", access: 'admin', params: Name, response: Done },
+
+  'GET /agents': { summary: "List the home folder's named agents", response: z.array(ShelfEntry) },
+  'GET /agents/:name': { summary: "Read an agent's AGENT.md", params: Name, response: ShelfItem },
+  'POST /agents/:name': {
+    summary: "Write an agent's AGENT.md",
+    access: 'admin',
+    params: Name,
+    body: Text,
+    response: Done,
+  },
+  'DELETE /agents/:name': { summary: "Delete an agent's folder", access: 'admin', params: Name, response: Done },
+
+  'GET /soul': {
+    summary: 'List the profiles that can have a SOUL.md of their own',
+    response: z.object({ personas: z.array(z.string()) }),
+  },
+  'GET /soul/:name': {
+    summary: "Read a soul file, or a backup of it. USER.md is the caller's own",
+    params: OfSoul.params,
+    query: OfSoul.query.extend({ backup: Backup.optional() }),
+    response: SoulText,
+  },
+  'POST /soul/:name': {
+    summary: 'Replace a soul file, keeping a backup. All but USER.md need an admin',
+    ...OfSoul,
+    body: Text,
+    response: SoulText,
+  },
+  'POST /soul/:name/revert': {
+    summary: 'Bring back a backup of a soul file',
+    ...OfSoul,
+    body: z.object({ backup: Backup.default(1) }),
+    response: SoulText,
+  },
+} satisfies EndpointTable;

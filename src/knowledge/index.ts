@@ -1,0 +1,15 @@
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { openAgents } from './agents.ts';
+import { type MemoryParts, openMemory } from './memory/index.ts';
+import { openSkills } from './skills/index.ts';
+import { openSoul } from './soul.ts';
+
+export type Knowledge = ReturnType<typeof openKnowledge>;
+
+export function openKnowledge(parts: MemoryParts & { sandbox: Sandbox }) {
+  const soul = openSoul(parts);
+  const skills = openSkills(parts);
+  const agents = openAgents(parts.home);
+  const memory = openMemory(parts);
+  return { soul, skills, agents, memory, briefers: [soul.brief, skills.brief, agents.brief], close: memory.close };
+}

@@ -1,0 +1,96 @@
+import { spawn } from 'node:child_process';
+import { addAbortListener, once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { z } from 'zod';
+import type { MemorySettings } from '../../config/memory-settings.ts';
+import { Problem } from '../../contracts/problem.ts';
+import type { Models } from '../../models/index.ts';
+import { ModelError } from '../../models/model.ts';
+import { kill } from '../../sandbox/processes.ts';
+
+const COMMAND_LIMIT_SECS = 300;
+const SHORTEST_CHARS = 100;
+/** The command has no business with the service's keys. */
+const PASSED_ON = ['PATH', 'HOME', 'LANG', 'TMPDIR'];
+
+export interface Embedder {
+  /** Vectors made under different names cannot be compared. */
+  name: string;
+  /** One vector of length 1 for each text. Throws a `ModelError` or a `Problem`. */
+  embed(texts: string[], signal: AbortSignal): Promise<number[][]>;
+}
+
+export interface EmbedderParts {
+  home: string;
+  models: Models;
+  settings(): MemorySettings;
+  mask(text: string): string;
+}
+
+const Answer = z.object({ embeddings: z.array(z.array(z.number())) });
+
+function vectorsIn(output: string): number[][] {
+  try {
+    return Answer.parse(JSON.parse(output.trim().split('\n')[0] ?? '')).embeddings;
+  } catch {
+    throw new Problem('EMBEDDING_COMMAND must print {"embeddings": [[…], …]} as its first line.');
+  }
+}
+
+/** One run for each batch: a line of JSON in, a line of JSON out. */
+async function byCommand(command: string, home: string, texts: string[], signal: AbortSignal): Promise<number[][]> {
+  signal.throwIfAborted();
+  const env = Object.fromEntries(PASSED_ON.map((name) => [name, process.env[name]]));
+  const child = spawn('/bin/sh', ['-c', command], { cwd: home, env, detached: true });
+  const deadline = AbortSignal.timeout(COMMAND_LIMIT_SECS * 1000);
+  using _stopper = addAbortListener(AbortSignal.any([signal, deadline]), () => child.pid && kill(-child.pid));
+  // A command that does not read its input is judged by its exit code.
+  child.stdin.on('error', () => {}).end(`${JSON.stringify({ texts })}\n`);
+
+  const [output, complaints] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+  signal.throwIfAborted();
+  if (deadline.aborted) throw new Problem(`EMBEDDING_COMMAND took longer than ${COMMAND_LIMIT_SECS} s.`);
+  if (child.exitCode === 0) return vectorsIn(output);
+  const why = complaints.trim().split('\n').at(-1)?.slice(0, 300);
+  throw new Problem(`EMBEDDING_COMMAND ended with ${child.exitCode ?? child.signalCode}. ${why}`.trim());
+}
+
+/** Servers refuse a whole batch for one text that is too long for the model. That one is then known by its start. */
+async function byModel(models: Models, route: string, texts: string[], signal: AbortSignal): Promise<number[][]> {
+  try {
+    return await models.embed(route, texts, signal);
+  } catch (error) {
+    const [first = ''] = texts;
+    if (!(error instanceof ModelError && ['Overflow', 'BadRequest'].includes(error.kind))) throw error;
+    if (texts.length === 1 && first.length <= SHORTEST_CHARS) throw error;
+    if (texts.length === 1) return byModel(models, route, [first.slice(0, first.length / 2).toWellFormed()], signal);
+
+    const vectors: number[][] = [];
+    for (const one of texts) vectors.push(...(await byModel(models, route, [one], signal)));
+    return vectors;
+  }
+}
+
+function ofLengthOne(vector: number[]): number[] {
+  const length = Math.hypot(...vector) || 1;
+  return vector.map((value) => value / length);
+}
+
+/** The one that the settings name at this moment, if any. */
+export function currentEmbedder({ home, models, settings, mask }: EmbedderParts): Embedder | undefined {
+  const { EMBEDDING_COMMAND: command, EMBEDDING_MODEL: route } = settings();
+  const name = command ?? route;
+  if (name === undefined) return undefined;
+
+  return {
+    name: mask(name),
+    async embed(given, signal) {
+      const texts = given.map((one) => mask(one).toWellFormed());
+      const vectors = await (command ? byCommand(command, home, texts, signal) : byModel(models, name, texts, signal));
+      if (vectors.length !== texts.length || vectors.some(({ length }) => !length || length !== vectors[0]?.length)) {
+        throw new Problem('The embedder must give one vector for each text, all of the same length.');
+      }
+      return vectors.map(ofLengthOne);
+    },
+  };
+}

@@ -1,0 +1,77 @@
+// Several readers go through each conversation once it is quiet: the index, and the lessons. Each keeps its own place.
+import { sql } from 'kysely';
+import type { Db } from '../../store/database.ts';
+import type { Tables } from '../../store/tables.ts';
+
+type Reader = Tables['readings']['reader'];
+
+export type Unread = Awaited<ReturnType<ReturnType<typeof unreadBy>['execute']>>[number];
+
+export interface Remark {
+  number: number;
+  /** Undefined for the agent. */
+  author?: string;
+  text: string;
+  at: Date;
+}
+
+/** The conversations with no task under way in which `reader` has events to read. */
+export function unreadBy(db: Db, reader: Reader) {
+  const through = sql<number>`coalesce(through, 0)`;
+  return db
+    .selectFrom('conversations')
+    .innerJoin('chats', 'chats.id', 'conversations.chatId')
+    .leftJoin('readings', (join) =>
+      join.onRef('readings.conversationId', '=', 'conversations.id').on('reader', '=', reader),
+    )
+    .select(['conversations.id', 'conversations.title', 'chatId', 'personId', 'isGroup', 'eventCount', 'holdsOutside'])
+    .select([through.as('through'), sql<Reader>`${reader}::text`.as('reader')])
+    .where('parentId', 'is', null)
+    .where('eventCount', '>', through)
+    .where(
+      sql<boolean>`not exists (
+        select from tasks where tasks.conversation_id = conversations.id and state in ('open', 'queued')
+      )`,
+    );
+}
+
+/** False if another attempt has read it meanwhile. Call it in the transaction that stores what came of the reading. */
+export async function markRead(db: Db, { id, reader, through, eventCount }: Unread): Promise<boolean> {
+  const marked = await db
+    .insertInto('readings')
+    .values({ conversationId: id, reader, through: eventCount })
+    .onConflict((conflict) =>
+      conflict
+        .columns(['conversationId', 'reader'])
+        .doUpdateSet({ through: eventCount })
+        .where('readings.through', '=', through),
+    )
+    .returning('through')
+    .executeTakeFirst();
+  return marked !== undefined;
+}
+
+/** What people wrote and the agent answered. `takenBackFrom` is the earliest event that an edit has undone. */
+export async function remarksIn(db: Db, { id, through, eventCount }: Unread) {
+  const events = await db
+    .selectFrom('events')
+    .select(['number', 'body', 'at'])
+    .where('conversationId', '=', id)
+    .where('number', '>', through)
+    .where('number', '<=', eventCount)
+    .where(sql<boolean>`(words is not null or task_id is null)`)
+    .orderBy('number')
+    .execute();
+
+  let remarks: Remark[] = [];
+  let takenBackFrom: number | undefined;
+  for (const { number, body, at } of events) {
+    if (body.type === 'input' && body.kind === 'message')
+      remarks.push({ number, at, author: body.author, text: body.text });
+    if (body.type === 'message' && body.purpose === 'answer') remarks.push({ number, at, text: body.text });
+    if (body.type !== 'rewound') continue;
+    remarks = remarks.filter((remark) => remark.number < body.from);
+    takenBackFrom = Math.min(takenBackFrom ?? body.from, body.from);
+  }
+  return { remarks, takenBackFrom };
+}

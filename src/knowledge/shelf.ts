@@ -1,0 +1,127 @@
+// A folder of folders, each described by one Markdown file: skills/<name>/SKILL.md and agents/<name>/AGENT.md.
+import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import { Problem } from '../contracts/problem.ts';
+import {
+  assureReadable,
+  cacheByStamp,
+  causeOf,
+  findFile,
+  namesIn,
+  readText,
+  stampOf,
+  writeText,
+} from './text-files.ts';
+
+const NEW_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
+const NOT_ITS_OWN = /^(\.git|\.env.*|node_modules|__pycache__|\.DS_Store)$/;
+const MAX_FILES = 2000;
+
+export type Parsed<Item> = { item: Item; fault?: undefined } | { item?: undefined; fault: string };
+export type Entry<Item> = Parsed<Item> & { name: string; folder: string };
+export type Shelf<Item = { description: string; model?: string }> = ReturnType<typeof openShelf<Item>>;
+
+export function parsedBy<Item>(parse: () => Promise<Item>): Promise<Parsed<Item>> {
+  return Promise.try(parse).then(
+    (item) => ({ item }),
+    (error: unknown) => ({ fault: causeOf(error) }),
+  );
+}
+
+export function openShelf<Item>(
+  root: string,
+  { head, noun, parse }: { head: string; noun: string; parse(name: string, text: string): Promise<Item> },
+) {
+  const cached = cacheByStamp<Promise<Parsed<Item>>>();
+
+  function entries(): Promise<Entry<Item>[]> {
+    const found = namesIn(root).flatMap((folderName) => {
+      const folder = join(root, folderName);
+      const path = !folderName.startsWith('.') && findFile(folder, head);
+      const stamp = path && stampOf(path);
+      if (!stamp) return [];
+      const name = folderName.toLowerCase();
+      const parsing = cached(path, stamp, () => parsedBy(() => parse(name, readText(path))));
+      return parsing.then((parsed) => ({ ...parsed, name, folder }));
+    });
+    return Promise.all(found);
+  }
+
+  function folderOf(name: string): string {
+    const folder = findFile(root, name, namesIn(root));
+    if (!folder) throw new Problem(`There is no ${noun} "${name}".`);
+    return folder;
+  }
+
+  /**
+   * Its files, by their paths within it. A link counts only if it stays on the shelf or in the folder, since one in
+   * a downloaded skill could point at a secret.
+   */
+  function filesOf(name: string): string[] {
+    const folder = folderOf(name);
+    const homes = [root, folder].map((path) => realpathSync(path));
+    homes.push(dirname(realpathSync(findFile(folder, head) ?? join(folder, head))));
+    const isAtHome = (path: string) => homes.some((home) => realpathSync(path).startsWith(home + sep));
+
+    const files: string[] = [];
+    const folders = [folder];
+    const seen = new Set<string>();
+    for (const current of folders) {
+      for (const path of namesIn(current).flatMap((part) => (NOT_ITS_OWN.test(part) ? [] : join(current, part)))) {
+        if (!existsSync(path) || !isAtHome(path)) continue;
+        if (stampOf(path)) files.push(relative(folder, path));
+        else if (!seen.has(realpathSync(path))) {
+          seen.add(realpathSync(path));
+          folders.push(path);
+        }
+      }
+      if (files.length > MAX_FILES) throw new Problem(`The ${noun} ${name} has more than ${MAX_FILES} files.`);
+    }
+    return files;
+  }
+
+  function read(name: string, file = head): string {
+    const files = filesOf(name);
+    const found = files.find((other) => other === file) ?? files.find((other) => isSame(other, file));
+    if (!found) throw new Problem(`The ${noun} ${name} has no file ${file}. It has: ${files.slice(0, 50).join(', ')}.`);
+    try {
+      return readText(join(folderOf(name), found));
+    } catch (error) {
+      throw new Problem(`${found} cannot be read. ${causeOf(error)}`);
+    }
+  }
+
+  /** Refuses a head file that would not load. */
+  async function write(name: string, text: string, file = head): Promise<void> {
+    const existing = findFile(root, name, namesIn(root));
+    if (!existing && !NEW_NAME.test(name)) throw new Problem(`Name the ${noun} with letters, digits and dashes.`);
+    if (file.split('/').some((part) => !/^[^.\p{Cc}\\][^\p{Cc}\\]{0,100}$/u.test(part))) {
+      throw new Problem(`Give a path inside the ${noun}'s folder, such as scripts/run.py.`);
+    }
+    const folder = existing ?? join(root, name.toLowerCase());
+    const isHead = isSame(file, head);
+    const headPath = findFile(folder, head);
+    if (!isHead && !headPath) throw new Problem(`Write its ${head} first.`);
+    if (!isHead && existsSync(join(folder, file)) && !filesOf(name).includes(file)) {
+      throw new Problem(`${file} is a folder, or a link to somewhere else.`);
+    }
+
+    const { fault } = await parsedBy(async () => {
+      assureReadable(text);
+      if (isHead) await parse(name, text.replace(/\r\n?/g, '\n'));
+    });
+    if (fault) throw new Problem(`${file} was not saved. ${fault}`);
+    writeText(isHead ? (headPath ?? join(folder, head)) : join(folder, file), text);
+  }
+
+  /** Of a linked folder, only the link goes. */
+  function remove(name: string): void {
+    rmSync(folderOf(name), { recursive: true });
+  }
+
+  return { head, entries, filesOf, read, write, remove };
+}
+
+function isSame(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}

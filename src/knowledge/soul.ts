@@ -1,0 +1,122 @@
+// SOUL.md, USER.md, AGENTS.md and TOOLS.md: standing text that people and the agent edit.
+import { copyFileSync, existsSync, renameSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Audience, Briefer } from '../contracts/briefing.ts';
+import { SOUL_FILES, type SoulFileName } from '../contracts/knowledge.ts';
+import { Problem } from '../contracts/problem.ts';
+import type { Db } from '../store/database.ts';
+import { isPrivateChatOf } from './memory/scope.ts';
+import { createExpander, withinPrompt } from './soul-text.ts';
+import { assureReadable, causeOf, findFile, namesIn, readText, writeText } from './text-files.ts';
+
+export const KEPT_BACKUPS = 4;
+
+const ABOUT: Record<SoulFileName, { subject: string; heading: string }> = {
+  'SOUL.md': { subject: 'SOUL.md', heading: 'Who you are' },
+  'USER.md': { subject: 'USER.md', heading: 'Who the user is' },
+  'AGENTS.md': { subject: 'general AGENTS.md', heading: 'How to work, in every chat' },
+  'TOOLS.md': { subject: 'TOOLS.md', heading: 'Notes on tools' },
+};
+
+/** `personId` says whose USER.md is meant. With a `persona`, SOUL.md is that one's own. */
+export interface SoulFile {
+  name: SoulFileName;
+  personId: string;
+  persona?: string;
+}
+
+export type Soul = ReturnType<typeof openSoul>;
+
+/** Backup 1 is the latest. */
+const backupOf = (path: string, number: number) => `${path}.bak${number > 1 ? `.${number - 1}` : ''}`;
+
+export function openSoul(parts: { home: string; db: Db; ownerId: string; mask(text: string): string }) {
+  const { home, db, ownerId, mask } = parts;
+  const expand = createExpander();
+  const isOthers = ({ name, personId }: SoulFile) => name === 'USER.md' && personId !== ownerId;
+
+  function folderOf(file: SoulFile): string {
+    if (isOthers(file)) return join(home, 'people', file.personId);
+    if (file.name !== 'SOUL.md' || !file.persona) return home;
+    const agents = join(home, 'agents');
+    if (!/^[^./\0][^/\0]*$/.test(file.persona)) throw new Problem(`"${file.persona}" cannot name a persona's folder.`);
+    return findFile(agents, file.persona, namesIn(agents)) ?? join(agents, file.persona);
+  }
+
+  const pathOf = (file: SoulFile) => findFile(folderOf(file), file.name) ?? join(folderOf(file), file.name);
+
+  /** The personas that have a SOUL.md of their own, in lower case. */
+  function personas(): string[] {
+    const agents = join(home, 'agents');
+    return namesIn(agents).flatMap((name) => (findFile(join(agents, name), 'SOUL.md') ? name.toLowerCase() : []));
+  }
+
+  /** The file that a chat hears. Its profile's SOUL.md comes first, then that of its bot's persona. */
+  function heardBy(name: SoulFileName, personId: string, chat: Pick<Audience, 'profileName' | 'profile'>): SoulFile {
+    const overlaid = name === 'SOUL.md' ? personas() : [];
+    const persona = [chat.profileName, chat.profile.personaName].find(
+      (it) => it && overlaid.includes(it.toLowerCase()),
+    );
+    return { name, personId, persona };
+  }
+
+  /** The file as it is, or one of its backups. A file that does not exist is empty. */
+  function read(file: SoulFile, backup?: number): string {
+    const path = backup ? backupOf(pathOf(file), backup) : pathOf(file);
+    if (backup && !existsSync(path)) throw new Problem(`${file.name} has no backup ${backup}.`);
+    try {
+      return existsSync(path) ? readText(path) : '';
+    } catch (error) {
+      throw new Problem(`${file.name} cannot be read. ${causeOf(error)}`);
+    }
+  }
+
+  /** All of it is synchronous, so that two changes cannot interleave. */
+  function write(file: SoulFile, text: string): void {
+    try {
+      assureReadable(text);
+    } catch (error) {
+      throw new Problem(`${file.name} was not saved. ${causeOf(error)}`);
+    }
+    const path = pathOf(file);
+    for (let number = KEPT_BACKUPS - 1; number >= 1; number--) {
+      if (existsSync(backupOf(path, number))) renameSync(backupOf(path, number), backupOf(path, number + 1));
+    }
+    if (existsSync(path)) copyFileSync(path, backupOf(path, 1));
+    else writeText(backupOf(path, 1), '');
+    writeText(path, text);
+  }
+
+  const brief: Briefer = async (audience) => {
+    const { chatId, personId, isSubAgent } = audience;
+    const inHome = namesIn(home);
+    const briefings: Record<string, string> = {};
+    for (const name of SOUL_FILES) {
+      if (isSubAgent && (name === 'SOUL.md' || name === 'USER.md')) continue;
+      const file = heardBy(name, personId, audience);
+      const folder = folderOf(file);
+      const path = findFile(folder, name, folder === home ? inHome : undefined);
+      // An include could read anyone's files, so only what an admin writes may have one.
+      const text = path && expand(path, { includes: !isOthers(file) });
+      if (!text || (name === 'USER.md' && !(await isPrivateChatOf(db, chatId, personId)))) continue;
+      briefings[ABOUT[name].subject] = `# ${ABOUT[name].heading} (${name})\n${withinPrompt(mask(text))}`;
+    }
+    return briefings;
+  };
+
+  return {
+    brief,
+    heardBy,
+    personas,
+    read,
+    write,
+    append: (file: SoulFile, text: string) => write(file, `${`${read(file).trimEnd()}\n\n${text}`.trim()}\n`),
+    /** What it replaces becomes a backup in its turn. */
+    revert: (file: SoulFile, backup = 1) => write(file, read(file, backup)),
+    /** When each was replaced, the latest first. */
+    backups(file: SoulFile): Date[] {
+      const paths = Array.from({ length: KEPT_BACKUPS }, (_, index) => backupOf(pathOf(file), index + 1));
+      return paths.filter(existsSync).map((path) => statSync(path).mtime);
+    },
+  };
+}

@@ -1,0 +1,82 @@
+// The files that people write by hand in the home folder. Briefers ask for them before every step, hence the stamps.
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Problem } from '../contracts/problem.ts';
+import { unless } from '../sandbox/errno.ts';
+
+export const MAX_FILE_BYTES = 100_000;
+
+const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'ENAMETOOLONG'];
+
+export function assureSize(bytes: number, maxBytes = MAX_FILE_BYTES): void {
+  if (bytes > maxBytes) throw new Problem(`It is larger than ${maxBytes / 1000} KB.`);
+}
+
+export function toText(bytes: Uint8Array): string {
+  const text = new TextDecoder().decode(bytes);
+  if (/[\0\uFFFD]/.test(text)) throw new Problem('It is not UTF-8 text. Save it as that.');
+  return text.replace(/\r\n?/g, '\n');
+}
+
+/** Changes whenever the file does. Undefined if there is no such file. */
+export function stampOf(path: string): string | undefined {
+  const stats = unless(ABSENT, () => statSync(path, { throwIfNoEntry: false }));
+  return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
+}
+
+export function namesIn(folder: string): string[] {
+  return (existsSync(folder) && unless(ABSENT, () => readdirSync(folder).sort())) || [];
+}
+
+/** The path of `name` in `folder`, in whatever case it was saved. */
+export function findFile(folder: string, name: string, names?: string[]): string | undefined {
+  if (!names && existsSync(join(folder, name))) return join(folder, name);
+  const found = (names ?? namesIn(folder)).find((other) => other.toLowerCase() === name.toLowerCase());
+  return found && join(folder, found);
+}
+
+export function readText(path: string, maxBytes?: number): string {
+  assureSize(statSync(path).size, maxBytes);
+  return toText(readFileSync(path));
+}
+
+/** Readers see the old text or the new. A link stays one. */
+export function writeText(path: string, text: string): void {
+  const target = existsSync(path) ? realpathSync(path) : path;
+  mkdirSync(dirname(target), { recursive: true });
+  const draft = `${target}.${crypto.randomUUID()}`;
+  writeFileSync(draft, text, { flush: true, mode: statSync(target, { throwIfNoEntry: false })?.mode });
+  renameSync(draft, target);
+}
+
+/** Refuses text that could not be read back. */
+export function assureReadable(text: string): void {
+  const bytes = Buffer.from(text);
+  assureSize(bytes.length);
+  toText(bytes);
+}
+
+/** Keeps what was made of each key until its stamp changes. */
+export function cacheByStamp<Value>() {
+  const cache = new Map<string, { stamp: string; value: Value }>();
+  return (key: string, stamp: string, make: () => Value): Value => {
+    const known = cache.get(key);
+    if (known?.stamp === stamp) return known.value;
+    const value = make();
+    cache.set(key, { stamp, value });
+    return value;
+  };
+}
+
+export function causeOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,206 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { citationOf } from '../client/citations.ts';
+import { code, plain, shorten } from '../client/markdown.ts';
+import { count } from '../client/wording.ts';
+import { MAX_FACT_CHARS, Metadata, PassageKind } from '../contracts/knowledge.ts';
+import { Problem } from '../contracts/problem.ts';
+import type { Memory } from '../knowledge/memory/index.ts';
+import {
+  addFact,
+  addPassages,
+  assureNoNote,
+  inPieces,
+  type Passage,
+  readPassage,
+  removeAll,
+  removePassages,
+} from '../knowledge/memory/passages.ts';
+import { type Scope, scopeOfTask } from '../knowledge/memory/scope.ts';
+import { toText } from '../knowledge/text-files.ts';
+import { workspacePath } from '../sandbox/workspace-path.ts';
+import type { Db } from '../store/database.ts';
+import type { CallScope } from '../tasks/calls.ts';
+import { markOutsideContent } from '../tasks/undo.ts';
+import { compress } from './compress.ts';
+import { readerFor } from './media/documents.ts';
+import { type Reach, readWith } from './media/reading.ts';
+import { asOutsideData } from './outside.ts';
+import { type Atomic, defineTool, type Family } from './tool.ts';
+
+const MAX_FOUND = 8;
+const MAX_DOCUMENT_MB = 3;
+
+const byId = z.object({ id: z.uuid() });
+const Owner = z.object({ of: z.enum(['person', 'chat']), id: z.uuid() });
+const Remembered = z.object({ scope: Owner, id: z.uuid() });
+const Indexed = z.object({ scope: Owner, source: z.string(), metadata: Metadata });
+const Forgotten = z.object({
+  scope: Owner,
+  passage: z.object({ id: z.uuid(), kind: PassageKind, source: z.string(), text: z.string(), metadata: Metadata }),
+});
+
+const scopeOf = (db: Db, call: CallScope) => scopeOfTask(db, call.taskId, call.chatId);
+
+export function isFromOutside({ kind }: Passage): boolean {
+  return kind === 'document';
+}
+
+export function describePassage(passage: Passage): string {
+  const { id, kind, text, createdAt } = passage;
+  const cited = `${kind} ${id} (${citationOf(passage)}; ${createdAt.toDateString()}):\n${text}`;
+  return isFromOutside(passage) ? asOutsideData(cited) : `- ${cited.replaceAll('\n', '\n  ')}`;
+}
+
+function show(call: CallScope, passages: Passage[]): Atomic {
+  return async ({ db }) => {
+    // An answer may have repeated what strangers wrote.
+    if (passages.some((passage) => isFromOutside(passage) || passage.kind === 'conversation')) {
+      await markOutsideContent(db, call.conversationId);
+    }
+    return passages.map(describePassage).join('\n') || 'Nothing found.';
+  };
+}
+
+async function requirePassage(db: Db, scope: Scope, id: string): Promise<Passage> {
+  const passage = await readPassage(db, scope, id);
+  if (!passage) throw new Problem('Nothing in memory has that id. Find it with search_memory.');
+  return passage;
+}
+
+async function nameOf(db: Db, personId: string): Promise<string> {
+  return (await db.selectFrom('people').select('name').where('id', '=', personId).executeTakeFirstOrThrow()).name;
+}
+
+function remember(memory: Memory) {
+  return defineTool({
+    name: 'remember',
+    description: 'Keep one lasting fact for later conversations, as a sentence that stands alone.',
+    effect: 'idempotent',
+    topLevel: true,
+    input: z.object({ text: z.string().trim().min(1).max(MAX_FACT_CHARS) }),
+    subject: ({ text }) => text,
+    async run({ text }, { call }) {
+      return async ({ db }) => {
+        const scope = await scopeOf(db, call);
+        const source = `Noted in a task of ${await nameOf(db, call.personId)}`;
+        const { id, isNew } = await addFact(db, scope, {
+          text,
+          source,
+          metadata: { conversationId: call.conversationId },
+        });
+        if (!isNew) return `That is known already, as ${id}.`;
+        memory.added();
+        const undo = { summary: `I noted for later: ${plain(text)}`, token: JSON.stringify({ scope, id }) };
+        return { ok: true, text: `Remembered as ${id}${scope.of === 'chat' ? ', for this chat only' : ''}.`, undo };
+      };
+    },
+    async undo(token, { db }) {
+      const { scope, id } = Remembered.parse(JSON.parse(token));
+      await removePassages(db, scope, [id]);
+    },
+  });
+}
+
+function searchMemory(memory: Memory) {
+  return defineTool({
+    name: 'search_memory',
+    description: 'Search facts, past conversations and indexed documents.',
+    effect: 'read',
+    input: z.object({ query: z.string().max(1000) }),
+    subject: ({ query }) => query,
+    async run({ query }, { call, tasks, signal }) {
+      const scope = await scopeOf(tasks.db, call);
+      return show(call, await memory.search(scope, { text: query, limit: MAX_FOUND }, signal));
+    },
+  });
+}
+
+const recall = defineTool({
+  name: 'recall',
+  description: 'Read one fact or passage of memory by its id.',
+  effect: 'read',
+  input: byId,
+  run: async ({ id }, { call, tasks: { db } }) => show(call, [await requirePassage(db, await scopeOf(db, call), id)]),
+});
+
+const forget = defineTool({
+  name: 'forget',
+  description: 'Delete one fact or passage from memory. To correct a fact, forget it and remember the new one.',
+  effect: 'idempotent',
+  topLevel: true,
+  input: byId,
+  async run({ id }, { call }) {
+    return async ({ db }) => {
+      const scope = await scopeOf(db, call);
+      const passage = await requirePassage(db, scope, id);
+      assureNoNote(passage);
+      await removePassages(db, scope, [id]);
+      const summary = `I forgot: ${plain(shorten(passage.text, 300))}`;
+      // What was said is still in its conversation, and must not come back as something that outlives it.
+      const undo = passage.conversationId ? undefined : { summary, token: JSON.stringify({ scope, passage }) };
+      return { ok: true, text: 'Forgotten.', undo };
+    };
+  },
+  async undo(token, { db }) {
+    const { scope, passage } = Forgotten.parse(JSON.parse(token));
+    await addPassages(db, scope, [passage]);
+  },
+});
+
+async function textOf(path: string, reach: Reach): Promise<string> {
+  const tooLong = new Problem(`${path} has more than ${MAX_DOCUMENT_MB} MB of text. Index it in parts.`);
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of reach.workspace.read(path)) {
+    const reader = bytes === 0 && readerFor(path, chunk);
+    if (reader === 'image') throw new Problem(`${path} is an image. Describe it, and remember that.`);
+    const piece = reader ? Buffer.from((await readWith(reader, path, reach)).replace(/[\0\uFFFD]/g, ' ')) : chunk;
+    bytes += piece.length;
+    if (bytes > MAX_DOCUMENT_MB * 1e6) throw tooLong;
+    chunks.push(piece);
+    if (reader) break;
+  }
+  return toText(Buffer.concat(chunks));
+}
+
+function indexDocument(memory: Memory) {
+  return defineTool({
+    name: 'index_document',
+    description:
+      'Put a text, PDF, DOCX, XLSX, PPTX, HTML or CSV file into memory, for search_memory in this and later conversations. Doing it again replaces it.',
+    effect: 'idempotent',
+    topLevel: true,
+    input: z.object({ path: z.string().max(500) }),
+    subject: ({ path }) => path,
+    touches: ({ path }) => ({ paths: [path] }),
+    async run({ path }, context) {
+      const { call } = context;
+      // Another chat's file of the same name is another document.
+      const document = { source: posix.normalize(workspacePath(path)), metadata: { chatId: call.chatId } };
+      const drafts = inPieces({ ...document, kind: 'document', text: await textOf(path, context) });
+      if (drafts.length === 0) throw new Problem(`${path} has no text.`);
+
+      return async ({ db }) => {
+        const scope = await scopeOf(db, call);
+        await removeAll(db, scope, { ...document, kinds: ['document'] });
+        await addPassages(db, scope, drafts);
+        memory.added();
+        const undo = { summary: `I put ${code(path)} into memory.`, token: JSON.stringify({ scope, ...document }) };
+        return { ok: true, text: `Indexed ${document.source} as ${count(drafts.length, 'passage')}.`, undo };
+      };
+    },
+    async undo(token, { db }) {
+      const { scope, ...document } = Indexed.parse(JSON.parse(token));
+      await removeAll(db, scope, { ...document, kinds: ['document'] });
+    },
+  });
+}
+
+export function memoryFamily(memory: Memory): Family {
+  return {
+    name: 'Memory',
+    core: [remember(memory), searchMemory(memory)],
+    rest: [recall, forget, indexDocument(memory), compress],
+  };
+}

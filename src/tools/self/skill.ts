@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { Problem } from '../../contracts/problem.ts';
+import type { Skills, UsableSkill } from '../../knowledge/skills/index.ts';
+import { markOutsideContent } from '../../tasks/undo.ts';
+import { reportOf } from '../delegation/start.ts';
+import { defineTool, type ToolContext } from '../tool.ts';
+
+export function skillTool(skills: Skills) {
+  async function wasCalled({ name }: UsableSkill, { call, tasks }: ToolContext): Promise<boolean> {
+    const messages = await tasks.db
+      .selectFrom('inputs')
+      .select('text')
+      .where('taskId', '=', call.rootId ?? call.taskId)
+      .where('kind', '=', 'message')
+      .execute();
+    const called = await Promise.all(messages.map(({ text }) => skills.calledBy(call.chatId, text)));
+    return called.some((one) => one?.skill.name === name);
+  }
+
+  return defineTool({
+    name: 'skill',
+    description: "Load a skill's instructions, or one of its files.",
+    effect: 'idempotent',
+    alone: true,
+    input: z.object({ name: z.string(), file: z.string().optional(), args: z.string().optional() }),
+    subject: ({ name, file }) => (file ? `${name}/${file}` : name),
+
+    async run({ name, file, args = '' }, context) {
+      const { call, tasks, signal } = context;
+      const skill = await skills.find(call.chatId, name);
+      if (!skill.item.modelMayLoad && !(await wasCalled(skill, context))) {
+        throw new Problem(`Only the user can start that skill, by sending /${skill.name}.`);
+      }
+      if (skill.isProjects) await markOutsideContent(tasks.db, call.conversationId);
+      if (file) return skills.readFile(skill, file);
+      if (!skill.item.runsApart) return skills.instructions(skill, args, signal);
+
+      if (!args.trim()) throw new Problem('That skill runs as a sub-agent. Call it again with its whole task in args.');
+      return reportOf(context, args, async () => ({
+        name: `/${skill.name}`,
+        description: skill.item.description,
+        persona: await skills.instructions(skill, args, signal),
+        model: skills.routeFor(skill),
+        tools: skill.item.tools,
+      }));
+    },
+  });
+}

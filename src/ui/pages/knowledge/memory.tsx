@@ -1,0 +1,201 @@
+import { useEffect, useState } from 'react';
+import { citationOf } from '../../../client/citations.ts';
+import { count } from '../../../client/wording.ts';
+import type { Received } from '../../../contracts/api/index.ts';
+import type { Passage } from '../../../contracts/api/knowledge.ts';
+import type { PassageKind } from '../../../contracts/knowledge.ts';
+import { useData } from '../../app/data.ts';
+import { usePaged } from '../../app/paged.ts';
+import { Link } from '../../app/router.tsx';
+import { useClient } from '../../app/session.tsx';
+import { Button } from '../../kit/button.tsx';
+import { ConfirmButton } from '../../kit/confirm-button.tsx';
+import { Dialog } from '../../kit/dialog.tsx';
+import { Field, Select, TextArea } from '../../kit/field.tsx';
+import { Form } from '../../kit/form.tsx';
+import { ago } from '../../kit/format.ts';
+import { Item, Items } from '../../kit/items.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Empty, Loaded, Notice } from '../../kit/states.tsx';
+
+const TYPING_PAUSE_MS = 300;
+
+const KINDS: { kind: PassageKind; one: string; all: string }[] = [
+  { kind: 'fact', one: 'Fact', all: 'Facts' },
+  { kind: 'document', one: 'Document', all: 'Documents' },
+  { kind: 'note', one: 'Memory file', all: 'Memory files' },
+  { kind: 'conversation', one: 'Conversation', all: 'Conversations' },
+];
+
+/** Each search may cost a request to the embedder. */
+function useSettled(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+function describeSearch({ embedder, waiting }: Received<'GET /memory', 'response'>): string {
+  if (!embedder) return 'Searched by words. With EMBEDDING_MODEL set, it is searched by meaning too.';
+  return `Searched by words and by meaning.${waiting ? ` Still to be embedded: ${count(waiting, 'passage')}.` : ''}`;
+}
+
+interface PassageProps {
+  passage: Passage;
+  chatId?: string;
+  onEdit(): void;
+  onChange(): void;
+}
+
+function PassageItem({ passage, chatId, onEdit, onChange }: PassageProps) {
+  const client = useClient();
+  const { id, kind, source, text, metadata, createdAt } = passage;
+  const forget = () => client.call('DELETE /passages/:id', { params: { id }, query: { chatId } }).then(onChange);
+  const forgetAll = () => client.call('DELETE /passages', { query: { chatId, source } }).then(onChange);
+
+  return (
+    <Item
+      title={<span className="passage">{text}</span>}
+      facts={[KINDS.find((other) => other.kind === kind)?.one, citationOf(passage), ago(createdAt)]}
+      actions={
+        kind !== 'note' && (
+          <>
+            {kind !== 'conversation' && (
+              <Button small onClick={onEdit}>
+                Edit
+              </Button>
+            )}
+            <ConfirmButton action="Forget" question="Forget this?" onConfirm={forget}>
+              It is no longer found or recalled. Conversations that hold it stay as they are.
+            </ConfirmButton>
+            {kind === 'document' && 'line' in metadata && (
+              <ConfirmButton action="Forget all" question="Forget the whole document?" onConfirm={forgetAll}>
+                Every passage of {source} goes. The file itself stays.
+              </ConfirmButton>
+            )}
+          </>
+        )
+      }
+    >
+      {metadata.conversationId && (
+        <Link className="small" to={`/c/${encodeURIComponent(metadata.conversationId)}`}>
+          Open the conversation
+        </Link>
+      )}
+      {metadata.mergedFrom && <p className="small muted passage">{metadata.mergedFrom}</p>}
+    </Item>
+  );
+}
+
+export function Memory() {
+  const client = useClient();
+  const [typed, setTyped] = useState('');
+  const [kind, setKind] = useState<PassageKind>();
+  const [chatId, setChatId] = useState<string>();
+  const [editing, setEditing] = useState<Passage | 'new'>();
+  const query = useSettled(typed.trim());
+  const status = useData('GET /memory', { query: { chatId } });
+  const list = usePaged<Passage>(JSON.stringify([query, kind, chatId]), async (before, signal) => {
+    if (!query) return client.call('GET /passages', { query: { chatId, kind, before }, signal });
+    const body = { query, chatId, kinds: kind && [kind], limit: 30 };
+    return { items: await client.call('POST /passages/search', { body, signal }) };
+  });
+
+  function reload(): void {
+    list.reload();
+    status.reload();
+  }
+
+  async function save(passage: Passage | 'new', text: string): Promise<void> {
+    if (passage === 'new')
+      await client.call('POST /passages', { body: { chatId, passages: [{ kind: 'fact', text }] } });
+    else await client.call('PATCH /passages/:id', { params: { id: passage.id }, query: { chatId }, body: { text } });
+    setEditing(undefined);
+    reload();
+  }
+
+  return (
+    <Section
+      title={chatId ? 'Shared memory' : 'Your memory'}
+      lead={status.data && describeSearch(status.data)}
+      actions={
+        <Button icon="plus" onClick={() => setEditing('new')}>
+          Add a fact
+        </Button>
+      }
+    >
+      {status.data?.faults.map((fault) => (
+        <Notice key={fault} tone="warn">
+          {fault}
+        </Notice>
+      ))}
+      <div className="memory-filters">
+        <Field label="Search memory" type="search" value={typed} onChange={({ target }) => setTyped(target.value)} />
+        <Select
+          label="Kind"
+          value={kind ?? ''}
+          onChange={({ target }) => setKind(KINDS.find((it) => it.kind === target.value)?.kind)}
+        >
+          <option value="">Everything</option>
+          {KINDS.map(({ kind, all }) => (
+            <option key={kind} value={kind}>
+              {all} {status.data && `(${status.data.counts[kind]})`}
+            </option>
+          ))}
+        </Select>
+        {(chatId || Boolean(status.data?.groups.length)) && (
+          <Select label="Whose" value={chatId ?? ''} onChange={({ target }) => setChatId(target.value || undefined)}>
+            <option value="">Yours</option>
+            {status.data?.groups.map((group) => (
+              <option key={group.chatId} value={group.chatId}>
+                {group.title}
+              </option>
+            ))}
+          </Select>
+        )}
+      </div>
+
+      <Loaded from={list}>
+        {({ items, more }) =>
+          items.length === 0 ? (
+            <Empty icon="thought" title={query || kind ? 'Nothing found' : 'Nothing yet'}>
+              {!query && 'Ask the agent to remember something, or to index a file.'}
+            </Empty>
+          ) : (
+            <>
+              <Items>
+                {items.map((passage) => (
+                  <PassageItem
+                    key={passage.id}
+                    passage={passage}
+                    chatId={chatId}
+                    onEdit={() => setEditing(passage)}
+                    onChange={reload}
+                  />
+                ))}
+              </Items>
+              {more && <Button onClick={list.showMore}>Show more</Button>}
+            </>
+          )
+        }
+      </Loaded>
+
+      {editing && (
+        <Dialog title={editing === 'new' ? 'Add a fact' : 'Edit'} onClose={() => setEditing(undefined)}>
+          <Form submit="Save" onSubmit={(text) => save(editing, text('text'))} onCancel={() => setEditing(undefined)}>
+            <TextArea
+              label="Text"
+              name="text"
+              required
+              rows={5}
+              maxLength={2000}
+              defaultValue={editing === 'new' ? '' : editing.text}
+            />
+          </Form>
+        </Dialog>
+      )}
+    </Section>
+  );
+}

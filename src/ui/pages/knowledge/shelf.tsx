@@ -1,0 +1,148 @@
+import { useState } from 'react';
+import { useData, useLoad } from '../../app/data.ts';
+import { useAccount, useClient } from '../../app/session.tsx';
+import { Badge } from '../../kit/badge.tsx';
+import { Button } from '../../kit/button.tsx';
+import { ConfirmButton } from '../../kit/confirm-button.tsx';
+import { Dialog } from '../../kit/dialog.tsx';
+import { Field, TextArea } from '../../kit/field.tsx';
+import { Form } from '../../kit/form.tsx';
+import { Item, Items } from '../../kit/items.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Empty, Loaded } from '../../kit/states.tsx';
+
+type Kind = 'skills' | 'agents';
+
+const ABOUT = {
+  skills: {
+    title: 'Skills',
+    noun: 'skill',
+    head: 'SKILL.md',
+    lead: 'Instructions that the agent loads when they fit a task, or when you send /name.',
+    blank: '---\ndescription: What it does, and when to use it.\n---\n\n',
+  },
+  agents: {
+    title: 'Named agents',
+    noun: 'agent',
+    head: 'AGENT.md',
+    lead: 'Specialists that the agent hands work to, each with its own instructions, model and tools.',
+    blank: '---\ndescription: What it is good at.\ntools: read_file, grep\n---\n\n',
+  },
+};
+
+interface EditorProps {
+  kind: Kind;
+  /** Empty for a new one. */
+  name: string;
+  taken: string[];
+  onClose(): void;
+}
+
+function Editor({ kind, name, taken, onClose }: EditorProps) {
+  const client = useClient();
+  const isAdmin = useAccount().role === 'admin';
+  const { noun, head, blank } = ABOUT[kind];
+  const saved = useLoad(name, async () =>
+    name ? client.call(`GET /${kind}/:name`, { params: { name } }) : { text: blank, files: [] },
+  );
+
+  async function save(value: (field: string) => string): Promise<void> {
+    const newName = value('name').trim().toLowerCase();
+    if (taken.includes(newName)) throw new Error(`The name ${newName} is taken.`);
+    await client.call(`POST /${kind}/:name`, { params: { name: name || newName }, body: { text: value('text') } });
+    onClose();
+  }
+
+  return (
+    <Dialog title={name || `New ${noun}`} onClose={onClose}>
+      <Loaded from={saved}>
+        {({ text, files }) => (
+          <Form
+            submit={isAdmin ? 'Save' : 'Close'}
+            onSubmit={isAdmin ? save : async () => onClose()}
+            onCancel={isAdmin ? onClose : undefined}
+          >
+            {!name && <Field label="Name" name="name" required hint="Letters, digits and dashes." />}
+            <TextArea
+              label={head}
+              name="text"
+              className="input source-text"
+              rows={14}
+              spellCheck={false}
+              readOnly={!isAdmin}
+              defaultValue={text}
+              hint={files.length > 1 && `In its folder: ${files.slice(0, 20).join(', ')}`}
+            />
+          </Form>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+export function Shelf({ kind }: { kind: Kind }) {
+  const client = useClient();
+  const isAdmin = useAccount().role === 'admin';
+  const list = useData(`GET /${kind}`);
+  const [open, setOpen] = useState<string>();
+  const { title, noun, lead } = ABOUT[kind];
+  const remove = (name: string) => client.call(`DELETE /${kind}/:name`, { params: { name } }).then(list.reload);
+
+  function close(): void {
+    setOpen(undefined);
+    list.reload();
+  }
+
+  return (
+    <Section
+      title={title}
+      lead={lead}
+      actions={
+        isAdmin && (
+          <Button icon="plus" onClick={() => setOpen('')}>
+            New {noun}
+          </Button>
+        )
+      }
+    >
+      <Loaded from={list}>
+        {(entries) =>
+          entries.length === 0 ? (
+            <Empty icon="tool" title={`No ${kind} yet`}>
+              An admin can write one here, or put its folder in {kind}/ in the home folder.
+            </Empty>
+          ) : (
+            <Items>
+              {entries.map(({ name, description, model, fault }) => (
+                <Item
+                  key={name}
+                  title={
+                    <>
+                      {name} {fault && <Badge tone="danger">Skipped</Badge>} {model && <Badge>{model}</Badge>}
+                    </>
+                  }
+                  facts={[fault ?? description]}
+                  actions={
+                    <>
+                      <Button small onClick={() => setOpen(name)}>
+                        {isAdmin ? 'Edit' : 'Read'}
+                      </Button>
+                      {isAdmin && (
+                        <ConfirmButton action="Delete" question={`Delete ${name}?`} onConfirm={() => remove(name)}>
+                          Its folder goes, with all its files. Of a linked folder, only the link goes.
+                        </ConfirmButton>
+                      )}
+                    </>
+                  }
+                />
+              ))}
+            </Items>
+          )
+        }
+      </Loaded>
+      {open !== undefined && (
+        <Editor kind={kind} name={open} taken={list.data?.map(({ name }) => name) ?? []} onClose={close} />
+      )}
+    </Section>
+  );
+}
