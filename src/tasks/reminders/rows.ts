@@ -95,7 +95,8 @@ export async function findRun(db: Db, by: { id: string } | { taskId: string }) {
 
 export async function updateRun(change: Change, run: Run, values: Updateable<Tables['reminderRuns']>): Promise<void> {
   await change.db.updateTable('reminderRuns').set(values).where('id', '=', run.id).execute();
-  if (values.checkAt) change.nudge('remind', run.reminderId);
+  // The sweeper comes soon enough to say that a run is still waiting, and most are not by then.
+  if (values.state === 'retrying') change.nudge('remind', run.reminderId);
 }
 
 export async function insertRun(
