@@ -22,7 +22,7 @@ const service = prepareService({
 });
 
 const sendsOf = (text) =>
-  telegram.calls.filter(({ method, args }) => method === 'sendMessage' && args.text === `⏰ ${text}`);
+  telegram.calls.filter(({ method, args }) => method === 'sendMessage' && args.text.startsWith(`⏰ ${text}`));
 
 /** Returns the time at which they are due. */
 async function schedule(text, chats, when) {
