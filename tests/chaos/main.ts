@@ -23,8 +23,11 @@ const startedAt = performance.now();
 const say = (line: string) =>
   console.log(`${((performance.now() - startedAt) / 1000).toFixed(1).padStart(6)} s  ${line}`);
 
+// The service is in a process group of its own, so Ctrl-C alone would leave it running.
+const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+
 say(`Seed ${seed}`);
-const { totals, violations, log } = await runChaos({ seed, faults, say }).finally(removeProgram);
+const { totals, violations, log } = await runChaos({ seed, faults, say, interrupted }).finally(removeProgram);
 
 console.log();
 for (const name of Object.keys(totals).sort()) console.log(`${String(totals[name]).padStart(8)}  ${name}`);

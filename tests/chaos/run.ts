@@ -64,9 +64,7 @@ async function disrupt(world: World, seed: number, faults: number) {
   await Promise.all(pending.values());
 }
 
-/** The seed fixes the order of work and of faults. Where exactly each fault lands is up to the machine. */
-export async function runChaos({ seed, faults, say = (_line: string) => {} }) {
-  await using world = await openWorld(say);
+async function play(world: World, seed: number, faults: number) {
   const record = (error: Error) => world.violation(error.message);
   await world.service.start();
 
@@ -78,5 +76,12 @@ export async function runChaos({ seed, faults, say = (_line: string) => {} }) {
 
   world.say('Checking');
   for (const check of CHECKS) await Promise.try(check, world).catch(record);
+}
+
+/** The seed fixes the order of work and of faults. Where exactly each fault lands is up to the machine. */
+export async function runChaos({ seed, faults, say = (_line: string) => {}, interrupted = new Promise(() => {}) }) {
+  await using world = await openWorld(say);
+  const cutShort = interrupted.then(() => world.violation('The run was interrupted before its checks were done.'));
+  await Promise.race([play(world, seed, faults), cutShort]);
   return { totals: world.totals, violations: world.violations, log: world.service.log };
 }
