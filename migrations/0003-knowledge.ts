@@ -39,4 +39,5 @@ create table readings (
 );
 
 alter table inputs add column supplement json;
+alter table people add column successor_id uuid references people;
 `;

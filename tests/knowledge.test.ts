@@ -91,6 +91,19 @@ test('a member changes only their own USER.md, and an admin any file, with backu
   expect(readFileSync(inHome('SOUL.md'), 'utf8')).toBe('One.\n\nTwo.\n');
 });
 
+test('what was known of someone on Telegram follows them into their account', async () => {
+  const { user } = stack;
+  const update = { file_name: 'USER.md', mode: 'replace', content: 'Likes jazz.' };
+  await results(user, ['update_soul_file', update], ['remember', { text: 'Owns a canoe.' }]);
+  save('USER.md', 'Likes tea.');
+  await user.asks((await api('POST /account/link-codes')).code);
+  await api('POST /memory/refresh', { body: {} });
+
+  expect(readFileSync(inHome('USER.md'), 'utf8')).toBe('Likes tea.\n\nLikes jazz.\n');
+  const { items } = await api('GET /passages', { query: { kind: 'fact' } });
+  expect(items.map(({ text }) => text)).toEqual(['Owns a canoe.']);
+});
+
 test('skills load as they are, with their scripts, and a broken one is named', async () => {
   const { user, model, service } = stack;
   save(

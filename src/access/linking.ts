@@ -24,6 +24,8 @@ export async function giveIdentity(db: Db, { channel, externalId }: Identity, pe
   if (before && !before.login && !before.isOwner) {
     for (const table of WITH_A_PERSON)
       await db.updateTable(table).set({ personId }).where('personId', '=', before.id).execute();
+    if (before.id !== personId)
+      await db.updateTable('people').set({ successorId: personId }).where('id', '=', before.id).execute();
   }
   await db
     .insertInto('identities')

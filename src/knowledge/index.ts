@@ -10,6 +10,6 @@ export function openKnowledge(parts: MemoryParts & { sandbox: Sandbox }) {
   const soul = openSoul(parts);
   const skills = openSkills(parts);
   const agents = openAgents(parts.home);
-  const memory = openMemory(parts);
+  const memory = openMemory({ ...parts, onSweep: () => parts.onSweep().then(soul.followLinks) });
   return { soul, skills, agents, memory, briefers: [soul.brief, skills.brief, agents.brief], close: memory.close };
 }

@@ -87,6 +87,28 @@ export function openSoul(parts: { home: string; db: Db; ownerId: string; mask(te
     writeText(path, text);
   }
 
+  function append(file: SoulFile, text: string): void {
+    write(file, `${`${read(file).trimEnd()}\n\n${text}`.trim()}\n`);
+  }
+
+  /** Adds the USER.md that someone had before they linked an account to that account's. It stays as a backup. */
+  async function followLinks(): Promise<void> {
+    const ids = namesIn(join(home, 'people'));
+    if (ids.length === 0) return;
+    const linked = await db
+      .selectFrom('people')
+      .select(['id', 'successorId'])
+      .where('successorId', 'is not', null)
+      .execute();
+    for (const { id, successorId } of linked) {
+      const former = { name: 'USER.md', personId: id } as const;
+      const text = ids.includes(id) && read(former);
+      if (!text || !successorId) continue;
+      append({ ...former, personId: successorId }, text);
+      write(former, '');
+    }
+  }
+
   const brief: Briefer = async (audience) => {
     const { chatId, personId, isSubAgent } = audience;
     const inHome = namesIn(home);
@@ -110,7 +132,8 @@ export function openSoul(parts: { home: string; db: Db; ownerId: string; mask(te
     personas,
     read,
     write,
-    append: (file: SoulFile, text: string) => write(file, `${`${read(file).trimEnd()}\n\n${text}`.trim()}\n`),
+    append,
+    followLinks,
     /** What it replaces becomes a backup in its turn. */
     revert: (file: SoulFile, backup = 1) => write(file, read(file, backup)),
     /** When each was replaced, the latest first. */

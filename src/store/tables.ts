@@ -53,6 +53,8 @@ export interface Tables extends KnowledgeTables, ReminderTables {
     disabled: Generated<boolean>;
     login: string | null;
     passwordHash: string | null;
+    /** The account that someone known only from a messenger turned out to have. */
+    successorId: string | null;
     timeZone: string | null;
     createdAt: Generated<Date>;
   };
