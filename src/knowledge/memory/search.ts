@@ -26,13 +26,21 @@ export interface Hit extends Passage {
   similarity?: number;
 }
 
+/** A prepared plan knows neither the words nor the scope, and must not bet on finding matches early in the table. */
+function byIndexes<Result>(db: Db, work: (tx: Db) => Promise<Result>): Promise<Result> {
+  return db.transaction().execute(async (tx) => {
+    await sql`set local enable_seqscan = off`.execute(tx);
+    return work(tx);
+  });
+}
+
 /** Searches by words and by meaning, and fuses the two rankings. A place by words counts as far as the words match. */
 export async function search(db: Db, scope: Scope, query: Query): Promise<Hit[]> {
   const { text, vector, minSimilarity, limit } = query;
   const candidates = Math.max(MIN_CANDIDATES, limit);
   const [byWords, nearest] = await Promise.all([
-    db.transaction().execute((tx) => searchWords(tx, scope, text, query, candidates)),
-    vector ? db.transaction().execute((tx) => searchVectors(tx, scope, vector, query, candidates)) : [],
+    byIndexes(db, (tx) => searchWords(tx, scope, text, query, candidates)),
+    vector ? byIndexes(db, (tx) => searchVectors(tx, scope, vector, query, candidates)) : [],
   ]);
   const byMeaning = nearest.filter(({ similarity }) => similarity >= minSimilarity);
 

@@ -82,14 +82,14 @@ export function storeVectors(db: Db, embedder: string, numbers: number[], vector
 /** The nearest first. Call it in a transaction. */
 export async function searchVectors(tx: Db, scope: Scope, vector: number[], filter: Filter, limit: number) {
   const candidates = passagesIn(tx, scope, filter).select('number');
-  const some = await candidates.limit(FEW_PASSAGES).execute();
-  if (some.length === 0) return [];
+  const some = tx.selectFrom(candidates.limit(FEW_PASSAGES).as('some'));
+  const { count } = await some.select(sql<number>`count(*)::int`.as('count')).executeTakeFirstOrThrow();
 
   const distance = sql`embedding <#> ${JSON.stringify(vector)}::halfvec`;
-  if (some.length < FEW_PASSAGES) {
+  if (count < FEW_PASSAGES) {
     const { rows } = await sql<{ number: number; similarity: number }>`
       select number, -(${distance}) as similarity from vectors
-      where number = any(${some.map(({ number }) => number)}) order by similarity desc limit ${limit}`.execute(tx);
+      where number = any(array(${candidates})) order by similarity desc limit ${limit}`.execute(tx);
     return rows;
   }
 

@@ -3,13 +3,15 @@
 // passages the more points the fewer it found.
 import { sql } from 'kysely';
 import { PassageKind } from '../../contracts/knowledge.ts';
-import type { Db } from '../../store/database.ts';
+import { type Db, SCHEMA } from '../../store/database.ts';
 import { type Filter, matches } from './passages.ts';
 import type { Scope } from './scope.ts';
 import { toLexemes } from './words.ts';
 
 const MAX_WORDS = 24;
 const PROBE_CAP = 200;
+/** The index lists all passages with a word before a probe can stop, which is slow from about so many. */
+const COMMON_FROM = 3000;
 
 export interface WordHit {
   number: number;
@@ -18,15 +20,20 @@ export interface WordHit {
   share: number;
 }
 
-async function lexemesOf(db: Db, query: string): Promise<string[]> {
-  const { rows } = await sql<{ lexeme: string }>`
-    select lexeme from unnest(${toLexemes(query)}) order by positions[1]`.execute(db);
+/** In their order. Which are common is read from Postgres's statistics, which are over all scopes. */
+async function lexemesOf(db: Db, query: string) {
+  const { rows } = await sql<{ lexeme: string; isCommon: boolean }>`
+    select lexeme, lexeme in (
+      select word from pg_stats, unnest(most_common_elems::text::text[], most_common_elem_freqs) as common (word, share)
+      where schemaname = ${SCHEMA} and tablename = 'passages' and attname = 'words' and word is not null
+        and share * (select reltuples from pg_class where oid = 'passages'::regclass) > ${sql.lit(COMMON_FROM)}
+    ) as is_common
+    from unnest(${toLexemes(query)}) order by positions[1]`.execute(db);
   // A long message says what it wants at its start or at its end.
-  const lexemes = rows.map(({ lexeme }) => lexeme);
-  return lexemes.toSpliced(MAX_WORDS / 2, Math.max(0, lexemes.length - MAX_WORDS));
+  return rows.toSpliced(MAX_WORDS / 2, Math.max(0, rows.length - MAX_WORDS));
 }
 
-/** The best first. Call it in a transaction. */
+/** The best first. */
 export async function searchWords(
   db: Db,
   scope: Scope,
@@ -34,30 +41,33 @@ export async function searchWords(
   filter: Filter,
   limit: number,
 ): Promise<WordHit[]> {
-  const lexemes = await lexemesOf(db, query);
-  if (lexemes.length === 0) return [];
-
-  // They hold only letters, digits and marks.
-  const words = lexemes.map((lexeme) => `'${lexeme}'`);
-  const pairs = words.slice(1).map((word, index) => `${words[index]} & ${word}`);
-  const probes = [...new Set([...words, ...pairs, words.join(' & ')])];
+  const words = await lexemesOf(db, query);
+  if (words.length === 0) return [];
   const shelves = (filter.kinds ?? PassageKind.options).map((kind) => scope.id + kind);
+  const lexemes = words.map(({ lexeme }) => lexeme);
 
-  // The planner cannot see a probe's words, and must not bet on their being common.
-  await sql`set local enable_seqscan = off`.execute(db);
-  const { rows } = await sql<Omit<WordHit, 'share'>>`
-    with hits as (
-      select number, count(*) over (partition by probe) as found
-      from unnest(${probes}::text[]) as probe, lateral (
-        select number from passages
-        where array[scope::text || kind] && ${shelves}::text[] and words @@ probe::tsquery and ${matches(filter)}
-        limit ${sql.lit(PROBE_CAP)}
-      ) as some_of_them
-    ), best as (
-      select number, sum(ln(1 + ${sql.lit(PROBE_CAP)}::float8 / found)) as points
-      from hits group by number order by points desc, number desc limit ${limit}
-    )
-    select number, length(words) - length(ts_delete(words, ${lexemes}::text[])) as matched
-    from best join passages using (number) order by points desc, length(words), number desc`.execute(db);
-  return rows.map((row) => ({ ...row, share: row.matched / lexemes.length }));
+  async function send(probes: (typeof words)[]): Promise<WordHit[]> {
+    // Lexemes hold only letters, digits and marks.
+    const queries = new Set(probes.map((probe) => probe.map(({ lexeme }) => `'${lexeme}'`).join(' & ')));
+    const { rows } = await sql<Omit<WordHit, 'share'>>`
+      with hits as (
+        select number, count(*) over (partition by probe) as found
+        from unnest(${[...queries]}::text[]) as probe, lateral (
+          select number from passages
+          where array[scope::text || kind] && ${shelves}::text[] and words @@ probe::tsquery and ${matches(filter)}
+          limit ${sql.lit(PROBE_CAP)}
+        ) as some_of_them
+      ), best as (
+        select number, sum(ln(1 + ${sql.lit(PROBE_CAP)}::float8 / found)) as points
+        from hits group by number order by points desc, number desc limit ${limit}
+      )
+      select number, length(words) - length(ts_delete(words, ${lexemes}::text[])) as matched
+      from best join passages using (number) order by points desc, length(words), number desc`.execute(db);
+    return rows.map((row) => ({ ...row, share: row.matched / words.length }));
+  }
+
+  const probes = words.flatMap((word, index) => [[word], words.slice(index, index + 2)]);
+  const quick = probes.filter((probe) => probe.some(({ isCommon }) => !isCommon));
+  const hits = await send([...quick, words]);
+  return hits.length < limit && quick.length < probes.length ? send([...probes, words]) : hits;
 }
