@@ -1,0 +1,30 @@
+import { Problem } from '../../contracts/problem.ts';
+import type { ApiParts } from '../parts.ts';
+import { Refusal } from '../refusal.ts';
+import type { Router } from '../router.ts';
+
+export function mcpRoutes(router: Router, { mcp, settings, log }: ApiParts): void {
+  const route: Router = (name, handle) =>
+    router(name, (asked) =>
+      handle(asked).catch((error) => {
+        throw error instanceof Problem ? new Refusal(400, error.message) : error;
+      }),
+    );
+
+  route('GET /mcp', () => mcp.list());
+  route('POST /mcp', ({ body, person }) => {
+    log.info({ personId: person.id, server: body.name }, 'An admin is adding an MCP server.');
+    return mcp.add(body.name, body.definition);
+  });
+  route('PATCH /mcp/:name', ({ params, body }) => mcp.setDisabled(params.name, body.disabled));
+  route('DELETE /mcp/:name', ({ params }) => mcp.remove(params.name).then(() => ({})));
+  route('POST /mcp/:name/restart', ({ params }) => mcp.restart(params.name));
+
+  route('POST /mcp/:name/sign-in', async ({ params, request }) => {
+    // Without HTTPS, authorization servers send a browser back only to loopback.
+    const base = settings().HOLDFAST_PUBLIC_URL ?? `http://127.0.0.1:${request.socket.localPort}`;
+    return { url: await mcp.beginSignIn(params.name, `${base}/mcp`) };
+  });
+  route('POST /mcp-sign-ins', ({ body }) => mcp.finishSignIn(body.address));
+  route('DELETE /mcp/:name/sign-in', ({ params }) => mcp.signOut(params.name));
+}

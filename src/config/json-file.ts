@@ -1,0 +1,82 @@
+/** JSON that a person wrote, as editors' own settings are: with comments and trailing commas. */
+import { readFileSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { basename } from 'node:path';
+import type * as Jsonc from 'jsonc-parser';
+import type { z } from 'zod';
+import { Problem } from '../contracts/problem.ts';
+
+// Loaded here so that a start with no such file does not pay for it.
+const jsonc = (): typeof Jsonc => createRequire(import.meta.url)('jsonc-parser');
+
+/** Differs whenever the file has changed. */
+export function versionOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : '';
+}
+
+/** Empty if there is no such file. */
+export function readText(path: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT') return '';
+    const cause = error instanceof TypeError ? 'is not UTF-8. Save it as UTF-8' : `cannot be read (${message})`;
+    throw new Problem(`${basename(path)} ${cause}.`);
+  }
+}
+
+/** Undefined for a blank text. A `Problem` starts with `name`, and quotes no value, which may be a secret. */
+export function parseJson(text: string, name: string): unknown {
+  if (!text.trim()) return undefined;
+  if (text.includes('\0')) throw new Problem(`${name} is not UTF-8. Save it as UTF-8.`);
+
+  const { visit, parse, printParseErrorCode } = jsonc();
+  const options = { allowTrailingComma: true, allowEmptyContent: true };
+  const fail = (line: number, cause: string): never => {
+    throw new Problem(`${name}, line ${line + 1}: ${cause}`);
+  };
+  const keys: Set<string>[] = [];
+  const visitor: Jsonc.JSONVisitor = {
+    onObjectBegin: () => void keys.push(new Set()),
+    onObjectEnd: () => keys.pop(),
+    onObjectProperty(key, _offset, _length, line) {
+      if (keys.at(-1)?.has(key)) fail(line, `"${key}" is given twice. Remove one.`);
+      keys.at(-1)?.add(key);
+    },
+    onError(code, offset, length, line) {
+      const words = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
+      fail(line, `This is not valid JSON. ${adviceOn(text.slice(offset, offset + length)) ?? `${words}.`}`);
+    },
+  };
+  visit(text, visitor, options);
+  return parse(text, [], options);
+}
+
+function adviceOn(token: string): string | undefined {
+  if (/^[“”„‘’']/.test(token)) return 'Use straight double quotes (").';
+  if (token.startsWith('```')) return 'Remove the ``` lines that were copied with the text.';
+  if (/^[\u00A0\u200B\uFEFF]/.test(token)) return 'It has an invisible character. Retype the spaces.';
+  return undefined;
+}
+
+export function readJson(path: string): unknown {
+  return parseJson(readText(path), basename(path));
+}
+
+/** The text with one value set, or removed if it is undefined. Comments and the rest of the layout stay. */
+export function withValue(text: string, keys: string[], value: unknown): string {
+  const { applyEdits, modify } = jsonc();
+  return applyEdits(text, modify(text, keys, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+}
+
+/** Throws a `Problem` that starts with `name` and lists what does not fit. */
+export function fitTo<Schema extends z.ZodType>(schema: Schema, value: unknown, name: string): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) =>
+    [path.join('.'), message.replace(/\.?$/, '.')].filter(Boolean).join(': '),
+  );
+  throw new Problem(`${name}: ${faults.join(' ')}`);
+}

@@ -1,0 +1,109 @@
+// What the web page and the terminal do with servers. Every refusal is a `Problem`.
+import { withoutPassword } from '../../config/secrets.ts';
+import type { McpServerView } from '../../contracts/api/mcp.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { SignInNeeded } from './faults.ts';
+import type { Member, Roster } from './roster.ts';
+import type { Server } from './server.ts';
+
+function stateOf({ server, problem }: Member): McpServerView['state'] {
+  if (!server) return problem ? 'failed' : 'disabled';
+  if (server.fault) return server.fault.problem instanceof SignInNeeded ? 'needs-sign-in' : 'failed';
+  return server.isRunning ? 'running' : 'idle';
+}
+
+function targetOf({ definition }: Member): string {
+  if (!definition) return '';
+  if ('command' in definition) return [definition.command, ...definition.args].map(withoutPassword).join(' ');
+  // A query often holds a key.
+  const { origin, pathname } = new URL(definition.url);
+  return origin + pathname;
+}
+
+export function adminOf(roster: Roster, mask: (text: string) => string) {
+  const { file } = roster;
+
+  function named(name: string): Member {
+    const member = roster.current().find((other) => other.name === name);
+    if (!member) throw new Problem(`There is no MCP server "${name}".`);
+    return member;
+  }
+
+  function inFile(name: string): Member {
+    const member = named(name);
+    if (member.preset) throw new Problem(`${name} comes from the ${name.toUpperCase()}_ settings. Change it there.`);
+    return member;
+  }
+
+  function serverNamed(name: string): Server {
+    const { server, problem } = named(name);
+    if (!server) throw new Problem(problem ?? `${name} is disabled.`);
+    return server;
+  }
+
+  async function viewOf(member: Member): Promise<McpServerView> {
+    const { name, preset, server, problem, notes } = member;
+    const { tools, leftOut } = roster.offerOf(member);
+    return {
+      name,
+      preset,
+      target: mask(targetOf(member)),
+      state: stateOf(member),
+      cause: problem ?? server?.fault?.problem.message,
+      signedIn: (await server?.grants.read())?.tokens !== undefined,
+      tools: tools.map(({ name, description, asks = false }) => ({ name, description, asks })),
+      notes: [...notes, ...leftOut],
+    };
+  }
+
+  async function restart(name: string): Promise<McpServerView> {
+    await serverNamed(name).restart();
+    return viewOf(named(name));
+  }
+
+  return {
+    restart,
+
+    async list() {
+      return { servers: await Promise.all(roster.current().map(viewOf)), file: file.path, problem: roster.problem() };
+    },
+
+    async add(name: string, definition: string): Promise<McpServerView> {
+      if (!/^[a-z][\w-]*$/i.test(name)) throw new Problem('Use letters, digits, _ and - for the name.');
+      if (roster.current().some((other) => other.name === name && !other.preset))
+        throw new Problem(`There is already a server "${name}".`);
+      file.add(name, definition);
+      await named(name).server?.tryStart();
+      return viewOf(named(name));
+    },
+
+    async setDisabled(name: string, disabled: boolean): Promise<McpServerView> {
+      file.write([inFile(name).name, 'disabled'], disabled);
+      return viewOf(named(name));
+    },
+
+    async remove(name: string): Promise<void> {
+      await inFile(name).server?.grants.forget();
+      file.write([name], undefined);
+      roster.current();
+    },
+
+    beginSignIn: async (name: string, redirectUrl: string) => serverNamed(name).beginSignIn(redirectUrl),
+
+    async finishSignIn(address: string): Promise<McpServerView> {
+      const answer = URL.parse(address)?.searchParams;
+      if (!answer?.has('state')) throw new Problem('Paste the whole address that the browser ended on.');
+      for (const { name, server } of roster.current()) {
+        if (!server || (await server.grants.read()).pending?.state !== answer.get('state')) continue;
+        await server.finishSignIn(answer);
+        return viewOf(named(name));
+      }
+      throw new Problem('That sign-in is over, or a later one took its place. Begin again.');
+    },
+
+    async signOut(name: string): Promise<McpServerView> {
+      await serverNamed(name).grants.forget();
+      return restart(name);
+    },
+  };
+}

@@ -1,0 +1,67 @@
+// mcp.json: reading it, and changing one server without touching the rest.
+import { existsSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { fitTo, parseJson, readJson, readText, withValue } from '../../config/json-file.ts';
+import { withVariables } from '../../config/variables.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { type Entry, Local, Remote } from './definition.ts';
+
+const NAME = 'mcp.json';
+const SHAPE = 'Write it as {"mcpServers": {"NAME": {"command": "…"}}}.';
+
+const Servers = z.record(z.string(), z.unknown(), SHAPE).optional();
+// VS Code says `servers`.
+const Content = z
+  .looseObject({ mcpServers: Servers, servers: Servers }, SHAPE)
+  .refine((file) => file.mcpServers || file.servers || Object.keys(file).length === 0, SHAPE)
+  .default({});
+const Written = z
+  .record(z.string(), z.unknown(), 'Give it a "command" or a "url".')
+  .refine((entry) => 'command' in entry !== 'url' in entry, 'Give it either a "command" or a "url".');
+
+export function mcpFile(home: string, onSecret: (value: string) => void) {
+  const path = join(home, NAME);
+
+  function entryOf(name: string, value: unknown): Entry {
+    try {
+      const written = fitTo(Written, value, name);
+      const schema = 'url' in written ? Remote : Local;
+      const definition = fitTo(schema, withVariables(written, home, onSecret), name);
+      const strays = Object.keys(written).filter((key) => !(key in schema.shape));
+      return { name, preset: false, definition, notes: strays.map((key) => `The key "${key}" is ignored.`) };
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      return { name, preset: false, problem: error.message, notes: [] };
+    }
+  }
+
+  const content = () => fitTo(Content, readJson(path), NAME);
+
+  /** Sets, or with undefined removes, a server's entry or one key of it. */
+  function write([name, ...keys]: [string, ...string[]], value: unknown): void {
+    const { mcpServers, servers } = content();
+    const list = servers && (name in servers || !mcpServers) ? 'servers' : 'mcpServers';
+    const target = existsSync(path) ? realpathSync(path) : path;
+    writeFileSync(`${target}.new`, withValue(readText(path), [list, name, ...keys], value), { mode: 0o600 });
+    renameSync(`${target}.new`, target);
+  }
+
+  return {
+    path,
+    write,
+
+    /** Throws a `Problem` if the file as a whole cannot be used. */
+    read(): Entry[] {
+      const { servers, mcpServers } = content();
+      return Object.entries({ ...servers, ...mcpServers }).map(([name, value]) => entryOf(name, value));
+    },
+
+    add(name: string, text: string): void {
+      const value = parseJson(text, 'The definition') ?? {};
+      const { problem } = entryOf(name, value);
+      if (problem) throw new Problem(problem);
+      write([name], value);
+    },
+  };
+}
