@@ -9,6 +9,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Announcements } from '../store/announcements.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import type { ManagerParts } from '../tools/manager/desk.ts';
+import type { Mcp } from '../tools/mcp/index.ts';
 
 export interface ApiParts extends CommandParts {
   home: string;
@@ -22,6 +23,7 @@ export interface ApiParts extends CommandParts {
   models: Models;
   sandbox: Sandbox;
   toolbox: Toolbox;
+  mcp: Mcp['admin'];
   bots: Pick<Bots, 'channel' | 'states'>;
   managing: ManagerParts;
   temporal: { namespace: string; uiUrl?: string };

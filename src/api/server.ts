@@ -13,6 +13,7 @@ import { conversationRoutes } from './routes/conversations.ts';
 import { fileRoutes } from './routes/files.ts';
 import { homeFileRoutes } from './routes/home-files.ts';
 import { memoryRoutes } from './routes/memory.ts';
+import { mcpRoutes } from './routes/mcp.ts';
 import { messageRoutes } from './routes/messages.ts';
 import { peopleRoutes } from './routes/people.ts';
 import { recordRoutes } from './routes/records.ts';
@@ -78,6 +79,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   taskRoutes(route, parts);
   screenRoutes(route, parts);
   reminderRoutes(route, parts);
+  mcpRoutes(route, parts);
   usageRoutes(route, parts);
   fileRoutes(route, parts);
   memoryRoutes(route, parts);

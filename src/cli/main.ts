@@ -3,6 +3,7 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { isExplained } from './errors.ts';
 import { addKnowledgeCommands } from './knowledge-options.ts';
+import { addMcpCommands } from './mcp-options.ts';
 import { addReminderCommands } from './reminder-options.ts';
 import type { Listing, TaskCommands } from './tasks.ts';
 
@@ -68,6 +69,7 @@ for (const [name, description] of [
 
 addReminderCommands(program, globalFlags);
 addKnowledgeCommands(program, globalFlags);
+addMcpCommands(program, globalFlags);
 
 const setup = program.command('setup').description('install optional parts');
 

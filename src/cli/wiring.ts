@@ -32,9 +32,12 @@ import { briefOnZone } from '../tasks/reminders/users-zone.ts';
 import { openTasks } from '../tasks/tasks.ts';
 import { accessTo } from '../temporal/access.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
+import { withAdded } from '../tools/added.ts';
 import { openBrowsers } from '../tools/browser/browsers.ts';
 import { builtInFamilies } from '../tools/index.ts';
 import type { ManagerParts } from '../tools/manager/desk.ts';
+import { openMcp } from '../tools/mcp/index.ts';
+import { watchWasmTools } from '../tools/wasm/index.ts';
 import { createGuard } from '../tools/web/guard.ts';
 import { connectToTemporal, startWorker } from '../workers/worker.ts';
 import { explainAs } from './errors.ts';
@@ -113,7 +116,9 @@ export async function wire(
     web: { settings, guard, browsers },
     sending: { settings, ownUrl: ownUrl.promise },
   });
-  const toolbox = createToolbox(() => families);
+  const mcp = stack.adopt(openMcp({ home, settings, credentials: storedCredentials(db), secrets, log }), close);
+  const wasm = watchWasmTools(home, log);
+  const toolbox = createToolbox(withAdded(families, () => [wasm(), ...mcp.families()], log));
   const messengers = () => builtInMessengers;
   const bots = stack.adopt(
     await openBots({
@@ -137,7 +142,7 @@ export async function wire(
     sandbox,
     toolbox,
     hooks: builtInHooks,
-    briefers: [...knowledge.briefers, briefChat(db), briefOnZone(db)],
+    briefers: [...knowledge.briefers, briefChat(db), briefOnZone(db), mcp.brief],
     knowledge,
     permissions,
     settings,

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { agentSettings } from './agent-settings.ts';
 import { clusterSettings } from './cluster-settings.ts';
 import { choice, flag, integer, secret, text, url } from './fields.ts';
+import { mcpSettings } from './mcp-settings.ts';
 import { mediaSettings } from './media-settings.ts';
 import { memorySettings } from './memory-settings.ts';
 import { modelSettings } from './model-settings.ts';
@@ -84,6 +85,7 @@ export const sections = {
   Sandbox: sandboxSettings,
   'Web, browser and uploads': webSettings,
   'Voice and speech': mediaSettings,
+  'Jira and Mattermost': mcpSettings,
   'Postgres and Temporal': storageSettings,
   'Several machines': clusterSettings,
 };
@@ -99,6 +101,7 @@ export const fields = {
   ...sandboxSettings,
   ...webSettings,
   ...mediaSettings,
+  ...mcpSettings,
   ...storageSettings,
   ...clusterSettings,
 };

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { ToolOffer } from '../contracts/transcript.ts';
 import type { Tool } from './tool.ts';
 
-export function offerOf({ name, description, input }: Tool): ToolOffer {
+export function offerOf({ name, description, input, parameters: given }: Tool): ToolOffer {
+  if (given) return { name, description, parameters: given };
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {
     io: 'input',
     override({ jsonSchema }) {

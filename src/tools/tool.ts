@@ -69,6 +69,8 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   /** Five minutes unless given. A job has a limit of its own. */
   timeoutMs?: number;
   input: Input;
+  /** The JSON Schema that the model sees, for a tool that came with one. Otherwise it follows from `input`. */
+  parameters?: Record<string, unknown>;
   /** What this call works on, for people watching: a command, a path. */
   subject?(args: z.output<Input>): string;
   touches?(args: z.output<Input>): Touches;

@@ -3,6 +3,7 @@ import { accountEndpoints } from './accounts.ts';
 import { conversationEndpoints } from './conversations.ts';
 import { knowledgeEndpoints } from './knowledge.ts';
 import { managingEndpoints } from './managing.ts';
+import { mcpEndpoints } from './mcp.ts';
 import { reminderEndpoints } from './reminders.ts';
 import { setupEndpoints } from './setup.ts';
 import { workEndpoints } from './work.ts';
@@ -14,6 +15,7 @@ export const endpoints = {
   ...managingEndpoints,
   ...reminderEndpoints,
   ...knowledgeEndpoints,
+  ...mcpEndpoints,
   ...setupEndpoints,
 };
 

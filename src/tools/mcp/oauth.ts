@@ -99,7 +99,8 @@ export function bearerOf(store: GrantStore, remote: Remote): AuthProvider {
 
 /** Returns the address at which the user signs in. */
 export async function beginSignIn(store: GrantStore, remote: Remote, redirectUrl: string): Promise<string> {
-  if (remote.oauth.grant === 'client_credentials') throw new Problem('It signs in by itself, with its own credentials.');
+  if (remote.oauth.grant === 'client_credentials')
+    throw new Problem('It signs in by itself, with its own credentials.');
   let address = '';
   await store.change(async (grant) => {
     if (grant.redirectUrl !== redirectUrl) grant.client = undefined;

@@ -10,6 +10,7 @@ import { useSession } from './session.tsx';
 const Account = lazy(() => import('../pages/account/index.tsx'));
 const Join = lazy(() => import('../pages/join/index.tsx'));
 const Knowledge = lazy(() => import('../pages/knowledge/index.tsx'));
+const Mcp = lazy(() => import('../pages/mcp/index.tsx'));
 const People = lazy(() => import('../pages/people/index.tsx'));
 const Reminders = lazy(() => import('../pages/reminders/index.tsx'));
 const Settings = lazy(() => import('../pages/settings/index.tsx'));
@@ -32,6 +33,7 @@ const PAGES: Partial<Record<string, { show(id: string): ReactNode; admins?: bool
   '/files/:id': { show: (id) => <Workspace chatId={id} /> },
   '/account': { show: () => <Account /> },
   '/settings': { show: () => <Settings />, admins: true },
+  '/mcp': { show: () => <Mcp />, admins: true },
   '/people': { show: () => <People />, admins: true },
   '/setup': { show: () => <Setup />, admins: true },
 };

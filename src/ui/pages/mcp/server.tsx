@@ -1,0 +1,100 @@
+import { useState } from 'react';
+import type { McpServerView } from '../../../contracts/api/mcp.ts';
+import { useClient } from '../../app/session.tsx';
+import { Badge, type Tone } from '../../kit/badge.tsx';
+import { Button } from '../../kit/button.tsx';
+import { ConfirmButton } from '../../kit/confirm-button.tsx';
+import { Item } from '../../kit/items.tsx';
+import { Notice } from '../../kit/states.tsx';
+import { toastError } from '../../kit/toast.tsx';
+import { SignIn } from './dialogs.tsx';
+
+const STATES: Record<McpServerView['state'], { label: string; tone: Tone }> = {
+  running: { label: 'Running', tone: 'ok' },
+  idle: { label: 'Starts when used', tone: 'neutral' },
+  failed: { label: 'Failed', tone: 'danger' },
+  'needs-sign-in': { label: 'Needs a sign-in', tone: 'warn' },
+  disabled: { label: 'Off', tone: 'neutral' },
+};
+
+function Tools({ tools }: Pick<McpServerView, 'tools'>) {
+  return (
+    <details>
+      <summary>{tools.length === 1 ? '1 tool' : `${tools.length} tools`}</summary>
+      <ul className="mcp-tools">
+        {tools.map(({ name, description, asks }) => (
+          <li key={name}>
+            <span className="mono">{name}</span> {asks && <Badge tone="warn">Asks first</Badge>}
+            <p className="muted">{description}</p>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+export function Server({ server, onChanged }: { server: McpServerView; onChanged(): void }) {
+  const { name, target, preset, state, cause, signedIn, tools, notes } = server;
+  const client = useClient();
+  const params = { name };
+  const [busyWith, setBusyWith] = useState<string>();
+  const [signInUrl, setSignInUrl] = useState<string>();
+  const isOff = state === 'disabled';
+
+  function action(label: string, act: () => Promise<unknown>) {
+    function run(): void {
+      setBusyWith(label);
+      act()
+        .then(onChanged, toastError)
+        .finally(() => setBusyWith(undefined));
+    }
+    return (
+      <Button small busy={busyWith === label} onClick={run}>
+        {label}
+      </Button>
+    );
+  }
+
+  const signIn = async () => setSignInUrl((await client.call('POST /mcp/:name/sign-in', { params })).url);
+  const toggle = () => client.call('PATCH /mcp/:name', { params, body: { disabled: !isOff } });
+  const remove = () => client.call('DELETE /mcp/:name', { params }).then(onChanged);
+
+  function closeSignIn(): void {
+    setSignInUrl(undefined);
+    // It may have been finished in another tab.
+    onChanged();
+  }
+
+  return (
+    <Item
+      title={
+        <>
+          <span className="truncate">{name}</span>
+          <Badge tone={STATES[state].tone}>{STATES[state].label}</Badge>
+        </>
+      }
+      facts={[preset && 'From the settings', signedIn && 'Signed in', target]}
+      actions={
+        <>
+          {state === 'needs-sign-in' && action('Sign in', signIn)}
+          {signedIn && action('Sign out', () => client.call('DELETE /mcp/:name/sign-in', { params }))}
+          {!isOff &&
+            action(state === 'running' ? 'Restart' : 'Start', () => client.call('POST /mcp/:name/restart', { params }))}
+          {!preset && action(isOff ? 'Switch on' : 'Switch off', toggle)}
+          {!preset && (
+            <ConfirmButton action="Remove" question={`Remove ${name}?`} onConfirm={remove}>
+              It stops, its sign-in is forgotten, and its entry leaves mcp.json.
+            </ConfirmButton>
+          )}
+        </>
+      }
+    >
+      <div className="mcp-details mcp-text small">
+        {state === 'failed' && <Notice tone="danger">{cause}</Notice>}
+        {notes.length > 0 && <Notice tone="warn">{notes.join('\n')}</Notice>}
+        {tools.length > 0 && <Tools tools={tools} />}
+      </div>
+      {signInUrl && <SignIn name={name} url={signInUrl} onSignedIn={onChanged} onClose={closeSignIn} />}
+    </Item>
+  );
+}
