@@ -187,6 +187,7 @@ export async function wire(
     bots,
     managing,
     knowledge,
+    mcp: mcp.admin,
     temporal,
     health,
     log,

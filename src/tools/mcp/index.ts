@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { profileEnables } from '../../access/rights.ts';
+import { profileEnables } from '../../access/profiles.ts';
 import { shorten } from '../../client/markdown.ts';
-import type { Profile } from '../../contracts/access.ts';
+import type { EffectiveProfile } from '../../contracts/access.ts';
 import type { Audience, Briefings } from '../../contracts/briefing.ts';
 import type { Family } from '../tool.ts';
 import { adminOf } from './admin.ts';
@@ -29,7 +29,7 @@ export function openMcp(parts: McpParts) {
     return firstLooks.get(server);
   }
 
-  function lineOn(member: Member, profile: Profile): string[] {
+  function lineOn(member: Member, profile: EffectiveProfile): string[] {
     const { name, server } = member;
     if (server && !server.catalog && profileEnables(profile, `mcp_${name.toLowerCase()}_`))
       return [`- ${name}: not available now. An admin finds the cause with \`holdfast mcp list\`.`];

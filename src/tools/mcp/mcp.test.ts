@@ -37,7 +37,7 @@ test('the reference servers give their tools, resources and prompts, and are kno
   expect(manner('mcp_files_read_text_file')).toMatchObject({ asks: false, effect: 'read' });
 
   const later = mcp.open();
-  expect(await later.brief({ profile: {} })).toEqual(await mcp.meet());
+  expect(await later.brief({ profile: { gates: [] } })).toEqual(await mcp.meet());
   expect((await later.admin.list()).servers.map(({ state }) => state)).toEqual(['idle', 'idle']);
 });
 
