@@ -9,7 +9,7 @@ import { updateTask } from '../tasks/chats.ts';
 import { halt } from '../tasks/halts.ts';
 import { nudgeChildren, sleep } from '../tasks/lifecycle.ts';
 import { failure, type ListedTool, type Tool } from '../tools/tool.ts';
-import { objectionTo } from './hooks/hook.ts';
+import { screenCall } from './hooks/hook.ts';
 import type { AgentParts } from './parts.ts';
 
 export interface Admitted {
@@ -62,7 +62,7 @@ export async function admit(
   const resolved = toolbox.resolve(call.request);
   if (resolved.refusal) return refuse(resolved.refusal);
 
-  const { tool, args } = resolved;
+  const { tool } = resolved;
   if (tool.pinned && ownQueue && call.pinnedTo !== ownQueue) {
     if (call.pinnedTo && call.pinnedTo !== abandon) return { kind: 'elsewhere', taskQueue: call.pinnedTo };
     await updateTask(change, call.taskId, { pinnedTo: ownQueue });
@@ -75,13 +75,17 @@ export async function admit(
   const { db } = change;
   const rights = await rightsOf(db, { id: call.taskId, conversationId: call.conversationId });
   const enabled = toolbox.enabledFor(rights);
-  const objection = await objectionTo(hooks, rights.profile, { db, settings: settings(), call, tool, enabled });
-  if (objection) return refuse(failure(objection));
+  const screened = await screenCall(hooks, rights.profile, { db, settings: settings(), call, enabled, ...resolved });
+  if (typeof screened === 'string') return refuse(failure(mask(screened)));
+  const here = await tool.inChat?.(db, call.chatId);
+  if (typeof here === 'string') return refuse(failure(here));
 
-  const ruling = permissions.rule(intentOf(tool, args), rights);
+  const { args } = screened;
+  const ruling = permissions.rule({ ...intentOf(tool, args), ...here }, rights);
   if (ruling.action === 'deny') return refuse(failure(`Not run. ${ruling.reason}`));
   if (ruling.action === 'ask') {
-    const approval = await seekApproval(change, call, { rules: ruling.rules, details: mask(spellOut(args)) });
+    const details = mask(spellOut(here ? { host: here.hosts.join(', '), ...Object(args) } : args));
+    const approval = await seekApproval(change, call, { rules: ruling.rules, details });
     if (approval !== 'given') return approval === 'pending' ? sleep(change, call.taskId) : { kind: 'settled' };
   }
   return { call: { ...call, claimedAt: await claimCall(change, call, call) }, tool, args, rights, enabled };

@@ -1,6 +1,7 @@
 // The one runner for every tool: its time limit, its failures, masking and the output cap.
 
 import { Problem } from '../contracts/problem.ts';
+import { tellOfResult } from './hooks/hook.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { CallOrder, CallVerdict } from '../contracts/workflows.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
@@ -30,9 +31,9 @@ export async function runCall(parts: CallParts, order: CallOrder, attempt: Abort
 
   const { call, tool, args, rights, enabled } = claimed;
   const workspace = sandbox.workspace(call.chatId);
-  using deltas = feedDeltas(tasks.db, log, call);
+  using deltas = feedDeltas(tasks.db, parts, call);
   using _limit = watchTimeLimit(parts, { ...call, id: call.taskId });
-  const showOutput = (latest: string) => deltas.output(callId, mask(latest));
+  const showOutput = (latest: string) => deltas.output(callId, latest);
 
   // A job runs on without us, so a stopping worker has no reason to wait for it.
   const signal = tool.effect === 'job' ? AbortSignal.any([attempt, parts.draining]) : attempt;
@@ -57,7 +58,8 @@ export async function runCall(parts: CallParts, order: CallOrder, attempt: Abort
 
   async function conclude(outcome: ToolOutcome): Promise<CallVerdict> {
     const ready = typeof outcome === 'function' ? outcome : await fitted(outcome);
-    return tasks.transact(async (change) => {
+    let result: CallResult | undefined;
+    const verdict = await tasks.transact(async (change): Promise<CallVerdict> => {
       const unfinished = await lockUnfinishedCall(change, callId);
       if (!unfinished) return { kind: 'settled' };
       const found = typeof ready === 'function' ? await fitted(await ready(change)) : ready;
@@ -67,8 +69,11 @@ export async function runCall(parts: CallParts, order: CallOrder, attempt: Abort
       }
       await record(change, call, tool, found);
       await countWork(change.db, call.taskId, performance.now() - startedAt);
+      result = found;
       return { kind: 'settled', children: change.births };
     });
+    if (result) await tellOfResult(parts.hooks, rights.profile, claimed, result);
+    return verdict;
   }
 
   const limited = timeout ? AbortSignal.any([signal, timeout]) : signal;

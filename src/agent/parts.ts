@@ -29,5 +29,6 @@ export interface AgentParts {
   inTurn: Turns;
   settings(): AgentSettings & MemorySettings;
   mask(text: string): string;
+  maskUnfinished(text: string): string;
   log: Logger;
 }

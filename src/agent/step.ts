@@ -55,11 +55,11 @@ async function proceed(parts: AgentParts, situation: Situation, signal: AbortSig
 }
 
 async function ask(parts: AgentParts, situation: Situation, signal: AbortSignal): Promise<Next> {
-  const { tasks, hooks, log } = parts;
+  const { tasks, hooks } = parts;
   const { task, conversation, model, prompt, entries, nextTurn: turn } = situation;
   const turns = entries.map((entry) => (prompt.tools.length > 0 ? entry.turn : withoutCalls(entry.turn)));
 
-  using deltas = feedDeltas(tasks.db, log, { conversationId: task.conversationId, taskId: task.id });
+  using deltas = feedDeltas(tasks.db, parts, { conversationId: task.conversationId, taskId: task.id });
   const { reply, charge } = await requestReply(
     tasks.db,
     { task, model, purpose: 'step' },

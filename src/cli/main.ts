@@ -1,6 +1,7 @@
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { addExtensionCommands } from './extension-options.ts';
 import { isExplained } from './errors.ts';
 import { addKnowledgeCommands } from './knowledge-options.ts';
 import { addMcpCommands } from './mcp-options.ts';
@@ -70,6 +71,7 @@ for (const [name, description] of [
 addReminderCommands(program, globalFlags);
 addKnowledgeCommands(program, globalFlags);
 addMcpCommands(program, globalFlags);
+addExtensionCommands(program, globalFlags);
 
 const setup = program.command('setup').description('install optional parts');
 

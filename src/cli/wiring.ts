@@ -1,6 +1,7 @@
 // The only place where real parts meet. Each goes on the stack as it starts, and so stops in the reverse order.
 
 import { randomBytes } from 'node:crypto';
+import { openExtensions } from '../extensions/index.ts';
 import { sql } from 'kysely';
 import { inviteAgain } from '../access/accounts.ts';
 import { ensureOwner } from '../access/people.ts';
@@ -58,6 +59,7 @@ export async function wire(
   const close = (part: { close(): PromiseLike<unknown> }) => part.close().then(() => {});
 
   const permissions = openPermissions({ home, settings, log });
+  const extensions = stack.adopt(await openExtensions({ home, secrets, log }), close);
   const db = stack.adopt(openDatabase(servers.postgres, atStart.OXIDE_DATABASE_MAX_CONNECTIONS, log), (pool) =>
     pool.destroy(),
   );
@@ -85,7 +87,8 @@ export async function wire(
     close,
   );
 
-  const tasks = stack.adopt(await openTasks({ db, workflows, sandbox, home, settings, log }), close);
+  const oversight = { ...extensions.oversight, mask: secrets.mask };
+  const tasks = stack.adopt(await openTasks({ oversight, db, workflows, sandbox, home, settings, log }), close);
   servers.temporal.onEmptied?.(tasks.sweepSoon);
   const onSweep = () => startDueLearning(db, workflows, settings());
   const knowledge = stack.adopt(
@@ -114,16 +117,19 @@ export async function wire(
     settings,
     media: { settings, vision, guard },
     web: { settings, guard, browsers },
+    ssh: { settings, onSecret: secrets.add },
     sending: { settings, ownUrl: ownUrl.promise },
   });
   const mcp = stack.adopt(openMcp({ home, settings, credentials: storedCredentials(db), secrets, log }), close);
   const wasm = watchWasmTools(home, log);
-  const toolbox = createToolbox(withAdded(families, () => [wasm(), ...mcp.families()], log));
-  const messengers = () => builtInMessengers;
+  const toolbox = createToolbox(withAdded(families, () => [...extensions.families, wasm(), ...mcp.families()], log));
+  const furtherCommands = () => extensions.commands;
+  const messengers = () => [...builtInMessengers, ...extensions.messengers];
   const bots = stack.adopt(
     await openBots({
       leases: hasPeers ? openLeases(db) : undefined,
       messengers,
+      furtherCommands,
       tasks,
       models,
       toolbox,
@@ -141,7 +147,7 @@ export async function wire(
     models,
     sandbox,
     toolbox,
-    hooks: builtInHooks,
+    hooks: [...builtInHooks, ...extensions.hooks],
     briefers: [...knowledge.briefers, briefChat(db), briefOnZone(db), mcp.brief],
     knowledge,
     permissions,
@@ -149,6 +155,7 @@ export async function wire(
     channel,
     senses: { settings, vision },
     mask: secrets.mask,
+    maskUnfinished: secrets.maskUnfinished,
     log,
     inTurn: createTurns(() => settings().PERSON_MAX_CONCURRENT_REQUESTS),
   };
@@ -188,6 +195,7 @@ export async function wire(
     managing,
     knowledge,
     mcp: mcp.admin,
+    furtherCommands,
     temporal,
     health,
     log,

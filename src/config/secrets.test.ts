@@ -47,3 +47,11 @@ test('an added secret is masked whole, though it starts with another', () => {
   add('shared-start-and-more');
   expect(mask('shared-start-and-more')).toBe('[secret]');
 });
+
+test('text that is still being written holds back the start of a secret', () => {
+  const { add, maskUnfinished } = createSecrets(() => ({}));
+  add('token-0123456789');
+  expect(maskUnfinished('It is token-0123')).toBe('It is ');
+  expect(maskUnfinished('It is token-0123456789')).toBe('It is [secret]');
+  expect(maskUnfinished('It is token-free')).toBe('It is token-free');
+});

@@ -7,6 +7,8 @@ import { fields, type Settings } from './settings.ts';
 export interface Secrets {
   /** Replaces every secret that is or has been known with `[secret]`. */
   mask(text: string): string;
+  /** For text that is still being written. It also leaves off an end that may be the start of a secret. */
+  maskUnfinished(text: string): string;
   /** Makes known a secret that is not a setting. */
   add(value: string): void;
 }
@@ -15,6 +17,10 @@ export const MASK = '[secret]';
 
 /** Anything shorter turns up in ordinary text, as do the words that people give servers which need no secret. */
 const MIN_LENGTH = 8;
+/** So few characters give nothing away, and holding them back would make every stream stutter. */
+const HARMLESS_START = 3;
+/** A line this long of a private key is a secret by itself. */
+const KEY_LINE = /^[\w+/=]{40,}$/gm;
 const STAND_INS = new Set(['postgres', 'password', 'holdfast', 'changeme', 'anything', 'placeholder']);
 
 const PASSWORD_IN_URL = /^[a-z][\w+.-]*:\/\/(?:[^:/?#]*:(?<login>[^/?#]+)@)?(?:.*[?&]password=(?<query>[^&#]+))?/i;
@@ -34,6 +40,7 @@ export function createSecrets(settings: () => Settings): Secrets {
   function add(value: string) {
     if (value.length < MIN_LENGTH || STAND_INS.has(value.toLowerCase())) return;
     for (const form of formsOf(value)) replace(form, MASK);
+    if (value.includes('\n')) value.match(KEY_LINE)?.forEach(add);
   }
 
   /** Of an address only the password is secret. Where it stands, it is masked however short it is. */
@@ -69,7 +76,12 @@ export function createSecrets(settings: () => Settings): Secrets {
     return text.replace(pattern, (found) => replacements.get(found) ?? MASK);
   }
 
-  return { mask, add };
+  function maskUnfinished(text: string): string {
+    const masked = mask(text);
+    return masked.slice(0, Math.min(masked.length, ...replacements.keys().map((secret) => startOf(secret, masked))));
+  }
+
+  return { mask, maskUnfinished, add };
 }
 
 /** For an address that may not be among the settings in force, or even well formed. */
@@ -88,6 +100,24 @@ function formsOf(value: string): string[] {
     inJson(value).replaceAll('/', '\\/'),
     inJson(inJson(value)),
   ];
+}
+
+/** Where `text` ends in the first part of `secret`, or else its length. */
+function startOf(secret: string, text: string): number {
+  const lead = secret.slice(0, HARMLESS_START + 1);
+  let at = text.indexOf(lead, text.length - secret.length);
+  while (at >= 0 && !secret.startsWith(text.slice(at))) at = text.indexOf(lead, at + 1);
+  return at < 0 ? text.length : at;
+}
+
+/** Fields that hold a name or an id of ours. A secret that happens to spell one must not break it. */
+const STRUCTURAL = /^(type|kind|purpose|state|status|activity|data|ticket|id)$|(Id|At)$/;
+
+/** A copy of an event or a message, with all its text masked. */
+export function maskWithin<Value>(value: Value, mask: Secrets['mask']): Value {
+  return JSON.parse(JSON.stringify(value), (key, member) =>
+    typeof member === 'string' && !STRUCTURAL.test(key) ? mask(member) : member,
+  );
 }
 
 /** Longest first, so that a secret which starts with another is masked whole. */

@@ -1,4 +1,6 @@
 import { sql } from 'kysely';
+import { maskWithin } from '../config/secrets.ts';
+import type { Outgoing } from '../contracts/tasks.ts';
 import type { EventBody } from '../contracts/events.ts';
 import { announcement } from '../store/announcements.ts';
 import type { Db } from '../store/database.ts';
@@ -36,19 +38,36 @@ export interface Nudge {
   id: string;
 }
 
+/** An event, or a turn in a chat's life that no event records. */
+export type Happening = EventBody | { type: 'session_start' } | { type: 'session_end' };
+
+/** What every change is subject to. */
+export interface Oversight {
+  mask(text: string): string;
+  /** What is said in place of a message. It is asked under the chat's lock. */
+  review(place: Place, message: Outgoing): Promise<Outgoing>;
+  /** It is told after the commit, so a crash can keep it from hearing. */
+  observe(place: Place, happening: Happening): void;
+}
+
 /** One transaction, with the events that describe it and the nudges that follow its commit. */
 export class Change {
   readonly db: Db;
+  readonly oversight: Oversight;
+  readonly happenings: { place: Place; what: Happening }[] = [];
   readonly nudges: Nudge[] = [];
   /** Children created here. The activity hands them to its workflow to start. */
   readonly births: string[] = [];
   readonly #events: { place: Place; body: EventBody }[] = [];
 
-  constructor(db: Db) {
+  constructor(db: Db, oversight: Oversight) {
     this.db = db;
+    this.oversight = oversight;
   }
 
-  emit(place: Place, body: EventBody): void {
+  emit(place: Place, event: EventBody): void {
+    const body = maskWithin(event, this.oversight.mask);
+    this.happenings.push({ place, what: body });
     this.#events.push({ place, body });
     const news = place.rootId && place.taskId && newsOfChild(place.taskId, body);
     if (news) this.#events.push({ place: topOf(place), body: news });

@@ -44,6 +44,7 @@ export async function lockChatAt(
   if (!created) return existing.executeTakeFirstOrThrow();
 
   await change.db.insertInto('conversations').values({ id: created.conversationId, chatId: created.id }).execute();
+  change.happenings.push({ place: placeOfChat(created), what: { type: 'session_start' } });
   return created;
 }
 
@@ -77,6 +78,10 @@ export async function startConversation(change: Change, chat: Chat): Promise<Cha
   const conversationId = crypto.randomUUID();
   await change.db.insertInto('conversations').values({ id: conversationId, chatId: chat.id }).execute();
   await makeCurrent(change, { chatId: chat.id, conversationId });
+  change.happenings.push(
+    { place: placeOfChat(chat), what: { type: 'session_end' } },
+    { place: { chatId: chat.id, conversationId }, what: { type: 'session_start' } },
+  );
   return { ...chat, conversationId };
 }
 

@@ -13,45 +13,62 @@ export interface DeltaFeed extends Disposable {
 }
 
 /** Coalesces one activity's deltas. What is still unsent at its end is dropped, as an event then says it all. */
-export function feedDeltas(db: Db, log: Logger, place: { conversationId: string; taskId: string }): DeltaFeed {
-  const { conversationId, taskId } = place;
-  const offsets = { text: 0, reasoning: 0 };
-  const queue: Delta[] = [];
+export function feedDeltas(
+  db: Db,
+  { log, maskUnfinished }: { log: Logger; maskUnfinished(text: string): string },
+  { conversationId, taskId }: { conversationId: string; taskId: string },
+): DeltaFeed {
+  // A secret can arrive in pieces, so the whole text is masked before each sending.
+  const replies = new Map<'text' | 'reasoning', { turn: number; written: string; shown: string }>();
+  let output: { callId: string; latest: string } | undefined;
   let timer: NodeJS.Timeout | undefined;
+  let isStale = false;
+  let isOver = false;
+
+  function* unsent(): Generator<Delta> {
+    for (const [part, reply] of replies) {
+      const masked = maskUnfinished(reply.written);
+      if (reply.shown.startsWith(masked)) continue;
+      let offset = 0;
+      while (offset < reply.shown.length && reply.shown[offset] === masked[offset]) offset++;
+      reply.shown = masked;
+      for (; offset < masked.length; offset += MAX_CHARS)
+        yield { type: 'reply_delta', taskId, turn: reply.turn, part, offset, text: masked.slice(offset, offset + MAX_CHARS) };
+    }
+    if (!output) return;
+    const latest = maskUnfinished(output.latest).slice(-MAX_CHARS).toWellFormed();
+    yield { type: 'output_delta', taskId, callId: output.callId, latest };
+  }
 
   async function flush(): Promise<void> {
-    for (let delta = queue.shift(); delta; delta = queue.shift()) {
+    isStale = false;
+    for (const delta of unsent()) {
+      if (isOver) return;
       await announce(db, { topic: 'delta', conversationId, delta }).catch((error: unknown) =>
         log.debug({ err: error }, 'Dropped a delta'),
       );
     }
-    timer = undefined;
+    timer = isStale && !isOver ? setTimeout(flush, COALESCE_MS) : undefined;
   }
 
-  function enqueue(delta: Delta): void {
-    queue.push(delta);
+  function sendSoon(): void {
+    isStale = true;
     timer ??= setTimeout(flush, COALESCE_MS);
   }
 
   return {
-    reply(turn, part, whole) {
-      for (let start = 0; start < whole.length; start += MAX_CHARS) {
-        const text = whole.slice(start, start + MAX_CHARS);
-        const last = queue.at(-1);
-        if (last?.type === 'reply_delta' && last.part === part && last.text.length + text.length <= MAX_CHARS) {
-          last.text += text;
-        } else {
-          enqueue({ type: 'reply_delta', taskId, turn, part, offset: offsets[part], text });
-        }
-        offsets[part] += text.length;
-      }
+    reply(turn, part, text) {
+      const reply = replies.get(part) ?? { turn, written: '', shown: '' };
+      reply.written += text;
+      replies.set(part, reply);
+      sendSoon();
     },
     output(callId, latest) {
-      queue.length = 0;
-      enqueue({ type: 'output_delta', taskId, callId, latest: latest.slice(-MAX_CHARS).toWellFormed() });
+      output = { callId, latest };
+      sendSoon();
     },
     [Symbol.dispose]() {
-      queue.length = 0;
+      isOver = true;
       clearTimeout(timer);
     },
   };

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { maskWithin } from '../config/secrets.ts';
 import { plain } from '../client/markdown.ts';
 import type { EventBody } from '../contracts/events.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
@@ -12,9 +13,13 @@ type Purpose = Extract<EventBody, { type: 'message' }>['purpose'];
  * Says something in a chat: as an event for everyone watching, and through the outbox where it has an address.
  * A child's answer or failure is for its parent, and stays in its own conversation.
  */
-export async function say(change: Change, from: Place, purpose: Purpose, message: Outgoing): Promise<void> {
+export async function say(change: Change, from: Place, purpose: Purpose, draft: Outgoing): Promise<void> {
   const isPrivate = from.rootId && (purpose === 'answer' || purpose === 'failure');
   const place = isPrivate ? from : topOf(from);
+  const masked = maskWithin(draft, change.oversight.mask);
+  // What asks for a decision, or reports a failure, has to arrive as it is.
+  const isReviewed = !isPrivate && ['answer', 'question', 'note'].includes(purpose);
+  const message = isReviewed ? await change.oversight.review(place, masked) : masked;
   change.emit(place, { type: 'message', purpose, ...message });
   if (isPrivate) return;
 
@@ -30,7 +35,7 @@ export async function say(change: Change, from: Place, purpose: Purpose, message
 export async function post(change: Change, place: Place, message: Outgoing, replaces?: number) {
   const { rows } = await sql<{ id: number }>`
     insert into outbox (chat_id, conversation_id, task_id, message, replaces)
-    select id, ${place.conversationId}, ${place.taskId ?? null}, ${json(message)}, ${replaces ?? null}
+    select id, ${place.conversationId}, ${place.taskId ?? null}, ${json(maskWithin(message, change.oversight.mask))}, ${replaces ?? null}
     from chats where id = ${place.chatId} and address is not null
     returning id`.execute(change.db);
   if (rows[0]) change.nudge('deliver', place.chatId);

@@ -52,7 +52,7 @@ export async function addInput(
   submission: Submission,
 ): Promise<void> {
   emitInput(change, place, submission);
-  await storeInput(change.db, place, submission);
+  await storeInput(change.db, place, { ...submission, text: change.oversight.mask(submission.text) });
 }
 
 export function emitInput(
@@ -89,7 +89,8 @@ export function nextPartBy(): Date {
 }
 
 /** Stores input, which joins the conversation's open task or opens one. The caller holds the chat's lock. */
-export async function submit(change: Change, place: Place, submission: Submission): Promise<Submitted> {
+export async function submit(change: Change, place: Place, given: Submission): Promise<Submitted> {
+  const submission = { ...given, text: change.oversight.mask(given.text) };
   const { sourceId, personId, kind, text, attachments = [] } = submission;
   const earlier = await taskThatTook(change.db, sourceId);
   if (earlier) return { taskId: earlier, outcome: 'repeated' };

@@ -1,7 +1,7 @@
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Db } from '../store/database.ts';
 import type { Workflows } from '../temporal/workflows.ts';
-import { Change, type Nudge } from './change.ts';
+import { Change, type Nudge, type Oversight } from './change.ts';
 import { lockTask } from './chats.ts';
 import { askAfterLongDowntime, noteAlive } from './downtime.ts';
 import { carryOutHalt } from './halts.ts';
@@ -21,18 +21,19 @@ export interface Tasks {
   close(): Promise<void>;
 }
 
-export async function openTasks(parts: AlarmParts & { workflows: Workflows; sandbox: Sandbox }): Promise<Tasks> {
-  const { db, workflows, sandbox, log } = parts;
+export async function openTasks(parts: AlarmParts & { workflows: Workflows; sandbox: Sandbox; oversight: Oversight }): Promise<Tasks> {
+  const { db, workflows, sandbox, oversight, log } = parts;
   const underWay = new Set<Promise<void>>();
   const alarms = openAlarms(parts, transact);
 
   async function transact<Result>(work: (change: Change) => Promise<Result>): Promise<Result> {
-    const { result, nudges } = await db.transaction().execute(async (tx) => {
-      const change = new Change(tx);
+    const { result, nudges, happenings } = await db.transaction().execute(async (tx) => {
+      const change = new Change(tx, oversight);
       const result = await work(change);
       await change.seal();
-      return { result, nudges: change.nudges };
+      return { result, nudges: change.nudges, happenings: change.happenings };
     });
+    for (const { place, what } of happenings) oversight.observe(place, what);
     const sending = sendInOrder(nudges).finally(() => underWay.delete(sending));
     underWay.add(sending);
     return result;
@@ -93,7 +94,7 @@ export async function openTasks(parts: AlarmParts & { workflows: Workflows; sand
 
   // The first sweep sends whatever this owes.
   await db.transaction().execute(async (tx) => {
-    const change = new Change(tx);
+    const change = new Change(tx, oversight);
     await askAfterLongDowntime(change);
     await change.seal();
   });

@@ -1,4 +1,6 @@
 import type { Settings } from '../config/settings.ts';
+import { sshFamily } from './ssh/index.ts';
+import type { SshParts } from './ssh/target.ts';
 import type { Knowledge } from '../knowledge/index.ts';
 import type { Browsers } from './browser/browsers.ts';
 import { browserFamily } from './browser/index.ts';
@@ -27,11 +29,12 @@ export interface ToolParts {
   media: MediaParts;
   web: PageParts & { browsers: Browsers };
   sending: SendingParts;
+  ssh: SshParts;
   settings(): Settings;
 }
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export function builtInFamilies({ knowledge, managing, media, web, sending, settings }: ToolParts): Family[] {
+export function builtInFamilies({ knowledge, managing, media, web, sending, ssh, settings }: ToolParts): Family[] {
   return [
     { name: 'Shell', core: [executeCommand] },
     { name: 'Jobs', rest: jobTools },
@@ -46,6 +49,7 @@ export function builtInFamilies({ knowledge, managing, media, web, sending, sett
     memoryFamily(knowledge.memory),
     selfFamily(knowledge),
     { name: 'Chat', rest: agentsMdTools(managing) },
+    sshFamily(ssh),
     manager(managing),
     { name: 'Catalog', core: catalogTools },
   ];

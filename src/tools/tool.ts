@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Db } from '../store/database.ts';
 import type { Rights } from '../access/rights.ts';
 import type { Role, Touches } from '../contracts/access.ts';
 import type { CallResult } from '../contracts/transcript.ts';
@@ -74,6 +75,8 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   /** What this call works on, for people watching: a command, a path. */
   subject?(args: z.output<Input>): string;
   touches?(args: z.output<Input>): Touches;
+  /** For a tool whose target is the chat's: why it cannot run there, or what permission rules are to judge. */
+  inChat?(db: Db, chatId: string): Promise<string | { asks: boolean; hosts: string[] }>;
   run(args: z.output<Input>, context: ToolContext): Promise<ToolOutcome>;
   /** Takes back what a call did, under the chat's lock. */
   undo?(token: string, change: Change, place: Place): Promise<void>;

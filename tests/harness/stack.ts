@@ -64,7 +64,7 @@ function userIn({ telegram, service }: { telegram: FakeTelegram; service: Servic
 }
 
 /** One running Holdfast for a test file, between a fake Telegram and a scripted model. Each test gets a new `user`. */
-export function useStack({ settings = {}, environment = {}, protocol = undefined as Protocol } = {}) {
+export function useStack({ settings = {}, environment = {}, protocol = undefined as Protocol, furnish = (_home: string) => {} } = {}) {
   let users = 0;
   const stack = {
     telegram: undefined as FakeTelegram,
@@ -85,6 +85,7 @@ export function useStack({ settings = {}, environment = {}, protocol = undefined
     const { token, url } = stack.telegram;
     const bot = { TELEGRAM_TOKEN: token, TELEGRAM_API_ROOT: url, TELEGRAM_ALLOWED_USERS: USERS.join() };
     stack.service = prepareService({ ...bot, ...stack.model.settings, ...settings }, environment);
+    furnish(stack.service.home);
     await stack.service.start();
   });
 

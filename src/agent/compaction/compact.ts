@@ -1,4 +1,5 @@
 import { tokenCount } from '../../client/wording.ts';
+import { tellOfCompaction } from '../hooks/hook.ts';
 import type { Turn } from '../../contracts/transcript.ts';
 import { ModelError } from '../../models/model.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
@@ -61,6 +62,7 @@ async function compaction(parts: AgentParts, situation: Situation, signal: Abort
   if (replaced.every(({ number }) => number === conversation.summaryTurn))
     return { note: asked ? 'There is nothing to compact.' : undefined };
 
+  await tellOfCompaction(parts.hooks, situation);
   const turns = replaced.map(({ turn }) => turn);
   const budgetTokens = Math.round(Math.max(MIN_SUMMARY_TOKENS, Math.min(MAX_SUMMARY_TOKENS, scale * SUMMARY_SHARE)));
   const { text, note } = await condense(parts, situation, turns, budgetTokens, signal);

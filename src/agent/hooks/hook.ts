@@ -1,4 +1,6 @@
 import type { AgentSettings } from '../../config/agent-settings.ts';
+import type { CallResult } from '../../contracts/transcript.ts';
+import type { Place } from '../../tasks/change.ts';
 import type { Profile } from '../../contracts/access.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import type { Models } from '../../models/index.ts';
@@ -20,10 +22,13 @@ export interface StepAids {
 export interface CallSituation {
   db: Db;
   settings: AgentSettings;
-  call: Call;
+  call: Call & Place;
   tool: Tool;
+  args: unknown;
   enabled: ListedTool[];
 }
+
+export type RanCall = Pick<CallSituation, 'call' | 'tool' | 'args'>;
 
 /**
  * A rule that watches over tasks. It only decides: what it returns is applied for it, once. Anything that it must
@@ -35,8 +40,11 @@ export interface Hook {
   always?: true;
   beforeStep?(situation: Situation, aids: StepAids): Promise<Intervention | undefined>;
   afterReply?(situation: Situation, reply: Reply): Correction | undefined;
-  /** Returns why the call must not run. It is asked under the chat's lock. */
-  beforeCall?(situation: CallSituation): Promise<string | undefined>;
+  /** Returns why the call must not run, or the arguments to run it with. It is asked under the chat's lock. */
+  beforeCall?(situation: CallSituation): Promise<string | { args: unknown } | undefined>;
+  /** These two only hear. */
+  afterCall?(ran: RanCall, result: CallResult): Promise<void>;
+  beforeCompaction?(situation: Situation): Promise<void>;
 }
 
 function activeIn({ disabledHooks }: Profile, hooks: Hook[]): Hook[] {
@@ -62,14 +70,25 @@ export function correctionFor(hooks: Hook[], situation: Situation, reply: Reply)
     .find(Boolean);
 }
 
-export async function objectionTo(
+/** Why the call must not run, or the arguments to run it with. */
+export async function screenCall(
   hooks: Hook[],
   profile: Profile,
   situation: CallSituation,
-): Promise<string | undefined> {
+): Promise<string | { args: unknown }> {
+  let { args } = situation;
   for (const hook of activeIn(profile, hooks)) {
-    const objection = await hook.beforeCall?.(situation);
-    if (objection) return objection;
+    const verdict = await hook.beforeCall?.({ ...situation, args });
+    if (typeof verdict === 'string') return verdict;
+    if (verdict) args = verdict.args;
   }
-  return undefined;
+  return { args };
+}
+
+export async function tellOfResult(hooks: Hook[], profile: Profile, ran: RanCall, result: CallResult): Promise<void> {
+  for (const hook of activeIn(profile, hooks)) await hook.afterCall?.(ran, result);
+}
+
+export async function tellOfCompaction(hooks: Hook[], situation: Situation): Promise<void> {
+  for (const hook of activeIn(situation.conversation.profile, hooks)) await hook.beforeCompaction?.(situation);
 }

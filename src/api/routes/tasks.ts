@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { maskWithin } from '../../config/secrets.ts';
 import type { Person } from '../../access/people.ts';
 import type { TaskSummary } from '../../contracts/api/work.ts';
 import type { Activity } from '../../contracts/tasks.ts';
@@ -121,7 +122,7 @@ export function taskRoutes(route: Router, { tasks, toolbox, temporal, sandbox, m
       'call',
     );
     const resolved = toolbox.resolve(request);
-    const detail = { tool, result, args: resolved.refusal ? null : Object(resolved.args) };
+    const detail = { tool, result, args: resolved.refusal ? null : maskWithin(Object(resolved.args), mask) };
     if (result) return detail;
 
     const job = sandbox.workspace(chatId).job(params.id);

@@ -20,6 +20,8 @@ const OAuth = z.strictObject({
   privateKey: z.string().optional(),
   algorithm: z.string().default('RS256'),
   scope: z.string().optional(),
+  /** Servers of March 2025 may name an issuer other than the address that their metadata is at. */
+  checkIssuer: z.boolean().default(true),
 });
 
 const common = {

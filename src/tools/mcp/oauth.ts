@@ -66,6 +66,7 @@ function optionsFor({ challenge, tokens }: Grant, { url, oauth }: Remote): AuthO
   const scopes = [oauth.scope, challenge?.scope && tokens?.scope, challenge?.scope].join(' ').match(/\S+/g);
   return {
     serverUrl: url,
+    skipIssuerMetadataValidation: !oauth.checkIssuer,
     scope: scopes ? [...new Set(scopes)].join(' ') : undefined,
     resourceMetadataUrl: challenge?.metadataUrl ? new URL(challenge.metadataUrl) : undefined,
     fetchFn: (address, init) => fetch(address, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),

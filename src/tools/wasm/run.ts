@@ -5,8 +5,8 @@ import { text } from 'node:stream/consumers';
 import { Problem } from '../../contracts/problem.ts';
 
 const PAGES_PER_MB = 16;
-/** What Node itself may take, on top of the module's memory. */
-const ENGINE_MB = 400;
+/** On top of the module's memory. Node reserves about 570 MB as it starts, and touches little of it. */
+const ENGINE_MB = 800;
 const MAX_RESULT_BYTES = 2 ** 20;
 
 /** The module is given no imports, so it can only compute. */

@@ -48,7 +48,7 @@ test('memory stops growing at the cap', async () => {
 
 test.runIf(process.platform === 'linux')('many memories share a cap', async () => {
   const tool = install('many', '(local.get 0)', { head: '(memory 1000) '.repeat(20) });
-  await expect(run(tool)).rejects.toThrow(/out of memory|crashed/i);
+  await expect(run(tool)).rejects.toThrow(/out of memory/i);
 });
 
 test('a module gets nothing from the host, and a bad result or description is named', async () => {

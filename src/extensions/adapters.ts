@@ -1,0 +1,89 @@
+// What an extension registers, as the built-in kind. Plain JavaScript has no types, so each is checked.
+import { z } from 'zod';
+import { hasRole } from '../access/rights.ts';
+import type { Messenger } from '../bots/bot.ts';
+import type { Command } from '../bots/command.ts';
+import { fitTo } from '../config/json-file.ts';
+import { Role } from '../contracts/access.ts';
+import type { ExtensionChannel, ExtensionCommand, ExtensionPlace, ExtensionTool } from '../contracts/extension.ts';
+import { Problem } from '../contracts/problem.ts';
+import type { Place } from '../tasks/change.ts';
+import { placeOfChat } from '../tasks/chats.ts';
+import { checkedBy, JsonSchema, ToolName } from '../tools/foreign-schema.ts';
+import { defineTool, type Tool } from '../tools/tool.ts';
+import { causeOf, inTime, PATIENCE_MS, unlessAborted } from './patience.ts';
+
+const ToolShape = z.object({
+  name: ToolName,
+  description: z.string().min(1),
+  parameters: JsonSchema.default({}),
+  effect: z.enum(['read', 'idempotent', 'once']).default('once'),
+  asks: z.boolean().optional(),
+  needs: Role.optional(),
+  timeoutMs: z.int32().positive().optional(),
+  run: z.function(),
+});
+
+const CommandShape = z.object({
+  name: z.string().regex(/^[a-z\d_]{1,32}$/, 'Use up to 32 small letters, digits and _.'),
+  description: z.string().min(1).max(256),
+  needs: Role.default('member'),
+  run: z.function(),
+});
+
+const METHODS = ['listen', 'health', 'split', 'send', 'edit', 'preview', 'download'];
+const ChannelShape = z.object({
+  users: z.array(z.string()),
+  managers: z.array(z.string()).optional(),
+  channel: z.object({
+    name: z.string().regex(/^(?!(web|api|terminal|telegram)$)[a-z][a-z\d-]*$/, 'Use a word of its own, in small letters.'),
+    ...Object.fromEntries(METHODS.map((method) => [method, z.function()])),
+  }),
+});
+
+export function placeFor({ chatId, conversationId, taskId }: Place): ExtensionPlace {
+  return { chatId, conversationId, taskId: taskId ?? undefined };
+}
+
+export function toolOf<Args>(given: ExtensionTool<Args>): Tool {
+  const { parameters, run: _, ...manner } = fitTo(ToolShape, given, 'registerTool');
+  return defineTool({
+    ...manner,
+    ...checkedBy(parameters),
+    bringsOutside: true,
+    // The schema is the extension's word for what `Args` is.
+    touches: (args) => given.touches?.(args as Args) ?? {},
+    async run(args, { call, workspace, signal, showOutput }) {
+      const context = { ...placeFor(call), callId: call.id, personId: call.personId, workspace, signal, showOutput };
+      const result = await unlessAborted(signal, () => given.run(args as Args, context)).catch((error: unknown) => {
+        // An error of its own network must not pass for an outage of ours, after which the call would run again.
+        throw new Problem(`${manner.name} failed: ${causeOf(error)}`);
+      });
+      return typeof result === 'string' ? result : (JSON.stringify(result) ?? 'Done.');
+    },
+  });
+}
+
+export function commandOf(given: ExtensionCommand): Command {
+  const { name, description, needs } = fitTo(CommandShape, given, 'registerCommand');
+  return {
+    name,
+    description,
+    takesArgument: true,
+    async run({ chat, person }, argument) {
+      if (!hasRole(person.role, needs)) throw new Problem(`/${name} is for the role ${needs}.`);
+      const context = { ...placeFor(placeOfChat(chat)), person: { id: person.id, name: person.name } };
+      const reply = await inTime(PATIENCE_MS, () => given.run(argument, context)).catch((error: unknown) => {
+        throw new Problem(`/${name} failed: ${causeOf(error)}`);
+      });
+      return String(reply ?? 'Done.');
+    },
+  };
+}
+
+export function messengerOf(id: string, given: ExtensionChannel): Messenger {
+  const { users, managers } = fitTo(ChannelShape, given, 'registerChannel');
+  const { channel } = given;
+  const usersSetting = `The list of users of the extension ${id}`;
+  return () => [{ name: channel.name, users, managers, usersSetting, connection: id, open: async () => channel }];
+}

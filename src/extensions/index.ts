@@ -1,0 +1,20 @@
+import type { Family } from '../tools/tool.ts';
+import { hooksOf } from './listeners.ts';
+import { type ExtensionParts, loadExtensions } from './load.ts';
+
+/** All that the home's extensions add, on the interfaces of the built-in parts. */
+export async function openExtensions(parts: ExtensionParts) {
+  const loaded = await loadExtensions(parts);
+  const listeners = loaded.flatMap((extension) => extension.listeners);
+  const { hook, oversight, tell } = hooksOf(listeners, parts.log);
+  await tell('gateway_start', {});
+
+  return {
+    families: loaded.map(({ manifest, tools }): Family => ({ name: manifest.name ?? manifest.id, rest: tools })),
+    commands: loaded.flatMap(({ commands }) => commands),
+    messengers: loaded.flatMap(({ messengers }) => messengers),
+    hooks: listeners.length > 0 ? [hook] : [],
+    oversight,
+    close: () => tell('gateway_stop', {}),
+  };
+}

@@ -1,0 +1,40 @@
+// An extension that uses every part of the API. Its channel is a pair of files.
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const HEARD = 'gateway_start session_start session_end message_received after_tool_call agent_end';
+
+export default function register(api) {
+  const note = (file, line) => appendFileSync(api.resolvePath(file), `${line}\n`);
+  for (const name of HEARD.split(' ')) api.registerHook(name, () => note('heard', name));
+
+  api.registerHook('before_agent_start', ({ prompt }) => (prompt.includes('guards') ? { context: 'Be careful.' } : {}));
+  api.registerHook('before_tool_call', ({ params }) => {
+    if (params.celsius === 1) return { block: true, blockReason: 'Too cold.' };
+    if (params.celsius === 2) throw new Error('Oops');
+    if (params.celsius === 3) return { params: { celsius: 100 } };
+  });
+  api.registerHook('message_sending', ({ text }) => ({ cancel: text === 'Rude.', cancelReason: 'Manners' }));
+  api.registerCommand({ name: 'greet', description: 'Greet', run: (name) => `${api.config.greeting} ${name}` });
+
+  const channel = {
+    name: 'files',
+    maxFileBytes: 0,
+    async listen(inbox, signal) {
+      while (!signal.aborted && !existsSync(api.resolvePath('in'))) await sleep(50);
+      if (signal.aborted) return;
+      const from = { sourceId: 'files/1', address: 'desk', sender: { id: 'reader', name: 'Reader' } };
+      await inbox.receive({ ...from, kind: 'message', text: readFileSync(api.resolvePath('in'), 'utf8'), attachments: [] });
+    },
+    health: () => ({ ok: true }),
+    split: (text) => [{ formatted: text, plain: text }],
+    async send(_, { part }) {
+      note('out', part.plain);
+      return { kind: 'sent', ref: '1' };
+    },
+    edit: async () => ({ kind: 'sent', ref: '1' }),
+    async preview() {},
+    async *download() {},
+  };
+  api.registerChannel({ channel, users: ['reader'] });
+}
