@@ -154,10 +154,9 @@ test.skipIf(noSshd)("SSH goes to the chat's pinned target, in its modes, and ask
 test('an MCP server that is added in the terminal gives the agent its tools', async () => {
   const added = await stack.service.command('mcp', 'add', 'all', '--', process.execPath, packaged('server-everything'));
   expect(added.stdout).toMatch(/all: running, \d+ tools/);
-  expect(await results(['use_tool', { name: 'mcp_all_echo', args: { message: 'hi' } }], ['mcp_all_get-tiny-image'])).toEqual([
-    'Echo: hi',
-    expect.stringContaining('[image/png, saved as /workspace/'),
-  ]);
+  expect(
+    await results(['use_tool', { name: 'mcp_all_echo', args: { message: 'hi' } }], ['mcp_all_get-tiny-image']),
+  ).toEqual(['Echo: hi', expect.stringContaining('[image/png, saved as /workspace/')]);
 });
 
 describe.skipIf(noBrowser)('the MCP page', () => {

@@ -1,7 +1,6 @@
 // The one runner for every tool: its time limit, its failures, masking and the output cap.
 
 import { Problem } from '../contracts/problem.ts';
-import { tellOfResult } from './hooks/hook.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { CallOrder, CallVerdict } from '../contracts/workflows.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
@@ -15,6 +14,7 @@ import { countWork } from '../tasks/usage.ts';
 import { abridgeText } from '../tools/long-output.ts';
 import { type Finding, failure, type Settled, type Tool, type ToolOutcome, type Waiting } from '../tools/tool.ts';
 import { admit } from './admission.ts';
+import { tellOfResult } from './hooks/hook.ts';
 import type { AgentParts } from './parts.ts';
 import { watchTimeLimit } from './time-limit.ts';
 
@@ -72,7 +72,7 @@ export async function runCall(parts: CallParts, order: CallOrder, attempt: Abort
       result = found;
       return { kind: 'settled', children: change.births };
     });
-    if (result) await tellOfResult(parts.hooks, rights.profile, claimed, result);
+    if (result) await tellOfResult(parts.hooks, rights.profile, { call, tool, args }, result);
     return verdict;
   }
 

@@ -1,8 +1,8 @@
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { addExtensionCommands } from './extension-options.ts';
 import { isExplained } from './errors.ts';
+import { addExtensionCommands } from './extension-options.ts';
 import { addKnowledgeCommands } from './knowledge-options.ts';
 import { addMcpCommands } from './mcp-options.ts';
 import { addReminderCommands } from './reminder-options.ts';

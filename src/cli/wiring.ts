@@ -1,7 +1,6 @@
 // The only place where real parts meet. Each goes on the stack as it starts, and so stops in the reverse order.
 
 import { randomBytes } from 'node:crypto';
-import { openExtensions } from '../extensions/index.ts';
 import { sql } from 'kysely';
 import { inviteAgain } from '../access/accounts.ts';
 import { ensureOwner } from '../access/people.ts';
@@ -18,6 +17,7 @@ import { builtInMessengers } from '../bots/messengers.ts';
 import { managerHome } from '../bots/telegram/bots.ts';
 import type { ServiceRole } from '../config/cluster-settings.ts';
 import { taskQueueOf } from '../contracts/workflows.ts';
+import { openExtensions } from '../extensions/index.ts';
 import { briefChat } from '../knowledge/chat-briefing.ts';
 import { openKnowledge } from '../knowledge/index.ts';
 import { openModels } from '../models/index.ts';

@@ -36,7 +36,9 @@ const ChannelShape = z.object({
   users: z.array(z.string()),
   managers: z.array(z.string()).optional(),
   channel: z.object({
-    name: z.string().regex(/^(?!(web|api|terminal|telegram)$)[a-z][a-z\d-]*$/, 'Use a word of its own, in small letters.'),
+    name: z
+      .string()
+      .regex(/^(?!(web|api|terminal|telegram)$)[a-z][a-z\d-]*$/, 'Use a word of its own, in small letters.'),
     ...Object.fromEntries(METHODS.map((method) => [method, z.function()])),
   }),
 });

@@ -23,7 +23,9 @@ const Project = z.object({ dependencies: z.record(z.string(), z.string()).defaul
 export const extensionsFolder = (home: string) => join(home, 'extensions');
 
 export function installedPackages(home: string): string[] {
-  return Object.keys(fitTo(Project, readJson(join(extensionsFolder(home), 'package.json')), 'package.json').dependencies);
+  return Object.keys(
+    fitTo(Project, readJson(join(extensionsFolder(home), 'package.json')), 'package.json').dependencies,
+  );
 }
 
 export function foldersOfExtensions(home: string): string[] {

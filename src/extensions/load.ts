@@ -67,7 +67,9 @@ export async function loadExtensions(parts: ExtensionParts): Promise<Extension[]
   const loaded: Extension[] = [];
   for (const folder of foldersOfExtensions(parts.home)) {
     const refuse = (cause: string): never => {
-      throw new Problem(`The extension in ${folder} cannot be loaded. Mend or remove it.\n${parts.secrets.mask(cause)}`);
+      throw new Problem(
+        `The extension in ${folder} cannot be loaded. Mend or remove it.\n${parts.secrets.mask(cause)}`,
+      );
     };
     const extension = await loadExtension(folder, parts).catch((error: unknown) => refuse(causeOf(error)));
     const { id } = extension.manifest;

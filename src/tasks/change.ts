@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { maskWithin } from '../config/secrets.ts';
-import type { Outgoing } from '../contracts/tasks.ts';
 import type { EventBody } from '../contracts/events.ts';
+import type { Outgoing } from '../contracts/tasks.ts';
 import { announcement } from '../store/announcements.ts';
 import type { Db } from '../store/database.ts';
 import { withoutNul } from '../store/tables.ts';

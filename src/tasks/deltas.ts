@@ -33,7 +33,14 @@ export function feedDeltas(
       while (offset < reply.shown.length && reply.shown[offset] === masked[offset]) offset++;
       reply.shown = masked;
       for (; offset < masked.length; offset += MAX_CHARS)
-        yield { type: 'reply_delta', taskId, turn: reply.turn, part, offset, text: masked.slice(offset, offset + MAX_CHARS) };
+        yield {
+          type: 'reply_delta',
+          taskId,
+          turn: reply.turn,
+          part,
+          offset,
+          text: masked.slice(offset, offset + MAX_CHARS),
+        };
     }
     if (!output) return;
     const latest = maskUnfinished(output.latest).slice(-MAX_CHARS).toWellFormed();

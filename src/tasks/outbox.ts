@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import { maskWithin } from '../config/secrets.ts';
 import { plain } from '../client/markdown.ts';
+import { maskWithin } from '../config/secrets.ts';
 import type { EventBody } from '../contracts/events.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';

@@ -21,7 +21,9 @@ export interface Tasks {
   close(): Promise<void>;
 }
 
-export async function openTasks(parts: AlarmParts & { workflows: Workflows; sandbox: Sandbox; oversight: Oversight }): Promise<Tasks> {
+export async function openTasks(
+  parts: AlarmParts & { workflows: Workflows; sandbox: Sandbox; oversight: Oversight },
+): Promise<Tasks> {
   const { db, workflows, sandbox, oversight, log } = parts;
   const underWay = new Set<Promise<void>>();
   const alarms = openAlarms(parts, transact);

@@ -1,6 +1,4 @@
 import type { Settings } from '../config/settings.ts';
-import { sshFamily } from './ssh/index.ts';
-import type { SshParts } from './ssh/target.ts';
 import type { Knowledge } from '../knowledge/index.ts';
 import type { Browsers } from './browser/browsers.ts';
 import { browserFamily } from './browser/index.ts';
@@ -18,6 +16,8 @@ import { reminderFamily } from './reminders.ts';
 import { selfFamily } from './self/index.ts';
 import { type SendingParts, sendFileToUser } from './send-file.ts';
 import { executeCommand } from './shell.ts';
+import { sshFamily } from './ssh/index.ts';
+import type { SshParts } from './ssh/target.ts';
 import { writeTodos } from './todos.ts';
 import type { Family } from './tool.ts';
 import { webFamily } from './web/index.ts';

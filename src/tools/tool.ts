@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import type { Db } from '../store/database.ts';
 import type { Rights } from '../access/rights.ts';
 import type { Role, Touches } from '../contracts/access.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { Workspace } from '../sandbox/sandbox.ts';
+import type { Db } from '../store/database.ts';
 import type { CallScope } from '../tasks/calls.ts';
 import type { Change, Place } from '../tasks/change.ts';
 import type { Tasks } from '../tasks/tasks.ts';

@@ -24,7 +24,12 @@ export default function register(api) {
       while (!signal.aborted && !existsSync(api.resolvePath('in'))) await sleep(50);
       if (signal.aborted) return;
       const from = { sourceId: 'files/1', address: 'desk', sender: { id: 'reader', name: 'Reader' } };
-      await inbox.receive({ ...from, kind: 'message', text: readFileSync(api.resolvePath('in'), 'utf8'), attachments: [] });
+      await inbox.receive({
+        ...from,
+        kind: 'message',
+        text: readFileSync(api.resolvePath('in'), 'utf8'),
+        attachments: [],
+      });
     },
     health: () => ({ ok: true }),
     split: (text) => [{ formatted: text, plain: text }],

@@ -64,7 +64,12 @@ function userIn({ telegram, service }: { telegram: FakeTelegram; service: Servic
 }
 
 /** One running Holdfast for a test file, between a fake Telegram and a scripted model. Each test gets a new `user`. */
-export function useStack({ settings = {}, environment = {}, protocol = undefined as Protocol, furnish = (_home: string) => {} } = {}) {
+export function useStack({
+  settings = {},
+  environment = {},
+  protocol = undefined as Protocol,
+  furnish = (_home: string) => {},
+} = {}) {
   let users = 0;
   const stack = {
     telegram: undefined as FakeTelegram,

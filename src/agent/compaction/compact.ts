@@ -1,5 +1,4 @@
 import { tokenCount } from '../../client/wording.ts';
-import { tellOfCompaction } from '../hooks/hook.ts';
 import type { Turn } from '../../contracts/transcript.ts';
 import { ModelError } from '../../models/model.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
@@ -8,6 +7,7 @@ import { lockTask } from '../../tasks/chats.ts';
 import { type Compacted, commitCompaction } from '../../tasks/compaction.ts';
 import type { Entry } from '../../tasks/transcript.ts';
 import { turnsAsText } from '../as-text.ts';
+import { tellOfCompaction } from '../hooks/hook.ts';
 import type { AgentParts } from '../parts.ts';
 import { type Situation, situationOf } from '../situation.ts';
 import { tokensOfPrompt, tokensOfText, tokensOfTurn, tokensOfTurns } from '../tokens.ts';

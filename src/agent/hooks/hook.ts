@@ -1,12 +1,12 @@
 import type { AgentSettings } from '../../config/agent-settings.ts';
-import type { CallResult } from '../../contracts/transcript.ts';
-import type { Place } from '../../tasks/change.ts';
 import type { Profile } from '../../contracts/access.ts';
 import type { Logger } from '../../contracts/logger.ts';
+import type { CallResult } from '../../contracts/transcript.ts';
 import type { Models } from '../../models/index.ts';
 import type { Reply } from '../../models/model.ts';
 import type { Db } from '../../store/database.ts';
 import type { Call } from '../../tasks/calls.ts';
+import type { Place } from '../../tasks/change.ts';
 import type { Intervention } from '../../tasks/interventions.ts';
 import type { Correction } from '../../tasks/steps.ts';
 import type { ListedTool, Tool } from '../../tools/tool.ts';

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import { maskWithin } from '../../config/secrets.ts';
 import type { Person } from '../../access/people.ts';
+import { maskWithin } from '../../config/secrets.ts';
 import type { TaskSummary } from '../../contracts/api/work.ts';
 import type { Activity } from '../../contracts/tasks.ts';
 import type { Db } from '../../store/database.ts';

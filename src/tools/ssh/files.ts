@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import type { Change } from '../../tasks/change.ts';
 import { promisify } from 'node:util';
 import type { SFTPWrapper, Stats } from 'ssh2';
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
 import { storeFile } from '../../store/files.ts';
+import type { Change } from '../../tasks/change.ts';
 import { say } from '../../tasks/outbox.ts';
 import { replaceText } from '../files/replace-text.ts';
 import { isBinary } from '../files/text.ts';

@@ -31,7 +31,9 @@ function pinIn(written = ''): string | undefined {
 
 function distrust({ host, host_key }: Infra, shown: string): Problem {
   const check = 'A manager must compare that with `ssh-keygen -lf` on the host itself, and set it as host_key.';
-  const what = host_key ? `${host} did not show its pinned key, and may be an impostor` : `No key is pinned for ${host}`;
+  const what = host_key
+    ? `${host} did not show its pinned key, and may be an impostor`
+    : `No key is pinned for ${host}`;
   return new Problem(`Not connected. ${what}. It showed ${shown}. ${check}`);
 }
 
@@ -93,7 +95,12 @@ export async function openSession(infra: Infra, secret: string | undefined, sign
   };
 }
 
-function execOn(client: Client, command: string, { input, onOutput }: ExecOptions, onStart: (kill: () => void) => void) {
+function execOn(
+  client: Client,
+  command: string,
+  { input, onOutput }: ExecOptions,
+  onStart: (kill: () => void) => void,
+) {
   return new Promise<{ output: string; exitCode?: number }>((resolve, reject) => {
     client.exec(command, (error, channel) => {
       if (error) return reject(error);
