@@ -12,6 +12,7 @@ import { failure } from '../tool.ts';
 import { MAX_TIMEOUT_SECS, type SshParts, sshTool } from './target.ts';
 
 const MAX_TEXT_BYTES = 10 * 2 ** 20;
+const CHUNK_BYTES = 128 * 1024;
 const NO_SUCH_FILE = 2;
 
 const Path = z.string().min(1).max(4096).describe("Absolute, or from the remote user's home.");
@@ -33,10 +34,22 @@ async function statOf(sftp: SFTPWrapper, path: string): Promise<Stats | undefine
   return stats ?? undefined;
 }
 
+/** Not ssh2's own stream, which fails after its end if the connection closes then. The handle goes with that. */
+async function* chunksOf(sftp: SFTPWrapper, path: string, maxBytes = Infinity): AsyncGenerator<Buffer> {
+  const handle = await promisify<Buffer>((done) => sftp.open(remote(path), 'r', done))();
+  for (let at = 0; at < maxBytes; ) {
+    const chunk = Buffer.alloc(Math.min(CHUNK_BYTES, maxBytes - at));
+    const count = await promisify<number>((done) => sftp.read(handle, chunk, 0, chunk.length, at, done))();
+    if (count === 0) return;
+    yield chunk.subarray(0, count);
+    at += count;
+  }
+}
+
 /** The file's start, and whether that is all of it. Sizes are not trusted, as those under /proc say 0. */
 async function read(sftp: SFTPWrapper, path: string, maxBytes: number): Promise<{ bytes: Buffer; isWhole: boolean }> {
   if (!(await statOf(sftp, path))) throw new Problem(`There is no file ${path}.`);
-  const bytes = Buffer.concat(await Array.fromAsync(sftp.createReadStream(remote(path), { start: 0, end: maxBytes })));
+  const bytes = Buffer.concat(await Array.fromAsync(chunksOf(sftp, path, maxBytes + 1)));
   return { bytes: bytes.subarray(0, maxBytes), isWhole: bytes.length <= maxBytes };
 }
 
@@ -122,7 +135,7 @@ export const fileTools = (parts: SshParts) => [
         if (!stats?.size) return failure(`Not sent: ${path} is missing or empty.`);
         if (stats.size > maxBytes) return failure(`Not sent: ${path} has ${stats.size} bytes, over ${maxBytes}.`);
 
-        const source = { name: posix.basename(file_name), content: sftp.createReadStream(remote(path)) };
+        const source = { name: posix.basename(file_name), content: chunksOf(sftp, path) };
         const file = await storeFile(tasks.db, { ...source, chatId: call.chatId, maxBytes });
         return async (change: Change) => {
           await say(change, call, 'note', { text: '', file });

@@ -81,7 +81,7 @@ export async function openSession(infra: Infra, secret: string | undefined, sign
     // A request that is made after the connection has gone is never answered.
     overSftp: (work) =>
       Promise.race([
-        promisify(client.sftp.bind(client))().then(work),
+        promisify(client.sftp.bind(client))().then((sftp) => work(sftp.on('error', () => client.destroy()))),
         closed.then(() => Promise.reject(new Error('The connection was lost'))),
       ]),
     exec: (command, options) =>
