@@ -43,6 +43,7 @@ async function results(...made: [string, object?][]) {
 async function allow() {
   const waiting = 'select message from tickets where chat_id = $1';
   const ticket = await until('it asks', async () => (await stack.service.sql(waiting, await stack.user.chatId()))[0]);
+  await until('the buttons have arrived', () => stack.user.texts().join().includes('host:'));
   await stack.user.presses(ticket.message.buttons[0].label);
   await stack.user.settled();
   return ticket.message.text;
@@ -165,7 +166,7 @@ describe.skipIf(noBrowser)('the MCP page', () => {
   test('adds a server, shows its tools and switches it off', async () => {
     const page = await browser.open('/mcp');
     await page.getByRole('button', { name: 'Add a server' }).click();
-    await page.getByLabel('Name').fill('odd');
+    await page.getByLabel('Name', { exact: true }).fill('odd');
     await page.getByLabel('Address or definition').fill(JSON.stringify({ command: process.execPath, args: [AWKWARD] }));
     await page.getByRole('button', { name: 'Add and try' }).click();
     await page.getByText('7 tools', { exact: true }).click();
