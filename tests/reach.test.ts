@@ -172,10 +172,9 @@ describe.skipIf(noBrowser)('the MCP page', () => {
     await page.getByText('7 tools', { exact: true }).click();
     await page.getByText('mcp_odd_crash').waitFor();
     expect(await axeFindings(page)).toEqual([]);
-    await page.screenshot({ path: '/tmp/reach-desktop.png' });
 
     await page.setViewportSize(PHONE.viewport);
-    await page.screenshot({ path: '/tmp/reach-phone.png' });
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
     await page.getByRole('button', { name: 'Switch off' }).last().click();
     await page.getByText('Off', { exact: true }).waitFor();
   });
