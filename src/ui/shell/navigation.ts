@@ -6,7 +6,7 @@ export const NAVIGATION: { to: string; label: string; icon: IconName; admins?: b
   { to: '/reminders', label: 'Reminders', icon: 'clock' },
   { to: '/knowledge', label: 'Knowledge', icon: 'thought' },
   { to: '/usage', label: 'Usage', icon: 'chart' },
-  { to: '/mcp', label: 'MCP servers', icon: 'tool', admins: true },
+  { to: '/mcp', label: 'MCP', icon: 'tool', admins: true },
   { to: '/people', label: 'People', icon: 'people', admins: true },
   { to: '/settings', label: 'Settings', icon: 'settings', admins: true },
 ];
