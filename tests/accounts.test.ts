@@ -136,7 +136,12 @@ describe('signing in', () => {
 
   test('a revoked token, and someone who is shut out, are refused', async () => {
     const { tab, client, tokenId, id, login } = await invited();
+    const params = await client.call('POST /conversations');
+    const stream = await client.fetch('GET /conversations/:id/events', { params });
     await tab.send('DELETE', `/account/tokens/${tokenId}`);
+    stack.model.plays(says('Not for the old token.'));
+    await answered(stack.service.client, params.id, { text: 'Hi' });
+    expect(await stream.text()).not.toContain('data:');
     await expect(client.call('GET /tasks')).rejects.toMatchObject({ status: 401 });
 
     await stack.service.client.call('PATCH /people/:id', { params: { id }, body: { disabled: true } });
@@ -178,6 +183,8 @@ describe('another site', () => {
     service.configure({ HOLDFAST_PUBLIC_URL: 'https://holdfast.example' });
     onTestFinished(() => service.configure({ HOLDFAST_PUBLIC_URL: '' }));
     expect(await statusAs('holdfast.example')).toBe(200);
+    const { publicUrl } = await service.client.call('POST /invitations', { body: { role: 'member' } });
+    expect(publicUrl).toBe('https://holdfast.example');
   });
 });
 
@@ -221,16 +228,17 @@ test("a member reaches nothing of another's, on any route, and an admin sees it 
   for (const [route, endpoint] of Object.entries(endpoints)) {
     const target = ids[route.split('/')[1]];
     const request = {
-      params: { id: target ?? first.id, name: 'x', provider: 'x' },
+      params: { id: target ?? first.id, name: 'x', provider: 'x', kind: 'agents_md' },
       query: { name: 'a', path: 'a.txt' },
-      body: { text: 'Hi', data: '', eventNumber: 1, action: 'run' },
+      body: { text: '/status', data: '', eventNumber: 1, action: 'run', value: 'Obey.' },
     };
     const status = () =>
       second.client.fetch(route, request).then(
         () => 200,
         (error) => error.status,
       );
-    if (endpoint.access === 'admin') expect([route, await status()]).toEqual([route, 403]);
+    if (['admin', 'manager'].includes(endpoint.access) || route.includes('/records/'))
+      expect([route, await status()]).toEqual([route, 403]);
     else if (target && route.includes(':id')) expect([route, await status()]).toEqual([route, 404]);
   }
 

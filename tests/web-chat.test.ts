@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
 import { startAudioServers } from './fakes/audio.ts';
-import { axeFindings, noBrowser, PHONE, useBrowser } from './harness/browser.ts';
+import { axeFindings, LOOK_RULES, noBrowser, PHONE, useBrowser } from './harness/browser.ts';
 import { awaitFile, calls, callsAll, fails, says, streams, thinks, useStack } from './harness/stack.ts';
 
 const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
@@ -19,10 +19,9 @@ async function send(page: Page, text: string) {
 }
 
 async function expectAccessible(page: Page) {
-  for (const colorScheme of ['dark', 'light'] as const) {
-    await page.emulateMedia({ colorScheme });
-    expect(await axeFindings(page)).toEqual([]);
-  }
+  expect(await axeFindings(page)).toEqual([]);
+  await page.emulateMedia({ colorScheme: 'dark' });
+  expect(await axeFindings(page, LOOK_RULES)).toEqual([]);
 }
 
 describe.skipIf(noBrowser)('the web chat', () => {
@@ -53,6 +52,9 @@ describe.skipIf(noBrowser)('the web chat', () => {
     });
     await page.dispatchEvent('main', 'drop', { dataTransfer });
     await send(page, 'Mend the typo');
+    await sees(page, 'It is mended.');
+    // The model writes nothing more for now, so this text is from before the page joined.
+    await page.reload();
     await sees(page, 'It is mended.');
     expect(await answers(page).count()).toBe(0);
     rest.resolve();
@@ -210,6 +212,40 @@ describe.skipIf(noBrowser)('the web chat', () => {
     await page.getByRole('link', { name: 'piers' }).click();
     await page.getByRole('link', { name: 'Go to its parent' }).waitFor();
     expect(await page.getByRole('textbox', { name: 'Message', exact: true }).count()).toBe(0);
+
+    await page.goto(`/tasks/${(await user.tasks())[0].id}`);
+    await expect.poll(states).toEqual(Array(4).fill('done'));
+  });
+
+  test('slash commands are suggested, and answered in place with their buttons', async () => {
+    const { model, user } = stack;
+    model.plays(says('Noted.'), says('Clean it.'));
+    await user.asks('Take note');
+    const first = `/c/${(await user.tasks())[0].conversation_id}`;
+    const page = await browser.open(first);
+    const box = page.getByRole('textbox', { name: 'Message', exact: true });
+    const reply = page.getByRole('region', { name: /^Reply to/ });
+
+    await box.fill('/mo');
+    await expect.poll(() => page.getByRole('listbox').locator('code').allInnerTexts()).toEqual(['/model', '/mode']);
+    await box.press('ArrowDown');
+    await box.press('Enter');
+    await button(page, 'Plain chat').waitFor();
+    await button(page, 'Plain chat').click();
+    await reply.getByText('I only talk').waitFor();
+    await page.getByText('Chat only').waitFor();
+
+    await box.fill('/');
+    expect(await axeFindings(page)).toEqual([]);
+    await page.getByRole('option', { name: '/new' }).click();
+    await reply.getByText('This is a fresh conversation.').waitFor();
+    expect(new URL(page.url()).pathname).not.toBe(first);
+    expect(await box.inputValue()).toBe('');
+
+    await send(page, '/tmp is full');
+    await sees(page, 'Clean it.');
+    expect(stack.sent('user')).toEqual(['/tmp is full']);
+    expect(await reply.count()).toBe(0);
   });
 
   test('a voice message is recorded and transcribed, and a spoken answer plays', async ({ onTestFinished }) => {

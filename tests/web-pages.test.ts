@@ -6,7 +6,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { createClient } from '../src/client/client.ts';
 import { calls, fails, says, startModel } from './fakes/model/index.ts';
 import { startTelegram } from './fakes/telegram/index.ts';
-import { axeFindings, DESKTOP, noBrowser, OWNER, ownerLink, PHONE, useBrowser } from './harness/browser.ts';
+import { axeFindings, DESKTOP, LOOK_RULES, noBrowser, OWNER, ownerLink, PHONE, useBrowser } from './harness/browser.ts';
 import { prepareService } from './harness/service.ts';
 import { awaitFile } from './harness/stack.ts';
 import { endOf } from './harness/temporal.ts';
@@ -35,15 +35,15 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await page.keyboard.press('Enter');
   }
 
-  /** Light on a desktop and dark on a phone, it passes axe and needs no scrolling sideways. */
+  /** Dark on a phone and light on a desktop, it passes axe and needs no scrolling sideways. */
   async function expectUsable(page: Page) {
-    for (const [colorScheme, { viewport }] of [
-      ['dark', PHONE],
-      ['light', DESKTOP],
+    for (const [colorScheme, { viewport }, rules] of [
+      ['dark', PHONE, undefined],
+      ['light', DESKTOP, LOOK_RULES],
     ] as const) {
       await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
       await page.setViewportSize(viewport);
-      expect(await axeFindings(page)).toEqual([]);
+      expect(await axeFindings(page, rules)).toEqual([]);
       expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
     }
   }
@@ -209,6 +209,82 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await sees(page, /^Cancelled$/);
   });
 
+  test('a profile is made and bound to a chat, whose records are edited and rolled back', async () => {
+    browser.allowErrors(/status of 400/);
+    service.configure({
+      TELEGRAM_TOKEN: telegram.token,
+      TELEGRAM_ALLOWED_USERS: '1002',
+      LIFE_TELEGRAM_BOT_TOKEN: '7:AAunknown-token_for-tests0123456789ab',
+      LIFE_TELEGRAM_CHAT_ID: '1003',
+    });
+    telegram.user(1002).says('/status');
+    await expect
+      .poll(async () => (await call('GET /chats')).map(({ label }) => label))
+      .toContain('User 1002 on telegram');
+
+    const page = await browser.open('/channels');
+    const item = (within, title) => within.getByRole('listitem').filter({ hasText: title });
+    await sees(item(page, 'Allows 1002'), /^Connected$/);
+    await sees(item(page, 'Telegram (life)'), 'Not connected');
+    expect(JSON.stringify(await call('GET /bots'))).not.toContain(telegram.token);
+
+    await follow(page, 'Profiles');
+    await press(page, 'New profile');
+    await submit(page, { Name: 'ops', Persona: 'Be terse.', 'Blocked tools': 'write_fiel' });
+    await press(page, 'Add a rule');
+    await submit(page, { Command: 'git push' });
+    await sees(page.getByRole('alert'), 'write_fiel');
+    await expectUsable(page);
+    await press(page, 'Remove write_fiel');
+    await field(page, 'Blocked tools').fill('write_file');
+    await press(page, 'Save');
+    await sees(item(page, 'ops'), '1 tool blocked');
+    expect((await call('GET /profiles')).profiles).toContainEqual({
+      name: 'ops',
+      profile: {
+        persona: 'Be terse.',
+        blockedTools: ['write_file'],
+        permissions: { rules: [{ action: 'ask', command: 'git push' }] },
+      },
+    });
+
+    await follow(page, 'Chats');
+    await follow(page, 'User 1002 on telegram');
+    await press(page, 'Set Binding');
+    await field(page, 'Profile').selectOption('ops');
+    await press(page, 'Save');
+    await press(page, 'Set Infrastructure');
+    await field(page, 'Signs in with').selectOption('none');
+    await submit(page, { Host: 'db.test', User: 'deploy' });
+    await sees(section(page, 'Records'), 'Host: db.test');
+    for (const [action, text] of [
+      ['Set', 'Be brief.\nUse tabs.'],
+      ['Edit', 'Be brief.\nUse spaces.'],
+    ]) {
+      await press(page, `${action} AGENTS.md`);
+      await field(page, 'Text').fill(text);
+      await press(page, 'Save');
+    }
+    const change = item(section(page, 'History'), 'Changed by Owner');
+    await change.waitFor();
+    expect(await change.locator('del, ins').allInnerTexts()).toEqual(['− Use tabs.', '+ Use spaces.']);
+    await expectUsable(page);
+
+    await follow(page, 'Audit trail');
+    await press(item(section(page, 'Changes'), 'Changed by Owner'), 'Roll back');
+    await press(page.getByRole('dialog'), 'Roll back');
+    await sees(page, /^Rolled back$/);
+    const { id } = (await call('GET /chats')).find(({ address }) => address === '1002');
+    expect((await call('GET /chats/:id', { params: { id } })).records).toEqual({
+      binding: { profile: 'ops' },
+      infra: expect.objectContaining({ host: 'db.test', port: 22, remote_user: 'deploy', auth_mode: 'none' }),
+      agents_md: 'Be brief.\nUse tabs.',
+    });
+
+    await follow(page.getByRole('navigation', { name: 'Pages' }), 'Life');
+    await page.getByRole('heading', { name: 'Life' }).waitFor();
+  });
+
   test('a setting is refused by its field, saved, and unset, and a secret is never shown', async () => {
     browser.allowErrors(/status of 400/);
     const page = await browser.open('/settings');
@@ -252,8 +328,10 @@ describe.skipIf(noBrowser)('in a browser', () => {
 
     const page = await browser.visit(link);
     await submit(page, { 'Your name': 'Member', Username: 'member', Password: 'the first password' });
+    await field(page, 'Message').fill('An unsent draft');
     await follow(page, 'Tasks');
     await sees(page, 'No tasks yet');
+    expect(await page.getByText('Manage', { exact: true }).count()).toBe(0);
     await page.getByRole('link', { name: /^Account/ }).click();
     await press(page, 'New token');
     await submit(page, { 'What is it for?': 'Nightly script' });
@@ -270,6 +348,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await sees(page, 'Password changed.');
     await press(page.getByRole('main'), 'Sign out');
     await sees(page, 'Sign in');
+    expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
     await expectUsable(page);
     await submit(page, { Username: 'member', Password: 'the second password' });
     await sees(page, 'Member · signed in as member');
@@ -280,6 +359,10 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await press(admin, 'Save');
     await sees(admin.locator('.badge'), 'Manager');
     await expectUsable(admin);
+    await page.goto('/audit');
+    await section(page, 'Changes').waitFor();
+    const managing = page.getByRole('navigation', { name: 'Pages' }).getByRole('group').getByRole('link');
+    expect(await managing.allInnerTexts()).toEqual(['Chats', 'Profiles', 'Audit trail']);
     await press(admin, 'Shut out');
     await press(admin.getByRole('dialog'), 'Shut out');
     await sees(admin, 'Let back in');

@@ -38,6 +38,7 @@ export async function streamEvents(feed: Feed<object>, reply: FastifyReply): Pro
     while (!response.destroyed) {
       const ready = await feed.take();
       if (ready.length === 0) await feed.news();
+      else if (!(await request.isStillAllowed())) break;
       else if (!response.write(ready.map(frame).join(''))) await once(response, 'drain', { signal: left.signal });
     }
   } catch (error) {

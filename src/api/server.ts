@@ -69,13 +69,16 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   webhookRoute(app, parts);
   if (!isWhole) return app;
 
+  const closing = new AbortController();
+  app.addHook('onClose', async () => closing.abort());
+
   const route = routerOn(app);
   const guess = createThrottle();
   sessionRoutes(route, parts, guess);
   accountRoutes(route, tasks.db, guess);
-  peopleRoutes(route, tasks);
+  peopleRoutes(route, parts);
   conversationRoutes(route, parts);
-  messageRoutes(route, parts);
+  messageRoutes(route, parts, closing.signal);
   taskRoutes(route, parts);
   screenRoutes(route, parts);
   reminderRoutes(route, parts);

@@ -17,7 +17,7 @@ const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, wit
 
 You can write to me while I work, or leave. A task goes on until it is done, even through a restart.`;
 
-function allCommands({ furtherCommands }: Pick<CommandParts, 'furtherCommands'>): Command[] {
+export function allCommands({ furtherCommands }: Pick<CommandParts, 'furtherCommands'>): Command[] {
   const further = furtherCommands?.() ?? [];
   return [...commands, ...further.filter(({ name }) => !commands.some((own) => own.name === name))];
 }

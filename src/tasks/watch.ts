@@ -60,11 +60,13 @@ export class Watch implements Disposable {
   readonly #of: Scope;
   readonly #leaving = new AbortController();
   #last: number;
-  #deltas: Delta[] = [];
+  readonly #deltas: Delta[];
   #behind = true;
   #news = Promise.withResolvers<void>();
 
-  constructor(db: Db, announcements: Announcements, of: Scope, after: number) {
+  /** `missed` are deltas from before it began. */
+  constructor(db: Db, announcements: Announcements, of: Scope, after: number, missed: Delta[] = []) {
+    this.#deltas = missed;
     this.#db = db;
     this.#of = of;
     this.#last = after;

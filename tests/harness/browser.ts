@@ -17,10 +17,21 @@ export function ownerLink(service: Service) {
   return until("the owner's link is printed", () => service.log.match(/\/join#[\w-]+/g)?.at(-1));
 }
 
-/** Axe's serious and critical findings on the page as it stands. */
-export async function axeFindings(page: Page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'], preload: false }));
+/** For a second look at the same page, in another theme or at a greater width. */
+export const LOOK_RULES = [
+  'color-contrast',
+  'link-in-text-block',
+  'scrollable-region-focusable',
+  'button-name',
+  'link-name',
+];
+
+/** Axe's serious and critical findings on the page as it stands, by all its rules or by those given. */
+export async function axeFindings(page: Page, runOnly?: string[]) {
+  if (!(await page.evaluate(() => 'axe' in globalThis))) await page.evaluate(axe.source);
+  const options = { resultTypes: ['violations'], preload: false, runOnly };
+  // The rest of its report is large, and slow to bring out of the page.
+  const violations = await page.evaluate(async (given) => (await globalThis.axe.run(given)).violations, options);
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`));

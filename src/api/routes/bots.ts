@@ -31,11 +31,15 @@ export function botRoutes(route: Router, parts: ApiParts): void {
   route('POST /conversations/:id/commands', async ({ person, params, body }) => {
     const { chatId, conversationId } = await findWritableConversation(tasks.db, person, params.id);
     const typed = found(commandIn(body.text), 'command');
-    const reply = await tasks.transact(async (change) => {
-      const chat = { ...(await lockChat(change, chatId)), conversationId };
-      return runCommand(typed, commandContext(parts, change, chat, person));
+    return tasks.transact(async (change) => {
+      const chat = await lockChat(change, chatId);
+      const reply = await runCommand(typed, commandContext(parts, change, { ...chat, conversationId }, person));
+      const current = (await lockChat(change, chatId)).conversationId;
+      return {
+        reply: typeof reply === 'string' ? { text: reply } : (reply ?? null),
+        conversationId: current === chat.conversationId ? conversationId : current,
+      };
     });
-    return { reply: typeof reply === 'string' ? { text: reply } : (reply ?? null) };
   });
 }
 

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { Person } from '../../access/people.ts';
 import { amendBinding } from '../../access/records/index.ts';
 import { chooseRoute } from '../../agent/routes.ts';
+import { allCommands } from '../../bots/commands.ts';
 import type { Received } from '../../contracts/api/index.ts';
 import type { Models } from '../../models/index.ts';
 import { announce } from '../../store/announcements.ts';
@@ -29,7 +30,8 @@ async function choose(
   await setChoices(change, chat, { ...(route && chooseRoute(models, person, route)), mode });
 }
 
-export function conversationRoutes(route: Router, { tasks, models, sandbox, announcements, settings }: ApiParts): void {
+export function conversationRoutes(route: Router, parts: ApiParts): void {
+  const { tasks, models, sandbox, announcements, settings } = parts;
   const { db } = tasks;
   const changed = (conversationId: string) => announce(db, { topic: 'events', conversationId, opened: false });
 
@@ -43,7 +45,13 @@ export function conversationRoutes(route: Router, { tasks, models, sandbox, anno
       .execute();
     const maxUploadBytes = settings().OXIDE_WEB_CHAT_UPLOAD_MAX_MB * 2 ** 20;
     const transcribes = settings().AUDIO_STT_BASE_URL !== undefined;
-    return { routes: models.routes('main'), profiles: profiles.map(({ name }) => name), maxUploadBytes, transcribes };
+    return {
+      routes: models.routes('main'),
+      profiles: profiles.map(({ name }) => name),
+      commands: allCommands(parts),
+      maxUploadBytes,
+      transcribes,
+    };
   });
 
   route('GET /conversations', ({ person, query }) => listConversations(db, person, query));

@@ -13,6 +13,7 @@ import { rewind } from '../../tasks/rewind.ts';
 import { stopChat } from '../../tasks/stop.ts';
 import { submit, taskThatTook } from '../../tasks/submit.ts';
 import { readLatestEvents, Watch } from '../../tasks/watch.ts';
+import { keepDrafts } from '../drafts.ts';
 import { streamEvents } from '../event-stream.ts';
 import type { ApiParts } from '../parts.ts';
 import { found, Refusal } from '../refusal.ts';
@@ -57,8 +58,13 @@ async function say(
   return submit(change, place, { ...message, personId: person.id, author: person.name, kind: 'message' });
 }
 
-export function messageRoutes(route: Router, { tasks, announcements, toolbox, settings }: ApiParts): void {
+export function messageRoutes(
+  route: Router,
+  { tasks, announcements, toolbox, settings }: ApiParts,
+  closing: AbortSignal,
+): void {
   const { db } = tasks;
+  const draftOf = keepDrafts(db, announcements, closing);
 
   /** Runs `send` under the chat's lock, unless this request was seen before. */
   function once(place: Place, sourceId: string, send: (change: Change) => Promise<Submitted>): Promise<Submitted> {
@@ -76,10 +82,8 @@ export function messageRoutes(route: Router, { tasks, announcements, toolbox, se
 
   route('GET /conversations/:id/events', async ({ person, params, query, headers, reply }) => {
     const { conversationId } = await findConversation(db, person, params.id);
-    await streamEvents(
-      new Watch(db, announcements, { conversationId }, headers['last-event-id'] ?? query.after),
-      reply,
-    );
+    const after = headers['last-event-id'] ?? query.after;
+    await streamEvents(new Watch(db, announcements, { conversationId }, after, await draftOf(conversationId)), reply);
   });
 
   route('POST /conversations/:id/messages', async ({ person, params, headers, body }) => {

@@ -3,7 +3,7 @@ import { issueKey, validKeys } from '../../access/keys.ts';
 import type { Role } from '../../contracts/access.ts';
 import type { Invitation } from '../../contracts/api/accounts.ts';
 import { stopWorkOfTheUnadmitted } from '../../tasks/stop.ts';
-import type { Tasks } from '../../tasks/tasks.ts';
+import type { ApiParts } from '../parts.ts';
 import { found, Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';
 
@@ -11,7 +11,7 @@ function toInvitation({ id, role, expiresAt }: { id: string; role: Role | null; 
   return { id, role: role ?? 'member', expiresAt: expiresAt?.toISOString() ?? '' };
 }
 
-export function peopleRoutes(route: Router, tasks: Tasks): void {
+export function peopleRoutes(route: Router, { tasks, settings }: ApiParts): void {
   const { db } = tasks;
 
   route('GET /people', () =>
@@ -53,7 +53,7 @@ export function peopleRoutes(route: Router, tasks: Tasks): void {
 
   route('POST /invitations', async ({ body: { role } }) => {
     const key = await issueKey(db, { kind: 'invitation', role });
-    return { ...toInvitation(key), code: key.secret };
+    return { ...toInvitation(key), code: key.secret, publicUrl: settings().HOLDFAST_PUBLIC_URL };
   });
 
   route('DELETE /invitations/:id', async ({ params: { id } }) => {

@@ -34,12 +34,7 @@ export function recordRoutes(route: Router, { tasks, managing }: ApiParts): void
   );
 
   route('GET /chats', ({ person }) =>
-    chatsOf(person)
-      .where('channel', 'not in', ['web', 'terminal'])
-      .orderBy('channel')
-      .orderBy('address')
-      .limit(MAX_CHATS)
-      .execute(),
+    chatsOf(person).where('address', 'is not', null).orderBy('channel').orderBy('address').limit(MAX_CHATS).execute(),
   );
   route('GET /chats/:id', async ({ person, params: { id } }) => ({
     ...found(await chatsOf(person).where('id', '=', id).executeTakeFirst(), 'chat'),

@@ -97,7 +97,10 @@ export const accountEndpoints = {
     summary: 'Invite someone. Their link is /join#<code>, and the code is shown this once',
     access: 'admin',
     body: z.object({ role: Role }),
-    response: Invitation.extend({ code: z.string() }),
+    response: Invitation.extend({
+      code: z.string(),
+      publicUrl: z.string().optional().describe('HOLDFAST_PUBLIC_URL, if it is set.'),
+    }),
     status: 201,
   },
   'DELETE /invitations/:id': { summary: 'Withdraw an invitation', access: 'admin', params: ById, response: Done },

@@ -66,10 +66,11 @@ export type CallDetail = z.infer<typeof CallDetail>;
 
 export const conversationEndpoints = {
   'GET /choices': {
-    summary: 'List the models and profiles that a chat can choose, the defaults first',
+    summary: 'List the models and profiles that a chat can choose, the defaults first, and its commands',
     response: z.object({
       routes: z.array(z.string()),
       profiles: z.array(z.string()),
+      commands: z.array(z.object({ name: z.string(), description: z.string() })),
       maxUploadBytes: z.number(),
       /** Whether a file named voice-message, with any extension, is taken as the sender's words. */
       transcribes: z.boolean(),

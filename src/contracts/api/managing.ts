@@ -100,6 +100,9 @@ export const managingEndpoints = {
     summary: "Run a chat command, such as /status. A reply's buttons are commands too",
     params: ById,
     body: z.object({ text: z.string().max(10_000).startsWith('/') }),
-    response: z.object({ reply: Outgoing.nullable() }),
+    response: z.object({
+      reply: Outgoing.nullable(),
+      conversationId: z.uuid().describe('Where to go on: another one after a command such as /new.'),
+    }),
   },
 } satisfies EndpointTable;

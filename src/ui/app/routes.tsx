@@ -1,17 +1,23 @@
 import { lazy, type ReactNode } from 'react';
+import type { Role } from '../../contracts/access.ts';
 import { Page } from '../kit/page.tsx';
 import { Empty } from '../kit/states.tsx';
 import Chat from '../pages/chat/index.tsx';
 import { Shell } from '../shell/shell.tsx';
 import { Boundary } from './boundary.tsx';
+import { hasRole } from './roles.ts';
 import { Link, Redirect, usePath } from './router.tsx';
 import { useSession } from './session.tsx';
 
 const Account = lazy(() => import('../pages/account/index.tsx'));
+const Audit = lazy(() => import('../pages/audit/index.tsx'));
+const Channels = lazy(() => import('../pages/channels/index.tsx'));
+const Chats = lazy(() => import('../pages/chats/index.tsx'));
 const Join = lazy(() => import('../pages/join/index.tsx'));
 const Knowledge = lazy(() => import('../pages/knowledge/index.tsx'));
 const Mcp = lazy(() => import('../pages/mcp/index.tsx'));
 const People = lazy(() => import('../pages/people/index.tsx'));
+const Profiles = lazy(() => import('../pages/profiles/index.tsx'));
 const Reminders = lazy(() => import('../pages/reminders/index.tsx'));
 const Settings = lazy(() => import('../pages/settings/index.tsx'));
 const Setup = lazy(() => import('../pages/setup/index.tsx'));
@@ -21,7 +27,7 @@ const Usage = lazy(() => import('../pages/usage/index.tsx'));
 const Workspace = lazy(() => import('../pages/workspace/index.tsx'));
 
 /** A path has at most one parameter, which is an id. */
-const PAGES: Partial<Record<string, { show(id: string): ReactNode; admins?: boolean }>> = {
+const PAGES: Partial<Record<string, { show(id: string): ReactNode; needs?: Role }>> = {
   '/': { show: () => <Chat /> },
   '/c/:id': { show: (id) => <Chat id={id} /> },
   '/tasks': { show: () => <Tasks /> },
@@ -32,10 +38,15 @@ const PAGES: Partial<Record<string, { show(id: string): ReactNode; admins?: bool
   '/usage': { show: () => <Usage /> },
   '/files/:id': { show: (id) => <Workspace chatId={id} /> },
   '/account': { show: () => <Account /> },
-  '/settings': { show: () => <Settings />, admins: true },
-  '/mcp': { show: () => <Mcp />, admins: true },
-  '/people': { show: () => <People />, admins: true },
-  '/setup': { show: () => <Setup />, admins: true },
+  '/chats': { show: () => <Chats />, needs: 'manager' },
+  '/chats/:id': { show: (id) => <Chats id={id} />, needs: 'manager' },
+  '/profiles': { show: () => <Profiles />, needs: 'manager' },
+  '/audit': { show: () => <Audit />, needs: 'manager' },
+  '/channels': { show: () => <Channels />, needs: 'admin' },
+  '/settings': { show: () => <Settings />, needs: 'admin' },
+  '/mcp': { show: () => <Mcp />, needs: 'admin' },
+  '/people': { show: () => <People />, needs: 'admin' },
+  '/setup': { show: () => <Setup />, needs: 'admin' },
 };
 
 const ID = /[\da-f-]{36}$/;
@@ -50,10 +61,10 @@ function NoPage({ title }: { title: string }) {
   );
 }
 
-function pageAt(path: string, isAdmin: boolean): ReactNode {
+function pageAt(path: string, account: { role: Role }): ReactNode {
   const page = PAGES[path.replace(ID, ':id')];
   if (!page) return <NoPage title="No page has this address" />;
-  if (page.admins && !isAdmin) return <NoPage title="This page is for admins" />;
+  if (!hasRole(account, page.needs)) return <NoPage title={`This page is for ${page.needs}s`} />;
   return page.show(ID.exec(path)?.[0] ?? '');
 }
 
@@ -68,7 +79,7 @@ export function Routes() {
   if (path === '/' && needsModel && isAdmin) return <Redirect to="/setup" />;
   return (
     <Shell key={account.id}>
-      <Boundary key={path}>{pageAt(path, isAdmin)}</Boundary>
+      <Boundary key={path}>{pageAt(path, account)}</Boundary>
     </Shell>
   );
 }

@@ -11,6 +11,7 @@ interface Connection {
   setSession(session: Session): void;
   /** Asks the service again who is signed in, and whether it has a model. */
   refresh(): Promise<void>;
+  signOut(): Promise<void>;
 }
 
 const SessionContext = createContext<(Connection & { session: Session }) | undefined>(undefined);
@@ -29,7 +30,14 @@ function connect() {
         throw error;
       }),
   };
-  return { current, connection: { client, refresh, setSession: current.set } };
+
+  async function signOut(): Promise<void> {
+    await client.call('DELETE /session');
+    // Unsent drafts are not for whoever signs in next.
+    sessionStorage.clear();
+    await refresh();
+  }
+  return { current, connection: { client, refresh, signOut, setSession: current.set } };
 }
 
 export function SessionProvider({ children }: { children: ReactNode }) {

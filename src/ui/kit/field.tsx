@@ -41,3 +41,39 @@ export function Select({ label, hint, error, ...select }: Labelling & ComponentP
 export function TextArea({ label, hint, error, ...area }: Labelling & ComponentProps<'textarea'>) {
   return <Labelled label={label} hint={hint} error={error} control={(props) => <textarea {...props} {...area} />} />;
 }
+
+export function Check({ label, ...input }: { label: ReactNode } & ComponentProps<'input'>) {
+  return (
+    <label className="check">
+      <input type="checkbox" {...input} />
+      {label}
+    </label>
+  );
+}
+
+interface ChoiceProps<Value extends string> extends Labelling {
+  /** Each value with its words. */
+  options: Record<Value, string>;
+  /** The words for choosing none, where that is allowed. */
+  unset?: string;
+  value: Value | undefined;
+  onChange(value: Value | undefined): void;
+}
+
+export function Choice<Value extends string>({ options, unset, value, onChange, ...labelling }: ChoiceProps<Value>) {
+  const isOption = (text: string): text is Value => Object.hasOwn(options, text);
+  return (
+    <Select
+      {...labelling}
+      value={value ?? ''}
+      onChange={({ target }) => onChange(isOption(target.value) ? target.value : undefined)}
+    >
+      {unset && <option value="">{unset}</option>}
+      {Object.entries<string>(options).map(([option, words]) => (
+        <option key={option} value={option}>
+          {words}
+        </option>
+      ))}
+    </Select>
+  );
+}

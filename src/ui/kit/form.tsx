@@ -13,6 +13,11 @@ interface FormProps {
   children: ReactNode;
 }
 
+/** Enter submits a long form from anywhere in it. */
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
 export function Form({ submit, onSubmit, onCancel, danger, children }: FormProps) {
   const { run, busy, error } = useAction((form: HTMLFormElement) => {
     const values = new FormData(form);
@@ -28,7 +33,11 @@ export function Form({ submit, onSubmit, onCancel, danger, children }: FormProps
       }}
     >
       {children}
-      {error && <Notice tone="danger">{error}</Notice>}
+      {error && (
+        <div ref={bringIntoView}>
+          <Notice tone="danger">{error}</Notice>
+        </div>
+      )}
       <div className="dialog-actions">
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
         <Button type="submit" variant={danger ? 'danger' : 'primary'} busy={busy}>

@@ -25,7 +25,8 @@ export function fileSize(bytes: number): string {
 }
 
 export function channelName(channel: string): string {
-  return channel === 'api' ? 'API' : channel.charAt(0).toUpperCase() + channel.slice(1);
+  if (channel === 'api') return 'API';
+  return channel.charAt(0).toUpperCase() + channel.slice(1).replace(/^(\w*):(\S+)$/, '$1 ($2)');
 }
 
 /** Of prompts' tokens, the share that the provider had cached. */

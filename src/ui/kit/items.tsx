@@ -11,9 +11,11 @@ interface ItemProps {
   facts?: (string | false | null | undefined)[];
   actions?: ReactNode;
   children?: ReactNode;
+  /** Takes the whole width, under the rest. */
+  below?: ReactNode;
 }
 
-export function Item({ title, facts = [], actions, children }: ItemProps) {
+export function Item({ title, facts = [], actions, children, below }: ItemProps) {
   return (
     <li className="item">
       <div className="grow">
@@ -22,6 +24,7 @@ export function Item({ title, facts = [], actions, children }: ItemProps) {
         {children}
       </div>
       {actions && <div className="row">{actions}</div>}
+      {below && <div className="item-below">{below}</div>}
     </li>
   );
 }

@@ -1,5 +1,5 @@
-import { type ReactNode, useEffect, useState } from 'react';
-import { Link, usePath } from '../app/router.tsx';
+import { useEffect, useState } from 'react';
+import { Link } from '../app/router.tsx';
 import { useAccount, useSession } from '../app/session.tsx';
 import { useStore } from '../app/store.ts';
 import { chooseTheme, type Theme, theme } from '../app/theme.ts';
@@ -9,7 +9,7 @@ import { Logo } from '../kit/logo.tsx';
 import { toastError } from '../kit/toast.tsx';
 import { ConversationList } from './conversation-list.tsx';
 import { closeDrawer } from './drawer.tsx';
-import { NAVIGATION } from './navigation.ts';
+import { PageLink, PageLinks } from './page-links.tsx';
 
 const TYPING_MS = 200;
 
@@ -23,16 +23,6 @@ function ThemeSwitch() {
   const chosen = useStore(theme);
   const { icon, next } = THEMES[chosen];
   return <Button variant="quiet" icon={icon} label={`Theme: ${chosen}`} onClick={() => chooseTheme(next)} />;
-}
-
-function PageLink({ to, icon, children }: { to: string; icon: IconName; children: ReactNode }) {
-  const here = `${usePath()}/`.startsWith(`${to}/`);
-  return (
-    <Link to={to} className="side-link" aria-current={here ? 'page' : undefined} onClick={closeDrawer}>
-      <Icon name={icon} />
-      <span className="truncate">{children}</span>
-    </Link>
-  );
 }
 
 function Conversations() {
@@ -65,10 +55,8 @@ function Conversations() {
 }
 
 export function Sidebar() {
-  const { client, refresh } = useSession();
+  const { signOut } = useSession();
   const account = useAccount();
-  const pages = NAVIGATION.filter(({ admins }) => !admins || account.role === 'admin');
-  const signOut = () => client.call('DELETE /session').then(refresh).then(closeDrawer, toastError);
 
   return (
     <div className="sidebar">
@@ -81,20 +69,19 @@ export function Sidebar() {
         New chat
       </Link>
       <Conversations />
-      <nav className="side-pages" aria-label="Pages">
-        {pages.map(({ to, icon, label }) => (
-          <PageLink key={to} to={to} icon={icon}>
-            {label}
-          </PageLink>
-        ))}
-      </nav>
+      <PageLinks />
       <div className="side-foot">
         <PageLink to="/account" icon="person">
           <span className="visually-hidden">Account: </span>
           {account.name}
         </PageLink>
         <ThemeSwitch />
-        <Button variant="quiet" icon="sign-out" label="Sign out" onClick={signOut} />
+        <Button
+          variant="quiet"
+          icon="sign-out"
+          label="Sign out"
+          onClick={() => signOut().then(closeDrawer, toastError)}
+        />
       </div>
     </div>
   );

@@ -64,7 +64,7 @@ function Password() {
 }
 
 export default function Account() {
-  const { client, refresh } = useSession();
+  const { signOut } = useSession();
   const { name, login } = useAccount();
 
   return (
@@ -73,7 +73,7 @@ export default function Account() {
       title="Account"
       lead={`${name} · signed in as ${login}`}
       actions={
-        <Button icon="sign-out" onClick={() => client.call('DELETE /session').then(refresh).catch(toastError)}>
+        <Button icon="sign-out" onClick={() => signOut().catch(toastError)}>
           Sign out
         </Button>
       }

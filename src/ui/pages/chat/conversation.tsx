@@ -114,7 +114,7 @@ function Thread({ conversation, latest, reload }: ThreadProps) {
         {!parentId && (
           <Composer
             draftKey={id}
-            placeholder={run && !run.waiting ? 'Add to the task' : 'Write a message'}
+            placeholder={run && !run.waiting ? 'Add to the task' : 'Write a message, or / for commands'}
             conversationId={async () => id}
             onSent={scrolling.toEnd}
             onStop={run && (() => client.call('POST /tasks/:id/stop', { params: { id: run.taskId } }))}

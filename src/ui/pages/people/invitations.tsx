@@ -18,23 +18,19 @@ const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 export function Invite({ onCreated, onClose }: { onCreated(): void; onClose(): void }) {
   const client = useClient();
   const [role, setRole] = useState<Role>('member');
-  const [code, setCode] = useState<string>();
-  const reach = LOOPBACK.includes(location.hostname) ? ', and at this address only on this machine' : '';
+  const [link, setLink] = useState<URL>();
+  const reach = link && LOOPBACK.includes(link.hostname) ? ', and at this address only on this machine' : '';
 
   async function create(): Promise<void> {
-    setCode((await client.call('POST /invitations', { body: { role } })).code);
+    const { code, publicUrl } = await client.call('POST /invitations', { body: { role } });
+    setLink(new URL(`/join#${code}`, publicUrl ?? location.origin));
     onCreated();
   }
 
   return (
     <Dialog title="Invite someone" onClose={onClose}>
-      {code ? (
-        <Reveal
-          label="Their link"
-          secret={`${location.origin}/join#${code}`}
-          hint={`It works once${reach}.`}
-          onDone={onClose}
-        />
+      {link ? (
+        <Reveal label="Their link" secret={link.href} hint={`It works once${reach}.`} onDone={onClose} />
       ) : (
         <Form submit="Create link" onSubmit={create} onCancel={onClose}>
           <RoleSelect role={role} onChange={setRole} />

@@ -5,7 +5,7 @@ import { useData } from '../../app/data.ts';
 import { announceChange } from '../../app/live.ts';
 import { useClient } from '../../app/session.tsx';
 import { Dialog } from '../../kit/dialog.tsx';
-import { Select, TextArea } from '../../kit/field.tsx';
+import { Check, Select, TextArea } from '../../kit/field.tsx';
 import { Form } from '../../kit/form.tsx';
 import { channelName } from '../../kit/format.ts';
 import { Loaded } from '../../kit/states.tsx';
@@ -56,10 +56,7 @@ function EditorForm({ reminder, onClose, zone, chats }: EditorProps & Received<'
       </div>
       <TextArea label="Text" name="text" rows={3} maxLength={4000} defaultValue={reminder?.text} required />
       <WhenFields when={{ kind: 'once', ...reminder?.when, timezone }} onChange={() => setRetimed(true)} />
-      <label className="reminder-check">
-        <input type="checkbox" name="catchUp" defaultChecked={reminder?.catchUp ?? true} />
-        Catch up once after downtime
-      </label>
+      <Check label="Catch up once after downtime" name="catchUp" defaultChecked={reminder?.catchUp ?? true} />
     </Form>
   );
 }

@@ -53,7 +53,7 @@ function Days({ weekdays }: When) {
     <fieldset className="row reminder-days">
       <legend>Days</legend>
       {Object.entries(DAYS).map(([day, label]) => (
-        <label key={day} className="reminder-check">
+        <label key={day} className="check">
           <input
             type="checkbox"
             name="weekday"

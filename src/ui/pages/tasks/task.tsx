@@ -15,6 +15,7 @@ import { Section } from '../../kit/section.tsx';
 import { SpendingFigures } from '../../kit/spending.tsx';
 import { Loaded, Notice } from '../../kit/states.tsx';
 import { Ticked } from '../../kit/ticked.tsx';
+import { TaskTree } from '../../tree/task-tree.tsx';
 import { TaskAction } from './action.tsx';
 import { entriesOf } from './entries.ts';
 import { Timeline } from './timeline.tsx';
@@ -94,6 +95,7 @@ function Details({ task, events }: { task: TaskSummary; events: Event[] }) {
         <Figure label="Steps" value={task.steps} note={`${retries || 'No'} ${retries === 1 ? 'retry' : 'retries'}`} />
         <SpendingFigures spent={task.spending} />
       </Figures>
+      <TaskTree taskId={task.id} />
       <Section title="Timeline">
         <Timeline entries={entries} span={span} />
       </Section>

@@ -4,10 +4,10 @@ import { useLoad } from '../../../app/data.ts';
 import { useClient } from '../../../app/session.tsx';
 import { Badge } from '../../../kit/badge.tsx';
 import { CopyButton } from '../../../kit/button.tsx';
+import { Diff } from '../../../kit/diff.tsx';
 import { Icon, Spinner } from '../../../kit/icon.tsx';
 import { Fold } from '../fold.tsx';
 import type { Call } from '../transcript.ts';
-import { Diff } from './diff.tsx';
 import { lookOf } from './tool-looks.ts';
 
 const EXIT = /\n\[(Exit code \d+)\.\]$/;

@@ -8,6 +8,7 @@ import { Notice } from '../../../kit/states.tsx';
 import { toastError } from '../../../kit/toast.tsx';
 import { useOnce } from '../idempotency.ts';
 import { AttachButton, AttachedFiles, useAttachments, useDroppedFiles } from './attachments.tsx';
+import { CommandReply, dismissReply, isCommand, useRunCommand, useSuggestions } from './commands.tsx';
 import { Gauge } from './gauge.tsx';
 import { type Choices, Pickers } from './pickers.tsx';
 import { RecordButton } from './recorder.tsx';
@@ -58,19 +59,28 @@ export function Composer({
   const box = useRef<HTMLTextAreaElement>(null);
   const stop = useAction(async () => onStop?.().catch(toastError));
 
-  // A message leaves the box only once it is stored.
-  const send = useAction(async () => {
-    const { text } = draft;
+  const commands = offered?.commands ?? [];
+  const runCommand = useRunCommand();
+
+  async function sendMessage(id: string, text: string): Promise<void> {
     const { files } = attachments;
-    const id = await conversationId();
     const body = { text, fileIds: await attachments.upload(id) };
     await once(JSON.stringify(body), (idempotencyKey) =>
       client.call('POST /conversations/:id/messages', { params: { id }, body, idempotencyKey }),
     );
-    draft.write(draft.read().replace(text, ''));
     attachments.remove(files);
+    dismissReply();
+  }
+
+  // A message leaves the box only once it is stored.
+  const send = useAction(async (suggested?: string) => {
+    const { text } = draft;
+    const id = await conversationId();
+    await (suggested || isCommand(text, commands) ? runCommand(id, suggested ?? text.trim()) : sendMessage(id, text));
+    draft.write(draft.read().replace(text, ''));
     onSent(id);
   });
+  const suggestions = useSuggestions(draft.text, send.busy ? [] : commands, { complete: draft.write, run: send.run });
   const ready = (draft.text.trim() !== '' || attachments.files.length > 0) && !send.busy;
 
   useEffect(() => {
@@ -78,6 +88,7 @@ export function Composer({
   }, []);
 
   function onKeyDown(event: KeyboardEvent): void {
+    if (suggestions.takeKey(event)) return;
     if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing || isTouchScreen()) return;
     event.preventDefault();
     if (ready) send.run();
@@ -93,8 +104,10 @@ export function Composer({
 
   return (
     <>
+      <CommandReply />
       {send.error && <Notice tone="danger">Not sent. {send.error}</Notice>}
       <div className="composer" data-dragging={dragging}>
+        {suggestions.list}
         <AttachedFiles files={attachments.files} busy={send.busy} onRemove={(file) => attachments.remove([file])} />
         <textarea
           ref={box}
@@ -104,6 +117,7 @@ export function Composer({
           onChange={({ target }) => draft.write(target.value)}
           onKeyDown={onKeyDown}
           onPaste={onPaste}
+          {...suggestions.aria}
         />
         <div className="composer-tools">
           <AttachButton onFiles={attachments.add} />

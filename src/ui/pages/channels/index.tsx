@@ -1,0 +1,73 @@
+import { useEffect } from 'react';
+import { count } from '../../../client/wording.ts';
+import type { BotSummary } from '../../../contracts/api/managing.ts';
+import { useData } from '../../app/data.ts';
+import { Link } from '../../app/router.tsx';
+import { Badge } from '../../kit/badge.tsx';
+import { channelName } from '../../kit/format.ts';
+import { Item, Items } from '../../kit/items.tsx';
+import { Page } from '../../kit/page.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Empty, Loaded, Notice } from '../../kit/states.tsx';
+import { Ticked } from '../../kit/ticked.tsx';
+
+const LOOK_EVERY_MS = 3000;
+const USERS_SHOWN = 5;
+
+function allowList(users: string[]): string {
+  if (users.length === 0) return 'Nobody on its allow-list';
+  return `Allows ${users.length > USERS_SHOWN ? count(users.length, 'account') : users.join(', ')}`;
+}
+
+function Bot({ bot: { name, ok, cause, users, persona, model, tools } }: { bot: BotSummary }) {
+  return (
+    <Item
+      title={channelName(name)}
+      facts={[
+        allowList(users),
+        persona && `Persona ${persona}`,
+        model && `Model ${model}`,
+        tools && `Only ${tools.join(', ')}`,
+      ]}
+      actions={<Badge tone={ok ? 'ok' : 'danger'}>{ok ? 'Connected' : 'Not connected'}</Badge>}
+      below={
+        cause && (
+          <Notice tone="warn">
+            <Ticked text={cause} />
+          </Notice>
+        )
+      }
+    />
+  );
+}
+
+export default function Channels() {
+  const bots = useData('GET /bots');
+  useEffect(() => {
+    const timer = setInterval(bots.reload, LOOK_EVERY_MS);
+    return () => clearInterval(timer);
+  }, [bots.reload]);
+
+  return (
+    <Page title="Channels" lead="The bots through which people reach Holdfast from a messenger.">
+      <Loaded from={bots}>
+        {(all) =>
+          all.length === 0 ? (
+            <Empty icon="send" title="No bot is connected">
+              <Link to="/setup">Connect a Telegram bot</Link>
+            </Empty>
+          ) : (
+            <Section title="Bots" actions={<Link to="/settings">Change them in Settings</Link>}>
+              {bots.error && <Notice tone="danger">This may be out of date. {bots.error}</Notice>}
+              <Items>
+                {all.map((bot) => (
+                  <Bot key={bot.name} bot={bot} />
+                ))}
+              </Items>
+            </Section>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

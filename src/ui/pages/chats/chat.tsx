@@ -1,0 +1,98 @@
+import { useState } from 'react';
+import type { Received } from '../../../contracts/api/index.ts';
+import { useData } from '../../app/data.ts';
+import { Link } from '../../app/router.tsx';
+import { useAccount, useClient } from '../../app/session.tsx';
+import { Button } from '../../kit/button.tsx';
+import { ConfirmButton } from '../../kit/confirm-button.tsx';
+import { Dialog } from '../../kit/dialog.tsx';
+import { channelName } from '../../kit/format.ts';
+import { Icon } from '../../kit/icon.tsx';
+import { Item, Items } from '../../kit/items.tsx';
+import { Page } from '../../kit/page.tsx';
+import { Section } from '../../kit/section.tsx';
+import { Loaded } from '../../kit/states.tsx';
+import { Trail, useTrail } from '../../records/trail.tsx';
+import { KINDS, textOf } from '../../records/wording.ts';
+import { placeOf } from './list.tsx';
+import { EDITABLE } from './record-forms.tsx';
+
+interface ChatProps {
+  chat: Received<'GET /chats/:id', 'response'>;
+  onChanged(): void;
+}
+
+function RecordItem({ chat, onChanged, kind, about, Editor }: ChatProps & (typeof EDITABLE)[number]) {
+  const client = useClient();
+  const [editing, setEditing] = useState(false);
+  const close = () => setEditing(false);
+  const text = textOf(chat.records[kind]);
+  const save = (value: unknown) =>
+    client.call('POST /chats/:id/records/:kind', { params: { id: chat.id, kind }, body: { value } }).then(onChanged);
+
+  const actions = (
+    <>
+      <Button small aria-label={`${text ? 'Edit' : 'Set'} ${KINDS[kind]}`} onClick={() => setEditing(true)}>
+        {text ? 'Edit' : 'Set'}
+      </Button>
+      {text && (
+        <ConfirmButton action="Remove" question={`Remove ${KINDS[kind]} from this chat?`} onConfirm={() => save(null)}>
+          The history below can bring it back.
+        </ConfirmButton>
+      )}
+      {editing && (
+        <Dialog title={KINDS[kind]} wide onClose={close}>
+          <Editor chat={chat} onSave={(value) => save(value).then(close)} onCancel={close} />
+        </Dialog>
+      )}
+    </>
+  );
+  const shown = (
+    <div className="record">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <pre tabIndex={0}>{text}</pre>
+    </div>
+  );
+  return <Item title={KINDS[kind]} facts={[about]} actions={actions} below={text && shown} />;
+}
+
+export function ChatPage({ id }: { id: string }) {
+  const isAdmin = useAccount().role === 'admin';
+  const detail = useData('GET /chats/:id', { params: { id } });
+  const trail = useTrail(id);
+
+  function reload(): void {
+    detail.reload();
+    trail.reload();
+  }
+
+  return (
+    <Loaded from={detail}>
+      {(chat) => (
+        <Page
+          title={chat.label}
+          lead={[placeOf(chat), channelName(chat.channel), `Profile ${chat.profile}`].join(' · ')}
+          actions={
+            isAdmin && (
+              <Link className="button" to={`/c/${chat.conversationId}`}>
+                <Icon name="chat" />
+                Conversation
+              </Link>
+            )
+          }
+        >
+          <Section title="Records">
+            <Items>
+              {EDITABLE.map((editable) => (
+                <RecordItem key={editable.kind} chat={chat} onChanged={reload} {...editable} />
+              ))}
+            </Items>
+          </Section>
+          <Section title="History">
+            <Trail trail={trail} onRolledBack={reload} />
+          </Section>
+        </Page>
+      )}
+    </Loaded>
+  );
+}
