@@ -28,6 +28,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
   const follow = (within, name) => within.getByRole('link', { name, exact: true }).click();
   const sees = (within, words) => within.getByText(words).first().waitFor();
   const section = (page, name) => page.getByRole('region', { name });
+  const item = (within, title) => within.getByRole('listitem').filter({ hasText: title });
   const field = (page, label) => page.getByLabel(label, { exact: true });
 
   async function submit(page: Page, values: Record<string, string>) {
@@ -223,7 +224,6 @@ describe.skipIf(noBrowser)('in a browser', () => {
       .toContain('User 1002 on telegram');
 
     const page = await browser.open('/channels');
-    const item = (within, title) => within.getByRole('listitem').filter({ hasText: title });
     await sees(item(page, 'Allows 1002'), /^Connected$/);
     await sees(item(page, 'Telegram (life)'), 'Not connected');
     expect(JSON.stringify(await call('GET /bots'))).not.toContain(telegram.token);
@@ -354,7 +354,8 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await sees(page, 'Member · signed in as member');
 
     await admin.reload();
-    await press(admin, 'Change role');
+    const member = item(admin, /^Member/);
+    await press(member, 'Change role');
     await field(admin, 'Role').selectOption('Manager');
     await press(admin, 'Save');
     await sees(admin.locator('.badge'), 'Manager');
@@ -363,7 +364,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await section(page, 'Changes').waitFor();
     const managing = page.getByRole('navigation', { name: 'Pages' }).getByRole('group').getByRole('link');
     expect(await managing.allInnerTexts()).toEqual(['Chats', 'Profiles', 'Audit trail']);
-    await press(admin, 'Shut out');
+    await press(member, 'Shut out');
     await press(admin.getByRole('dialog'), 'Shut out');
     await sees(admin, 'Let back in');
     await page.reload();

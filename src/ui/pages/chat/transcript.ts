@@ -164,9 +164,13 @@ export function transcriptOf(events: Event[]): Transcript {
         run.retrying = undefined;
         cards.push({ kind: 'remark', number, event });
         break;
-      case 'delivery_failed':
-        cards.push({ kind: 'remark', number, event });
+      case 'delivery_failed': {
+        // A chat that refuses one message refuses those that follow it too.
+        const last = cards.at(-1);
+        const isSaid = last?.kind === 'remark' && last.event.type === event.type && last.event.cause === event.cause;
+        if (!isSaid) cards.push({ kind: 'remark', number, event });
         break;
+      }
       case 'rewound':
         // No task is open at an edit, though the event that closed it may have been taken back.
         for (const other of runs.values()) other.open = false;
