@@ -36,7 +36,7 @@ function Actions({ name, onEdit, onDelete }: { name: string; onEdit(): void; onD
       )}
       {name !== 'default' && (
         <ConfirmButton action="Delete" question={`Delete the profile ${name}?`} onConfirm={onDelete}>
-          The audit trail can bring it back.
+          No chat may be bound to it: search for its name under Chats. The audit trail can bring it back.
         </ConfirmButton>
       )}
     </>
