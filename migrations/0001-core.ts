@@ -237,7 +237,8 @@ create table files (
   id uuid primary key,
   chat_id uuid not null references chats on delete cascade,
   name text not null,
-  size_bytes integer not null default 0
+  size_bytes integer not null default 0,
+  created_at timestamptz not null default now()
 );
 
 create table file_chunks (

@@ -99,6 +99,27 @@ build() {
   echo "$checksum" >"$checkout/dist/.sources"
 }
 
+has_copy() { [ -L "$checkout/.package" ]; }
+
+# An installed package may be read-only, and Node runs no TypeScript below node_modules. So it is built in a copy.
+copy_package() {
+  say "Setting up $package in $checkout. This happens once for each version."
+  rm -rf "$checkout"
+  mkdir "$checkout"
+  for part in environment.yml migrations package.json scripts src tsconfig.json vite.config.ts; do
+    cp -R "$package/$part" "$checkout"
+  done
+  # npm packs neither of these two files. A release carries its lock under the other name.
+  echo ignore-scripts=true >"$checkout/.npmrc"
+  if [ -e "$package/npm-shrinkwrap.json" ]; then
+    cp "$package/npm-shrinkwrap.json" "$checkout/package-lock.json"
+  else
+    (cd "$checkout" && npm install --package-lock-only --no-audit --no-fund --no-update-notifier --loglevel=error) ||
+      fail 'Could not look up the npm packages; the cause is above. Run this again to retry.'
+  fi
+  ln -s "$package" "$checkout/.package"
+}
+
 cache=${XDG_CACHE_HOME:-${HOME:?Set HOME or XDG_CACHE_HOME}/.cache}/holdfast
 case $cache in
   /*) ;;
@@ -112,5 +133,11 @@ ensure has_toolchain install_toolchain "$cache"
 media=$cache/media
 if [ -e "$media/.complete" ]; then PATH=$media/bin:$PATH; fi
 export PATH="$toolchain/bin:$PATH"
+if ! [ -e "$checkout/package-lock.json" ]; then
+  package=$checkout
+  copy=$({ echo "$package" && cd "$package" && find src migrations scripts package.json environment.yml -type f -exec cksum {} +; } | cksum)
+  checkout=$cache/package-${copy%% *}
+  ensure has_copy copy_package "$cache"
+fi
 ensure has_packages install_packages "$checkout"
 ensure has_build build "$checkout"

@@ -33,7 +33,7 @@ test('health lists every part, and names one that is down', async () => {
   const ok = { ok: true };
   await expect
     .poll(service.health)
-    .toEqual({ ok: true, checks: { postgres: ok, temporal: ok, worker: ok, permissions: ok, telegram: ok } });
+    .toEqual({ ok: true, checks: { postgres: ok, temporal: ok, worker: ok, permissions: ok, disk: ok, telegram: ok } });
 
   signal(service.pidOf('temporal'), 'SIGSTOP');
   const response = await fetch(`${service.api.url}/health`).finally(() => signal(service.pidOf('temporal'), 'SIGCONT'));

@@ -40,7 +40,8 @@ export function defineActivity(log: Logger, { givesUp }: { givesUp: boolean }) {
         // Ours already: the worker is stopping.
         const reason = error instanceof Error && error.name === 'AbortError' ? error.cause : error;
         if (reason instanceof ApplicationFailure) throw reason;
-        const about: object = { ...args, activity: info.activityType, attempt: info.attempt };
+        const taskId = /^task\/(.+)/.exec(info.workflowExecution?.workflowId ?? '')?.[1];
+        const about: object = { taskId, ...args, activity: info.activityType, attempt: info.attempt };
         if (error instanceof Setback) log.warn(about, error.message);
         else if (isOutage(error)) log.warn(about, 'Postgres is unavailable');
         else log.error({ ...about, err: error }, 'An activity failed');

@@ -2,6 +2,7 @@ import type { FastifyError, FastifyInstance } from 'fastify';
 import { AccountError } from '../access/accounts.ts';
 import { Forbidden, Problem } from '../contracts/problem.ts';
 import { ModelError } from '../models/model.ts';
+import { checkDisk, DISK_IS_FULL } from '../ops/disk.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import { FileTooLargeError } from '../store/files.ts';
 import { isOutage } from '../store/outage.ts';
@@ -26,12 +27,14 @@ function refusalFor(error: FastifyError): Refusal | undefined {
 }
 
 /** Every error leaves as `{ error }`, a sentence for the caller. */
-export function explainErrors(app: FastifyInstance): void {
+export function explainErrors(app: FastifyInstance, home: string): void {
   app.setNotFoundHandler((_, reply) =>
     reply.code(404).send({ error: `There is no such route. See ${PREFIX}/openapi.json.` }),
   );
   app.setErrorHandler((error: FastifyError, request, reply) => {
     const refusal = refusalFor(error);
+    const isOurs = !refusal || refusal.statusCode >= 500;
+    if (isOurs && !checkDisk(home).ok) return reply.code(507).send({ error: DISK_IS_FULL });
     if (refusal) return reply.code(refusal.statusCode).send({ error: refusal.message });
     request.log.error({ err: error }, 'A request failed');
     return reply.code(500).send({ error: "Holdfast ran into an error of its own. The service's log has the details." });

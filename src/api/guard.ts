@@ -31,13 +31,17 @@ declare module 'fastify' {
 
 export interface GuardParts {
   db: Db;
-  settings(): Pick<Settings, 'HOLDFAST_API_TOKEN' | 'HOLDFAST_HOST' | 'HOLDFAST_PUBLIC_URL'>;
+  settings(): Pick<Settings, 'HOLDFAST_API_TOKEN' | 'HOLDFAST_METRICS_TOKEN' | 'HOLDFAST_HOST' | 'HOLDFAST_PUBLIC_URL'>;
   /** The owner's token that the terminal on this machine uses. */
   localToken: string;
 }
 
 function isSame(given: string, known: string | undefined): boolean {
   return known !== undefined && timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', known, 'buffer'));
+}
+
+function bearerTokenIn(headers: FastifyRequest['headers']): string | undefined {
+  return /^Bearer (.+)$/i.exec(headers.authorization ?? '')?.[1];
 }
 
 export function csrfTokenOf(sessionSecret: string): string {
@@ -63,7 +67,7 @@ async function callerOf(
   { headers }: FastifyRequest,
   { db, settings, localToken }: GuardParts,
 ): Promise<Caller | undefined> {
-  const token = /^Bearer (.+)$/i.exec(headers.authorization ?? '')?.[1];
+  const token = bearerTokenIn(headers);
   if (token && (isSame(token, localToken) || isSame(token, settings().HOLDFAST_API_TOKEN))) {
     return {
       person: await db
@@ -111,6 +115,9 @@ export function guard(app: FastifyInstance, parts: GuardParts): void {
   app.addHook('onRequest', async (request, reply) => {
     const { url, config } = request.routeOptions;
     if (url === '/health') return;
+    // A scraper comes by any host name, and also while Postgres is away.
+    if (url === '/metrics' && isSame(bearerTokenIn(request.headers) ?? '', parts.settings().HOLDFAST_METRICS_TOKEN))
+      return;
     checkHostAndOrigin(request, parts);
     const isApi = url?.startsWith(PREFIX);
     // The app's own files need no database, so its page loads even while that is away.

@@ -4,6 +4,7 @@ import type { Bots } from '../bots/index.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Health } from '../contracts/health.ts';
 import type { Logger } from '../contracts/logger.ts';
+import type { Upgrades } from '../contracts/upgrades.ts';
 import type { Models } from '../models/index.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Announcements } from '../store/announcements.ts';
@@ -28,5 +29,6 @@ export interface ApiParts extends CommandParts {
   managing: ManagerParts;
   temporal: { namespace: string; uiUrl?: string };
   health(): Promise<Health>;
+  upgrades: Upgrades;
   log: Logger;
 }

@@ -22,6 +22,7 @@ import { screenRoutes } from './routes/screens.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { setupRoutes } from './routes/setup.ts';
 import { taskRoutes } from './routes/tasks.ts';
+import { metricsRoute, versionRoutes } from './routes/upkeep.ts';
 import { usageRoutes } from './routes/usage.ts';
 import { proxyTemporalUi } from './temporal-ui.ts';
 import { createThrottle } from './throttle.ts';
@@ -46,7 +47,7 @@ async function describeApi(app: FastifyInstance): Promise<void> {
   app.get(`${PREFIX}/openapi.json`, { config: { access: 'anyone' }, schema: { hide: true } }, () => app.swagger());
 }
 
-/** Unless it `isWhole`, it serves only what every process has: its health, and its bots' webhooks. */
+/** Unless it `isWhole`, it serves only what every process has: its health, its metrics and its bots' webhooks. */
 export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean }): Promise<FastifyInstance> {
   const { tasks, log } = parts;
   // Fastify would log every request.
@@ -56,7 +57,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   // A form on another site can send plain text; an upload is read as it comes.
   app.removeContentTypeParser('text/plain');
   app.addContentTypeParser('application/octet-stream', (_, stream, done) => done(null, stream));
-  explainErrors(app);
+  explainErrors(app, parts.home);
   guard(app, { ...parts, db: tasks.db });
   await describeApi(app);
 
@@ -66,6 +67,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
     return reply.code(report.ok ? 200 : 503).send(report);
   });
 
+  metricsRoute(app, parts);
   webhookRoute(app, parts);
   if (!isWhole) return app;
 
@@ -88,6 +90,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   memoryRoutes(route, parts);
   homeFileRoutes(route, parts);
   setupRoutes(route, parts);
+  versionRoutes(route, parts);
   recordRoutes(route, parts);
   botRoutes(route, parts);
   await proxyTemporalUi(app, parts.temporal.uiUrl);

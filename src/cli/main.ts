@@ -7,6 +7,7 @@ import { addKnowledgeCommands } from './knowledge-options.ts';
 import { addMcpCommands } from './mcp-options.ts';
 import { addReminderCommands } from './reminder-options.ts';
 import type { Listing, TaskCommands } from './tasks.ts';
+import { addUpkeepCommands } from './upkeep-options.ts';
 
 const program = new Command('holdfast')
   .description('A self-hosted AI agent for long tasks: never lost, never done twice, never silent.')
@@ -69,6 +70,7 @@ for (const [name, description] of [
 }
 
 addReminderCommands(program, globalFlags);
+addUpkeepCommands(program, globalFlags);
 addKnowledgeCommands(program, globalFlags);
 addMcpCommands(program, globalFlags);
 addExtensionCommands(program, globalFlags);

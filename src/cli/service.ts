@@ -1,4 +1,5 @@
 import type { ServiceRole } from '../config/cluster-settings.ts';
+import type { Plan } from '../ops/upgrade/index.ts';
 import type { Holder } from './home.ts';
 import type { Install } from './install.ts';
 import { reachPostgres, reachTemporal } from './servers.ts';
@@ -8,6 +9,10 @@ export interface ServiceOptions {
   bots: boolean;
   /** If there are any, other processes take the rest. */
   roles?: ServiceRole[];
+  /** Its worker polls a queue that is always empty, so no task moves. */
+  isTrial?: boolean;
+  /** Given by a caller that will stop the service and switch versions. */
+  onUpgrade?(plan: Plan): void;
 }
 
 export interface Service extends AsyncDisposable {

@@ -21,7 +21,10 @@ import { openExtensions } from '../extensions/index.ts';
 import { briefChat } from '../knowledge/chat-briefing.ts';
 import { openKnowledge } from '../knowledge/index.ts';
 import { openModels } from '../models/index.ts';
+import { checkDisk, watchDisk } from '../ops/disk.ts';
 import { answers, checkHealth, type Probe } from '../ops/health.ts';
+import { startRetention } from '../ops/retention.ts';
+import { openUpgrades } from '../ops/upgrade/index.ts';
 import { openSandbox } from '../sandbox/index.ts';
 import { listenForAnnouncements } from '../store/announcements.ts';
 import { storedCredentials } from '../store/credentials.ts';
@@ -111,7 +114,9 @@ export async function wire(
     toolNames,
     hooks: builtInHooks,
   };
+  const upgrades = openUpgrades({ home, checkout, settings }, options.onUpgrade);
   const families = builtInFamilies({
+    upgrades,
     knowledge,
     managing,
     settings,
@@ -160,14 +165,19 @@ export async function wire(
     inTurn: createTurns(() => settings().PERSON_MAX_CONCURRENT_REQUESTS),
   };
   const drainMs = (atStart.WORKER_DRAIN_SECS ?? (hasPeers ? 25 : 2)) * 1000;
+  const polled = options.isTrial ? { ...place, taskQueue: `${place.taskQueue}-trial` } : place;
   const worker = is('worker')
-    ? stack.adopt(await startWorker(connection, place, { hasPeers, drainMs }, workerParts).catch(noTemporal), close)
+    ? stack.adopt(await startWorker(connection, polled, { hasPeers, drainMs }, workerParts).catch(noTemporal), close)
     : undefined;
+
+  if (worker && !options.isTrial) stack.use(startRetention({ db, home, settings }, log));
+  stack.use(watchDisk(home, log));
 
   const probes: Record<string, Probe> = {
     postgres: answers('Postgres', () => sql`select 1`.execute(db)),
     temporal: answers('Temporal', workflows.ping),
     permissions: permissions.health,
+    disk: () => checkDisk(home),
     ...(worker && { worker: worker.health }),
   };
   const health = () => {
@@ -198,6 +208,7 @@ export async function wire(
     furtherCommands,
     temporal,
     health,
+    upgrades,
     log,
   };
   const api = stack.adopt(await createApi(apiParts, { isWhole: is('api') }), close);

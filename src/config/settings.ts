@@ -13,6 +13,7 @@ import { reminderSettings } from './reminder-settings.ts';
 import { sandboxSettings } from './sandbox-settings.ts';
 import { teamSettings } from './team-settings.ts';
 import { telegramSettings } from './telegram-settings.ts';
+import { upkeepSettings } from './upkeep-settings.ts';
 import { webSettings } from './web-settings.ts';
 
 const serviceSettings = {
@@ -88,6 +89,7 @@ export const sections = {
   'Jira and Mattermost': mcpSettings,
   'Postgres and Temporal': storageSettings,
   'Several machines': clusterSettings,
+  Upkeep: upkeepSettings,
 };
 
 export const fields = {
@@ -104,6 +106,7 @@ export const fields = {
   ...mcpSettings,
   ...storageSettings,
   ...clusterSettings,
+  ...upkeepSettings,
 };
 
 export const Settings = z.object(fields).transform(({ OXIDE_DATABASE_URL, ...settings }) => ({

@@ -55,7 +55,7 @@ export const EventBody = z.discriminatedUnion('type', [
 ]);
 export type EventBody = z.infer<typeof EventBody>;
 
-/** A stored change, numbered from 1 within its conversation with no gaps. */
+/** A stored change, numbered from 1 within its conversation with no gaps, until old ones expire. */
 export const Event = z.intersection(
   z.object({ number: z.number(), taskId: z.uuid().nullable(), at: z.iso.datetime() }),
   EventBody,

@@ -24,7 +24,7 @@ function faultOf(error: unknown, tried: Settings): { fault: ProviderFault } {
   return { fault: { kind: error.kind, cause: error.message, detail: error.detail && mask(error.detail) } };
 }
 
-async function ask(model: Model): Promise<string> {
+export async function askForHello(model: Model): Promise<string> {
   const signal = AbortSignal.timeout(PATIENCE_SECS * 1000);
   const turns = [{ role: 'user' as const, text: QUESTION }];
   const request = { system: 'You are Holdfast, an assistant.', tools: [], turns, cacheKey: randomUUID() };
@@ -58,7 +58,7 @@ export async function adoptModel({ sources, settings, models }: TrialParts, choi
   const tried = previewSettings(sources, changes);
   try {
     const model = models.under(tried).get(`${name}/${id}`);
-    const answer = await ask(model);
+    const answer = await askForHello(model);
     saveSettings(sources, changes);
     return { route: model.route, question: QUESTION, answer };
   } catch (error) {

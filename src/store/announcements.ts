@@ -28,6 +28,9 @@ export async function announce(db: Db, content: Announcement): Promise<void> {
   await sql`select ${announcement(content)}`.execute(db);
 }
 
+/** Every running service has one session of this name. */
+export const LISTENER_NAME = 'holdfast listener';
+
 export interface Announcements {
   /** Calls `listener` until `signal` aborts. */
   subscribe(listener: (heard: Heard) => void, signal: AbortSignal): void;
@@ -52,7 +55,7 @@ export function listenForAnnouncements(connection: Connection, log: Logger): Ann
   }
 
   async function listenUntilLost(): Promise<void> {
-    const client = new pg.Client({ ...connection, keepAlive: true });
+    const client = new pg.Client({ ...connection, keepAlive: true, application_name: LISTENER_NAME });
     client.on('notification', hear).on('error', (error) => log.debug({ err: error }, 'Lost the listening connection'));
     try {
       await client.connect();

@@ -6,17 +6,25 @@ export class MigrationError extends Error {
   override readonly name = 'MigrationError';
 }
 
-/** The migrations that this database still needs. Refuses one that a newer version has changed. */
-async function pendingMigrations(db: Db): Promise<string[]> {
+export async function appliedMigrations(db: Db): Promise<string[]> {
   const table = await sql<{
     found: boolean;
   }>`select to_regclass(${`${SCHEMA}.migrations`}) is not null as found`.execute(db);
   const { rows } = table.rows[0]?.found
     ? await sql<{ name: string }>`select name from migrations`.execute(db)
     : { rows: [] };
-  const applied = rows.map((row) => row.name);
+  return rows.map((row) => row.name);
+}
 
-  const unknown = applied.find((name) => !(name in migrations));
+/** The sign of data that a newer version has changed. */
+export function unknownMigration(applied: string[]): string | undefined {
+  return applied.find((name) => !(name in migrations));
+}
+
+/** The migrations that this database still needs. Refuses one that a newer version has changed. */
+export async function pendingMigrations(db: Db): Promise<string[]> {
+  const applied = await appliedMigrations(db);
+  const unknown = unknownMigration(applied);
   if (unknown) {
     throw new MigrationError(`This database belongs to a newer Holdfast (migration ${unknown}). Upgrade Holdfast.`);
   }

@@ -4,6 +4,7 @@ import type { Workflows } from '../temporal/workflows.ts';
 import { Change, type Nudge, type Oversight } from './change.ts';
 import { lockTask } from './chats.ts';
 import { askAfterLongDowntime, noteAlive } from './downtime.ts';
+import { logEvents } from './event-log.ts';
 import { carryOutHalt } from './halts.ts';
 import { originOf } from './origin.ts';
 import { type AlarmParts, openAlarms } from './reminders/alarms.ts';
@@ -35,6 +36,7 @@ export async function openTasks(
       await change.seal();
       return { result, nudges: change.nudges, happenings: change.happenings };
     });
+    logEvents(log, happenings);
     for (const { place, what } of happenings) oversight.observe(place, what);
     const sending = sendInOrder(nudges).finally(() => underWay.delete(sending));
     underWay.add(sending);

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/settings.ts';
+import type { Upgrades } from '../contracts/upgrades.ts';
 import type { Knowledge } from '../knowledge/index.ts';
 import type { Browsers } from './browser/browsers.ts';
 import { browserFamily } from './browser/index.ts';
@@ -30,11 +31,13 @@ export interface ToolParts {
   web: PageParts & { browsers: Browsers };
   sending: SendingParts;
   ssh: SshParts;
+  upgrades: Upgrades;
   settings(): Settings;
 }
 
 /** Every built-in tool. `core` ones are offered to the model directly, the `rest` through `find_tools`. */
-export function builtInFamilies({ knowledge, managing, media, web, sending, ssh, settings }: ToolParts): Family[] {
+export function builtInFamilies(parts: ToolParts): Family[] {
+  const { knowledge, managing, media, web, sending, ssh, upgrades, settings } = parts;
   return [
     { name: 'Shell', core: [executeCommand] },
     { name: 'Jobs', rest: jobTools },
@@ -47,7 +50,7 @@ export function builtInFamilies({ knowledge, managing, media, web, sending, ssh,
     webFamily(web),
     browserFamily(web),
     memoryFamily(knowledge.memory),
-    selfFamily(knowledge),
+    selfFamily(knowledge, upgrades),
     { name: 'Chat', rest: agentsMdTools(managing) },
     sshFamily(ssh),
     manager(managing),

@@ -6,6 +6,7 @@ import { managingEndpoints } from './managing.ts';
 import { mcpEndpoints } from './mcp.ts';
 import { reminderEndpoints } from './reminders.ts';
 import { setupEndpoints } from './setup.ts';
+import { upkeepEndpoints } from './upkeep.ts';
 import { workEndpoints } from './work.ts';
 
 export const endpoints = {
@@ -17,6 +18,7 @@ export const endpoints = {
   ...knowledgeEndpoints,
   ...mcpEndpoints,
   ...setupEndpoints,
+  ...upkeepEndpoints,
 };
 
 type Endpoints = typeof endpoints;

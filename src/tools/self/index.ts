@@ -1,14 +1,16 @@
 import { z } from 'zod';
+import type { Upgrades } from '../../contracts/upgrades.ts';
 import type { Knowledge } from '../../knowledge/index.ts';
 import { defineTool, type Family } from '../tool.ts';
 import { skillTool } from './skill.ts';
 import { soulTools } from './soul.ts';
+import { selfUpgrade } from './upgrade.ts';
 
 const name = z.string().max(100);
 const content = z.string();
 const LASTING = { effect: 'idempotent', alone: true, topLevel: true, asks: true, needs: 'admin' } as const;
 
-export function selfFamily({ soul, skills, agents }: Knowledge): Family {
+export function selfFamily({ soul, skills, agents }: Knowledge, upgrades: Upgrades): Family {
   const writeSkillFile = defineTool({
     ...LASTING,
     name: 'write_skill_file',
@@ -47,6 +49,6 @@ export function selfFamily({ soul, skills, agents }: Knowledge): Family {
   return {
     name: 'Self',
     core: [skillTool(skills)],
-    rest: [writeSkillFile, readAgentFile, writeAgentFile, ...soulTools(soul)],
+    rest: [writeSkillFile, readAgentFile, writeAgentFile, ...soulTools(soul), selfUpgrade(upgrades)],
   };
 }

@@ -10,6 +10,7 @@ import { toastError } from '../kit/toast.tsx';
 import { ConversationList } from './conversation-list.tsx';
 import { closeDrawer } from './drawer.tsx';
 import { PageLink, PageLinks } from './page-links.tsx';
+import { VersionBadge } from './version-badge.tsx';
 
 const TYPING_MS = 200;
 
@@ -60,10 +61,13 @@ export function Sidebar() {
 
   return (
     <div className="sidebar">
-      <p className="side-brand">
-        <Logo />
-        Holdfast
-      </p>
+      <div className="side-head">
+        <p className="side-brand">
+          <Logo />
+          Holdfast
+        </p>
+        {account.role === 'admin' && <VersionBadge />}
+      </div>
       <Link to="/" className="button side-new" onClick={closeDrawer}>
         <Icon name="plus" />
         New chat

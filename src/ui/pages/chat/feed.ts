@@ -56,9 +56,12 @@ export function useFeed(id: string, latest: Event[]) {
     return () => leaving.abort();
   }, [client, id, visible]);
 
-  const first = feed.events[0]?.number ?? 1;
+  // Events before the oldest that is kept may have expired.
+  const [isWhole, setWhole] = useState(false);
+  const first = isWhole ? 1 : (feed.events[0]?.number ?? 1);
   const earlier = useAction(async () => {
     const page = await client.call('GET /conversations/:id/history', { params: { id }, query: { before: first } });
+    setWhole(page.length === 0);
     setFeed((old) => (old.events[0]?.number === first ? { ...old, events: [...page, ...old.events] } : old));
   });
 

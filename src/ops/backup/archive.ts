@@ -1,0 +1,92 @@
+// A backup is a gzipped tar of the home folder, with a manifest and the database's dump in `.backup/`.
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempDisposable, open } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { z } from 'zod';
+import { Problem } from '../../contracts/problem.ts';
+import { appliedMigrations, unknownMigration } from '../../store/migrate.ts';
+import { runProgram } from '../programs.ts';
+import { type Database, dumpDatabase } from './dump.ts';
+
+const FORMAT = 1;
+export const OWN_FOLDER = '.backup';
+export const DUMP = join(OWN_FOLDER, 'database.sql');
+const MANIFEST = join(OWN_FOLDER, 'manifest.json');
+
+/** What in a home belongs to its processes and its machine, or is made again when it is missing. */
+const LEFT_OUT =
+  /^(postgres|temporal|jobs|sandboxes|logs|cache|backups|lock|holder\.json|upgrade\.json|\.scratch-.*|.*\.tar\.gz(\.part)?)$/;
+
+const Manifest = z.object({
+  format: z.number(),
+  version: z.string(),
+  madeAt: z.iso.datetime(),
+  migrations: z.array(z.string()),
+});
+export type Manifest = z.infer<typeof Manifest>;
+
+export const backupsIn = (home: string) => join(home, 'backups');
+
+export function backupName(prefix: string): string {
+  return `${prefix}-${new Date().toISOString().slice(0, 19).replaceAll(':', '')}Z.tar.gz`;
+}
+
+/** In the home, whose disk is meant for this much data and whose folder is private. */
+export const scratchIn = (home: string) => mkdtempDisposable(join(home, '.scratch-'));
+
+export interface BackupOrder {
+  home: string;
+  file: string;
+  version: string;
+  workspaces: boolean;
+}
+
+/** The file appears when it is whole. It holds secrets, so only its owner may read it. */
+export async function writeBackup(database: Database, { home, file, version, workspaces }: BackupOrder): Promise<void> {
+  if (existsSync(file)) throw new Problem(`${file} exists. Name a new file.`);
+  const migrations = await appliedMigrations(database.db);
+  if (migrations.length === 0) throw new Problem(`There is nothing to back up: no service has run on ${home}.`);
+
+  await using scratch = await scratchIn(home);
+  mkdirSync(join(scratch.path, OWN_FOLDER));
+  const manifest: Manifest = { format: FORMAT, version, madeAt: new Date().toISOString(), migrations };
+  writeFileSync(join(scratch.path, MANIFEST), JSON.stringify(manifest));
+  // The dump comes first, so that every file that it speaks of is there when the files are read.
+  await dumpDatabase(database, join(scratch.path, DUMP));
+
+  const entries = readdirSync(home)
+    .filter((name) => !LEFT_OUT.test(name) && (workspaces || name !== 'workspaces'))
+    .map((name) => `./${name}`);
+  const draft = resolve(`${file}.part`);
+  mkdirSync(dirname(draft), { recursive: true, mode: 0o700 });
+  rmSync(draft, { force: true });
+  await using written = await open(draft, 'wx', 0o600);
+  try {
+    // GNU tar ends with 1 when a running command changed a file as it was read.
+    const tolerated = process.platform === 'linux' ? [1] : [];
+    const sources = ['-C', scratch.path, `./${OWN_FOLDER}`, '-C', home, ...entries];
+    await runProgram('tar', ['-czf', draft, '--numeric-owner', ...sources], { tolerated });
+    await written.sync();
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Refuses a file that is damaged, no backup, or a newer version's. */
+export async function unpackBackup(file: string, folder: string): Promise<Manifest> {
+  if (!existsSync(file)) throw new Problem(`There is no file ${file}.`);
+  await runProgram('tar', ['-xpzf', resolve(file), '--numeric-owner', '-C', folder]).catch((error: Error) => {
+    throw new Problem(`Could not unpack ${file}.\n${error.message}`);
+  });
+  const path = join(folder, MANIFEST);
+  if (!existsSync(path)) throw new Problem(`${file} is not a backup of Holdfast.`);
+
+  const manifest = Manifest.parse(JSON.parse(readFileSync(path, 'utf8')));
+  if (manifest.format > FORMAT || unknownMigration(manifest.migrations)) {
+    throw new Problem(
+      `${file} was made by a newer Holdfast (${manifest.version}). Upgrade first. Nothing was changed.`,
+    );
+  }
+  return manifest;
+}

@@ -1,0 +1,64 @@
+import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { sql } from 'kysely';
+import { Problem } from '../../contracts/problem.ts';
+import { SCHEMA } from '../../store/database.ts';
+import { appliedMigrations, migrate } from '../../store/migrate.ts';
+import { Change } from '../../tasks/change.ts';
+import { holdRestoredWork } from '../../tasks/restoration.ts';
+import { DUMP, type Manifest, OWN_FOLDER, scratchIn, unpackBackup } from './archive.ts';
+import { type Database, loadDump } from './dump.ts';
+
+const SETTINGS_FILES = ['.env', 'config.yaml'];
+/** What a home may hold and still be empty. Whether an embedded database is empty is asked of it. */
+const NO_DATA = /^(\.env|config\.yaml|lock|holder\.json|logs|postgres|backups|lost\+found|\.scratch-.*|.*\.tar\.gz)$/;
+
+export interface Restored extends Manifest {
+  /** The backup's settings files that were put beside the home's own. */
+  setAside: string[];
+}
+
+/**
+ * Fills an empty home, which the caller holds. The database is reached only once the backup's settings are in place,
+ * since they may name it.
+ */
+export async function restoreBackup(file: string, home: string, reach: () => Promise<Database>): Promise<Restored> {
+  const [inTheWay] = readdirSync(home).filter((name) => !NO_DATA.test(name));
+  if (inTheWay) {
+    throw new Problem(`${home} is not empty: it has ${inTheWay}. Move that home away, or name another with --home.`);
+  }
+  await using scratch = await scratchIn(home);
+  const manifest = await unpackBackup(file, scratch.path);
+
+  await using undo = new AsyncDisposableStack();
+  const setAside: string[] = [];
+  for (const name of SETTINGS_FILES.filter((name) => existsSync(join(scratch.path, name)))) {
+    const target = existsSync(join(home, name)) ? `${name}.restored` : name;
+    if (target !== name) setAside.push(target);
+    renameSync(join(scratch.path, name), join(home, target));
+    undo.defer(() => rmSync(join(home, target)));
+  }
+
+  const { db, connection } = await reach();
+  if ((await appliedMigrations(db)).length > 0) {
+    throw new Problem(
+      `The database holds Holdfast's tables already, and was not changed. Name an empty one as DATABASE_URL in ${join(home, '.env')}.`,
+    );
+  }
+  await loadDump(connection, join(scratch.path, DUMP));
+  undo.defer(async () => void (await sql`drop schema ${sql.id(SCHEMA)} cascade`.execute(db)));
+  await migrate(db);
+  await db.transaction().execute(async (tx) => {
+    const change = new Change(tx);
+    await holdRestoredWork(change, manifest.madeAt);
+    await change.seal();
+  });
+  undo.move();
+
+  // No service starts without `install-id`, so none starts on a restore that was cut off.
+  const rest = readdirSync(scratch.path).filter((name) => name !== OWN_FOLDER && name !== 'install-id');
+  for (const name of [...rest, 'install-id']) {
+    if (existsSync(join(scratch.path, name))) renameSync(join(scratch.path, name), join(home, name));
+  }
+  return { ...manifest, setAside };
+}

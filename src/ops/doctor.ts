@@ -1,0 +1,146 @@
+// What `holdfast doctor` looks at. Each finding that is not good comes with its fix.
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { sql } from 'kysely';
+import { count, duration } from '../client/wording.ts';
+import type { BotSummary } from '../contracts/api/managing.ts';
+import type { Health } from '../contracts/health.ts';
+import type { Models } from '../models/index.ts';
+import { ModelError } from '../models/model.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { foldersOf } from '../sandbox/workspace.ts';
+import type { Db } from '../store/database.ts';
+import { backupsIn } from './backup/archive.ts';
+import { checkDisk, freeBytes, sizeInWords } from './disk.ts';
+import { askForHello } from './model-trial.ts';
+
+const LOW_DISK_BYTES = 2 ** 30;
+const STALE_BACKUP_MS = 7 * 24 * 3_600_000;
+const SANDBOX_PATIENCE_MS = 60_000;
+const WORKSPACE = 'doctor';
+
+export interface Finding {
+  subject: string;
+  grade: 'broken' | 'warning' | 'good';
+  text: string;
+  fix?: string;
+}
+
+export const good = (subject: string, text: string): Finding => ({ subject, grade: 'good', text });
+export const warning = (subject: string, text: string, fix?: string): Finding => ({
+  subject,
+  grade: 'warning',
+  text,
+  fix,
+});
+/** `fix` is left out where the text has it. */
+export const broken = (subject: string, text: string, fix?: string): Finding => ({
+  subject,
+  grade: 'broken',
+  text,
+  fix,
+});
+
+export async function examineModel(models: Models): Promise<Finding> {
+  const began = performance.now();
+  try {
+    const model = models.get();
+    await askForHello(model);
+    return good('Model', `${model.route} answered in ${((performance.now() - began) / 1000).toFixed(1)} s.`);
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error;
+    return broken(
+      'Model',
+      error.message,
+      error.passing ? 'Check the address and the network, or try later.' : undefined,
+    );
+  }
+}
+
+export async function examineSandbox(sandbox: Sandbox, backend: string): Promise<Finding> {
+  const job = sandbox.workspace(WORKSPACE).job(crypto.randomUUID());
+  await job.start({ command: 'echo sound', timeoutMs: SANDBOX_PATIENCE_MS, interactive: false });
+  await job.wait({ signal: AbortSignal.timeout(2 * SANDBOX_PATIENCE_MS) });
+  const { head } = await job.output({ headBytes: 500, tailBytes: 0 });
+  if (head !== 'sound\n') return broken('Sandbox', `A command did not run. ${head}`, 'See docs/sandbox.md.');
+  if (backend !== 'host') return good('Sandbox', `A command ran in ${backend}.`);
+  return warning('Sandbox', 'Commands run unconfined.', 'Unset SANDBOX_BACKEND.');
+}
+
+export function removeTrialWorkspace(home: string): void {
+  for (const folder of Object.values(foldersOf(home, WORKSPACE))) rmSync(folder, { recursive: true, force: true });
+}
+
+export function examineService(url: string, { checks }: Health, bots: BotSummary[]): Finding[] {
+  const told = new Set(['disk', ...bots.map(({ name }) => name)]);
+  const faults = Object.entries(checks).filter(([name, { ok }]) => !ok && !told.has(name));
+  const service = faults.map(([name, { cause }]) => broken('Service', cause ?? name, "The service's log says more."));
+  return [
+    ...(service.length > 0 ? service : [good('Service', `Healthy at ${url}.`)]),
+    ...bots.map(({ name, ok, cause }) =>
+      ok ? good('Bot', `${name} is listening.`) : broken('Bot', `${name}: ${cause}`),
+    ),
+  ];
+}
+
+export async function examineWork(db: Db): Promise<Finding[]> {
+  const { rows } = await sql<{ open: number; failed: number; stuck: number }>`select
+    (select count(*)::int from tasks where state = 'open' and parent_id is null) as open,
+    (select count(*)::int from tasks where state = 'failed' and parent_id is null and closed_at > now() - interval '1 day') as failed,
+    (select count(*)::int from outbox where state = 'pending' and created_at < now() - interval '10 min') as stuck
+  `.execute(db);
+  const { open = 0, failed = 0, stuck = 0 } = rows[0] ?? {};
+  const findings = [good('Database', `Reached, with ${count(open, 'open task')}.`)];
+  if (failed > 0) {
+    findings.push(
+      warning('Tasks', `${count(failed, 'task')} failed in the last day.`, 'holdfast tasks list --state failed'),
+    );
+  }
+  if (stuck > 0) {
+    const text = `${count(stuck, 'message')} waited over 10 min to be sent.`;
+    findings.push(warning('Outbox', text, 'Check that the service runs and its bots are listening.'));
+  }
+  return findings;
+}
+
+function examineDisk(home: string): Finding {
+  const free = freeBytes(home);
+  const text = `${sizeInWords(free)} free.`;
+  if (free >= LOW_DISK_BYTES) return good('Disk', text);
+  return (checkDisk(home).ok ? warning : broken)('Disk', text, `Make room on the disk of ${home}.`);
+}
+
+function examineBackups(home: string): Finding {
+  const folder = backupsIn(home);
+  const times = existsSync(folder) ? readdirSync(folder).map((name) => statSync(join(folder, name)).mtimeMs) : [];
+  if (times.length === 0)
+    return warning('Backup', `None in ${folder}.`, 'holdfast backup, unless you keep them elsewhere.');
+  const ageMs = Date.now() - Math.max(...times);
+  const text = `The latest is ${duration(ageMs)} old.`;
+  return ageMs > STALE_BACKUP_MS ? warning('Backup', text, 'holdfast backup') : good('Backup', text);
+}
+
+export function examineHome(home: string): Finding[] {
+  const isOpen = (statSync(home).mode & 0o077) !== 0;
+  return [
+    examineDisk(home),
+    examineBackups(home),
+    ...(isOpen ? [warning('Home', 'Other users of this machine can look into it.', `chmod 700 ${home}`)] : []),
+  ];
+}
+
+const SIGNS = { broken: '✗', warning: '!', good: '✓' };
+
+/** The verdict, then the findings, worst first. */
+export function reportOn(findings: Finding[]): string {
+  const [faults = [], warnings = [], rest = []] = Object.keys(SIGNS).map((grade) =>
+    findings.filter((finding) => finding.grade === grade),
+  );
+  const despite = warnings.length > 0 ? `, with ${count(warnings.length, 'warning')}` : '';
+  const verdict = faults.length > 0 ? `Holdfast has ${count(faults.length, 'problem')}.` : `Holdfast works${despite}.`;
+  const lines = [...faults, ...warnings, ...rest].map(({ grade, subject, text, fix }) => {
+    const said = fix ? `${text.trim()}\nFix: ${fix}` : text.trim();
+    return `${SIGNS[grade]} ${subject.padEnd(9)} ${said.replaceAll('\n', `\n${' '.repeat(12)}`)}`;
+  });
+  return [verdict, '', ...lines].join('\n');
+}

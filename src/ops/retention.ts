@@ -1,0 +1,106 @@
+// Deletes by age. Whatever unfinished work may still need stays, however old it is.
+import { glob, rm, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type RawBuilder, sql } from 'kysely';
+import type { UpkeepSettings } from '../config/upkeep-settings.ts';
+import type { Logger } from '../contracts/logger.ts';
+import type { Db } from '../store/database.ts';
+
+const DAY_MS = 24 * 3_600_000;
+const FIRST_AFTER_MS = 60_000;
+const EVERY_MS = 3_600_000;
+const BATCH = 1000;
+
+interface RetentionParts {
+  db: Db;
+  home: string;
+  settings(): UpkeepSettings;
+}
+
+/** In batches, so that no transaction is long. `isDue` speaks of the table's row as `old`. */
+async function deleteRows(db: Db, table: string, isDue: RawBuilder<unknown>): Promise<number> {
+  for (let total = 0; ; ) {
+    const { numAffectedRows } = await sql`
+      delete from ${sql.table(table)} where ctid = any(array(
+        select ctid from ${sql.table(table)} old where ${isDue} limit ${BATCH}
+      ))`.execute(db);
+    total += Number(numAffectedRows);
+    if (Number(numAffectedRows) < BATCH) return total;
+  }
+}
+
+/** A task's events go together, once it has been closed for that long. */
+const isOldEvent = (before: Date) => sql`old.at < ${before}
+  and not exists (
+    select from tasks where id = old.task_id and (state in ('queued', 'open') or closed_at >= ${before})
+  )`;
+
+const isOldFile = (before: Date) => sql`old.created_at < ${before}
+  and not exists (select from outbox where chat_id = old.chat_id and state = 'pending')
+  and not exists (
+    select from inputs join tasks on tasks.id = task_id
+    where chat_id = old.chat_id and state in ('queued', 'open', 'failed') and strpos(attachments::text, old.id::text) > 0
+  )`;
+
+/** A message with open buttons is edited once they are settled. */
+const isOldDelivery = (before: Date) => sql`old.created_at < ${before} and old.state <> 'pending'
+  and not exists (select from tickets where outbox_id = old.id)
+  and not exists (select from outbox where state = 'pending' and replaces = old.id)`;
+
+/** An open question's receipt keeps it from being asked again. */
+const isOldReceipt = (before: Date) => sql`old.created_at < ${before}
+  and not exists (select from calls where result is null and calls.id::text = right(old.key, 36))`;
+
+/** A job's record is what keeps its command from running twice, so it stays while anything could start the job. */
+async function deleteJobRecords(db: Db, home: string, before: Date): Promise<number> {
+  const { rows } = await sql<{ id: string }>`
+    select id from calls where result is null
+    union select id from background_jobs where state = 'running'
+    union select unnest(job_ids) from halts`.execute(db);
+  const needed = new Set(rows.map(({ id }) => id));
+  let total = 0;
+  for await (const path of glob('jobs/*/*', { cwd: home })) {
+    const folder = join(home, path);
+    if (needed.has(basename(folder)) || (await stat(folder)).mtime >= before) continue;
+    await rm(folder, { recursive: true, force: true });
+    total++;
+  }
+  return total;
+}
+
+/** Returns how many of each kind it deleted. */
+export async function deleteExpired({ db, home, settings }: RetentionParts) {
+  const { RETENTION_EVENT_DAYS, RETENTION_FILE_DAYS, RETENTION_DELIVERY_DAYS, RETENTION_JOB_DAYS } = settings();
+  const after = (days: number, remove: (before: Date) => Promise<number>) =>
+    days === 0 ? 0 : remove(new Date(Date.now() - days * DAY_MS));
+  return {
+    jobs: await after(RETENTION_JOB_DAYS, (before) => deleteJobRecords(db, home, before)),
+    events: await after(RETENTION_EVENT_DAYS, (before) => deleteRows(db, 'events', isOldEvent(before))),
+    files: await after(RETENTION_FILE_DAYS, (before) => deleteRows(db, 'files', isOldFile(before))),
+    deliveries: await after(RETENTION_DELIVERY_DAYS, (before) => deleteRows(db, 'outbox', isOldDelivery(before))),
+    receipts: await after(RETENTION_DELIVERY_DAYS, (before) => deleteRows(db, 'receipts', isOldReceipt(before))),
+  };
+}
+
+export function startRetention(parts: RetentionParts, log: Logger): AsyncDisposable {
+  const stopping = new AbortController();
+
+  async function keepDeleting(): Promise<void> {
+    for (let ms = FIRST_AFTER_MS; ; ms = EVERY_MS) {
+      if (!(await sleep(ms, true, { signal: stopping.signal }).catch(() => false))) return;
+      await deleteExpired(parts).then(
+        (deleted) => Object.values(deleted).some(Boolean) && log.info(deleted, 'Deleted what had expired'),
+        (error: unknown) => log.warn({ err: error }, 'Could not delete what has expired'),
+      );
+    }
+  }
+
+  const running = keepDeleting();
+  return {
+    [Symbol.asyncDispose]() {
+      stopping.abort();
+      return running;
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import { useEffect, useState } from 'react';
+import { useAction, useData, useLoad } from '../app/data.ts';
+import { useClient } from '../app/session.tsx';
+import { Button } from '../kit/button.tsx';
+import { Dialog } from '../kit/dialog.tsx';
+import { Notice } from '../kit/states.tsx';
+
+const POLL_MS = 1500;
+
+/** Asks on through the restart, and then loads the page of whichever version runs. */
+function Progress({ report }: { report: string }) {
+  const { data, reload } = useData('GET /version');
+  const state = data?.upgrade?.state ?? 'running';
+
+  useEffect(() => {
+    if (state === 'done') window.location.reload();
+    if (state !== 'running') return;
+    const timer = setInterval(reload, POLL_MS);
+    return () => clearInterval(timer);
+  }, [state, reload]);
+
+  if (state === 'failed') return <Notice tone="danger">{data?.upgrade?.report}</Notice>;
+  return <Notice>{report} Holdfast is away meanwhile, which can take some minutes.</Notice>;
+}
+
+function VersionDialog({ version, failure, onClose }: { version: string; failure?: string; onClose(): void }) {
+  const client = useClient();
+  const check = useLoad('check', () => client.call('POST /version/check'));
+  const [begun, setBegun] = useState<string>();
+  const upgrade = useAction(async () => {
+    const { state, report } = await client.call('POST /version/upgrade');
+    if (state === 'running') setBegun(report);
+    else check.reload();
+  });
+  const newer = check.data?.newer;
+  const error = upgrade.error ?? check.error;
+
+  return (
+    <Dialog title={`Holdfast ${version}`} onClose={onClose}>
+      {!check.data && !error && <p>Looking for a newer version…</p>}
+      {check.data && !newer && <p>This is the latest version.</p>}
+      {newer && (
+        <p>
+          {newer} is available. An upgrade backs up first, restarts, and goes back if the new version is not healthy.
+          Open tasks carry on.
+        </p>
+      )}
+      {failure && !begun && <Notice tone="warn">The last attempt: {failure}</Notice>}
+      {error && <Notice tone="danger">{error}</Notice>}
+      {begun && <Progress report={begun} />}
+      <div className="dialog-actions">
+        <Button onClick={onClose}>Close</Button>
+        {newer && !begun && (
+          <Button variant="primary" busy={upgrade.busy} onClick={() => upgrade.run()}>
+            Upgrade
+          </Button>
+        )}
+      </div>
+    </Dialog>
+  );
+}
+
+/** For admins. Nothing outside is asked until it is pressed. */
+export function VersionBadge() {
+  const { data } = useData('GET /version');
+  const [open, setOpen] = useState(false);
+  if (!data) return null;
+
+  const { version, upgrade } = data;
+  const failure = upgrade?.state === 'failed' ? upgrade.report : undefined;
+  return (
+    <>
+      <Button variant="quiet" small title="Look for an upgrade" onClick={() => setOpen(true)}>
+        v{version.replace(/\+.*/, '')}
+      </Button>
+      {open && <VersionDialog version={version} failure={failure} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
