@@ -188,7 +188,10 @@ test('self_upgrade asks an admin, and the new version tells how it went', async 
   await user.asks('Upgrade yourself');
   expect((await service.client.call('GET /version')).version).toMatch(/^1\.0\.0/);
 
-  await service.sql("update people set role = 'admin' where id = $1", (await user.tasks())[0].person_id);
+  await service.sql(
+    "update people set role = 'admin', login = 'second' where id = $1",
+    (await user.tasks())[0].person_id,
+  );
   model.plays(calls('self_upgrade'), says('Upgraded.'));
   user.says('Try again');
   await user.sees('self_upgrade');

@@ -29,9 +29,10 @@ export async function restore(flags: Flags, file: string): Promise<void> {
   const install = openInstall(flags, { quiet: true });
   await using stack = new AsyncDisposableStack();
   stack.use(holdHome(install.home, 'restore'));
-  const { madeAt, version, setAside } = await restoreBackup(file, install.home, () =>
-    ownPostgres(install, stack),
-  ).catch(explainAs('Could not restore the backup.'));
+  const parts = { home: install.home, mask: install.secrets.mask, reach: () => ownPostgres(install, stack) };
+  const { madeAt, version, setAside } = await restoreBackup(file, parts).catch(
+    explainAs('Could not restore the backup.'),
+  );
 
   console.log(`Restored ${install.home} as it was at ${madeAt}, under Holdfast ${version}.`);
   for (const name of setAside) console.log(`The settings that were here stay in force. The backup's are in ${name}.`);

@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import { Problem } from '../../contracts/problem.ts';
 import { SCHEMA } from '../../store/database.ts';
 import { appliedMigrations, migrate } from '../../store/migrate.ts';
-import { Change } from '../../tasks/change.ts';
+import { Change, type Oversight } from '../../tasks/change.ts';
 import { holdRestoredWork } from '../../tasks/restoration.ts';
 import { DUMP, type Manifest, OWN_FOLDER, scratchIn, unpackBackup } from './archive.ts';
 import { type Database, loadDump } from './dump.ts';
@@ -18,11 +18,14 @@ export interface Restored extends Manifest {
   setAside: string[];
 }
 
-/**
- * Fills an empty home, which the caller holds. The database is reached only once the backup's settings are in place,
- * since they may name it.
- */
-export async function restoreBackup(file: string, home: string, reach: () => Promise<Database>): Promise<Restored> {
+interface RestoreParts extends Pick<Oversight, 'mask'> {
+  home: string;
+  /** Called once the backup's settings are in place, since they may name the database. */
+  reach(): Promise<Database>;
+}
+
+/** Fills an empty home, which the caller holds. */
+export async function restoreBackup(file: string, { home, mask, reach }: RestoreParts): Promise<Restored> {
   const [inTheWay] = readdirSync(home).filter((name) => !NO_DATA.test(name));
   if (inTheWay) {
     throw new Problem(`${home} is not empty: it has ${inTheWay}. Move that home away, or name another with --home.`);
@@ -49,7 +52,7 @@ export async function restoreBackup(file: string, home: string, reach: () => Pro
   undo.defer(async () => void (await sql`drop schema ${sql.id(SCHEMA)} cascade`.execute(db)));
   await migrate(db);
   await db.transaction().execute(async (tx) => {
-    const change = new Change(tx);
+    const change = new Change(tx, { mask, review: async (_, message) => message, observe() {} });
     await holdRestoredWork(change, manifest.madeAt);
     await change.seal();
   });
