@@ -214,6 +214,5 @@ describe.skipIf(noBrowser)('the version badge', () => {
     await page.getByText(/1\.3\.0\S+ is available/).waitFor();
     await page.getByRole('button', { name: 'Upgrade', exact: true }).click();
     expect(await page.getByRole('dialog').getByRole('alert').textContent()).toContain('changes that are not committed');
-    if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
   });
 });

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, readlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
 
 const Package = z.object({ version: z.string() });
@@ -11,7 +11,7 @@ export function versionIn(folder: string): string {
 /** Where the user put Holdfast. An installed package runs from a copy, which the launcher links back to it. */
 export function installedFolder(checkout: string): string {
   const link = join(checkout, '.package');
-  return existsSync(link) ? readlinkSync(link) : checkout;
+  return existsSync(link) ? readlinkSync(link) : resolve(checkout);
 }
 
 export const launcherOf = (checkout: string) => join(installedFolder(checkout), 'holdfast');
