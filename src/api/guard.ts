@@ -114,7 +114,8 @@ export function guard(app: FastifyInstance, parts: GuardParts): void {
 
   app.addHook('onRequest', async (request, reply) => {
     const { url, config } = request.routeOptions;
-    if (url === '/health') return;
+    // A webhook comes under a name of its own, and proves itself by its messenger's secret.
+    if (url === '/health' || url === '/hooks/:name') return;
     // A scraper comes by any host name, and also while Postgres is away.
     if (url === '/metrics' && isSame(bearerTokenIn(request.headers) ?? '', parts.settings().HOLDFAST_METRICS_TOKEN))
       return;

@@ -12,10 +12,12 @@ import { type Chat, findChatAt, lockChat, lockChatAt, moveChat, placeOfChat } fr
 import { post } from '../tasks/outbox.ts';
 import { press } from '../tasks/press.ts';
 import type { Tasks } from '../tasks/tasks.ts';
+import { noteTopic } from '../tasks/topics.ts';
 import { platformOf } from './bot.ts';
 import { type CommandContext, type CommandParts, commandContext } from './command.ts';
 import { commandIn, findCommand, menu, runCommand } from './commands.ts';
 import { isHeardUncalled, takeEdit, takeMessage } from './messages.ts';
+import { Overheard } from './overheard.ts';
 
 const STALE_CODE = 'That code has expired or was used already. Get a new one in the web app.';
 
@@ -66,10 +68,11 @@ export function createInbox(parts: InboxParts): Inbox {
   const { channel, tasks, log } = parts;
   const platform = platformOf(channel.name);
   const isFirstBot = channel.name === platform;
+  const overheard = new Overheard();
 
   /** A stranger has no chat and so no outbox. If the send fails, their next message brings another. */
-  async function turnAway({ sender, address }: Act): Promise<void> {
-    const key = `stranger/${channel.name}/${sender.id}`;
+  async function turnAway({ sender, address, room }: Act): Promise<void> {
+    const key = `stranger/${channel.name}/${sender.id}${room?.isGroup ? '/in a group' : ''}`;
     if (!(await isFirstTime(tasks.db, key))) return;
 
     log.info({ channel: channel.name, senderId: sender.id }, 'Turned away someone who is not on the allow-list');
@@ -101,7 +104,7 @@ export function createInbox(parts: InboxParts): Inbox {
 
   /** Talk among a group's members is neither stored nor answered. */
   async function isMeantForBot(act: Act, person: Person): Promise<boolean> {
-    if (!act.room?.isGroup || act.isForBot || (act.kind !== 'message' && act.kind !== 'declined')) return true;
+    if (!act.room?.isGroup || act.isForBot || act.kind === 'command' || act.kind === 'press') return true;
     const chat = await findChatAt(tasks.db, channel.name, act.address);
     return chat !== undefined && isHeardUncalled(tasks.db, chat, person.id, act);
   }
@@ -122,6 +125,9 @@ export function createInbox(parts: InboxParts): Inbox {
       if (received.kind === 'moved') {
         return void (await tasks.transact((change) => moveChat(change, channel.name, received.address, received.to)));
       }
+      if (received.kind === 'topic')
+        return void (await tasks.transact((change) => noteTopic(change, channel.name, received)));
+
       const linkCode = isFirstBot ? linkCodeIn(received) : undefined;
       if (linkCode && (await link(received, linkCode))) return undefined;
 
@@ -133,10 +139,14 @@ export function createInbox(parts: InboxParts): Inbox {
         turnAway(act).catch((error: unknown) => log.warn({ err: error }, 'Could not answer a stranger'));
         return undefined;
       }
-      if (!(await isMeantForBot(act, person))) return undefined;
-      return tasks.transact(async (change) =>
-        take(commandContext(parts, change, await enter(change, act, person), person), act),
-      );
+      if (!(await isMeantForBot(act, person))) return void overheard.keep(act);
+
+      const earlierParts = overheard.before(act);
+      return tasks.transact(async (change) => {
+        const context = commandContext(parts, change, await enter(change, act, person), person);
+        for (const part of earlierParts) await take(context, part);
+        return take(context, act);
+      });
     },
   };
 }

@@ -14,12 +14,13 @@ import { markOutsideContent } from '../tasks/undo.ts';
 import type { CommandContext } from './command.ts';
 
 const MAX_QUOTE_CHARS = 4096;
-const QUOTE = /^\[(In reply to|Forwarded from) .*\]\n(> .*\n?)*/;
+const QUOTE = /^\[(In reply to|Forwarded from) .*\]\n(> .*\n)*/;
 
 type Message = Extract<Act, { kind: 'message' }>;
 
 /** In a group, whether something that does not call on the bot is meant for it all the same. */
 export async function isHeardUncalled(db: Db, chat: Chat, personId: string, act: Act): Promise<boolean> {
+  if (act.kind === 'edit') return (await findMessage(db, chat.id, personId, act.messageRef)) !== undefined;
   if ((await readRecord(db, { kind: 'binding', key: chat.id }))?.answers === 'always') return true;
   if (act.kind !== 'message') return false;
   if (act.bundle && (await findOpenBundle(db, chat.id, personId, act.bundle.key))) return true;
@@ -29,7 +30,8 @@ export async function isHeardUncalled(db: Db, chat: Chat, personId: string, act:
 function withQuote({ text, quote }: Message): string {
   if (!quote) return text;
   const heading = `[${quote.isForwarded ? 'Forwarded from' : 'In reply to'} ${quote.author.replace(/\s+/g, ' ')}]`;
-  return [heading, shorten(quote.text, MAX_QUOTE_CHARS).replace(/^/gm, '> '), text].filter(Boolean).join('\n');
+  const quoted = quote.text && shorten(quote.text, MAX_QUOTE_CHARS).replace(/^/gm, '> ');
+  return [heading, quoted, text].filter(Boolean).join('\n');
 }
 
 export async function takeMessage({ change, chat, person }: CommandContext, message: Message): Promise<void> {
@@ -52,7 +54,10 @@ export async function takeMessage({ change, chat, person }: CommandContext, mess
   const asking = await askingConversation(db, chat.id, person.id);
   const place = { chatId: chat.id, conversationId: first?.conversationId ?? asking ?? chat.conversationId };
   if (message.quote) await markOutsideContent(db, place.conversationId);
-  if (first && (await isFirstTime(db, sourceId))) return addPart(change, first, submission);
+  if (first && (await isFirstTime(db, sourceId))) {
+    // Each part of a reply says again what it replies to.
+    return addPart(change, first, message.quote?.isForwarded ? submission : { ...submission, text: message.text });
+  }
 
   const busy = await openTaskIn(db, place.conversationId);
   const { outcome } = await submit(change, place, submission);
@@ -69,7 +74,7 @@ export async function takeEdit(
   edit: Extract<Act, { kind: 'edit' }>,
 ): Promise<void> {
   const original = await findMessage(change.db, chat.id, person.id, edit.messageRef);
-  const text = (QUOTE.exec(original?.text ?? '')?.[0] ?? '') + edit.text;
+  const text = (QUOTE.exec(`${original?.text}\n`)?.[0] ?? '') + edit.text;
   // Messengers report an edit for changes that nobody can see, too.
   if (!original || original.text === text) return;
 

@@ -1,4 +1,5 @@
 // Puts what the settings say of the bots into Postgres: who is let in, and what their chats may do.
+import { sql } from 'kysely';
 import { giveIdentity } from '../access/linking.ts';
 import { applyAllowList } from '../access/people.ts';
 import { unknownTools } from '../access/tool-names.ts';
@@ -60,6 +61,13 @@ export async function admit(tasks: Tasks, specs: BotSpec[], log: Logger): Promis
       );
     }
   }
+  // A bot that is gone keeps its limits, which still hold in its chats, but lets nobody in.
+  const names = specs.map(({ name }) => name);
+  await tasks.db
+    .updateTable('bots')
+    .set({ users: json([]) })
+    .where(sql<boolean>`name <> all(${names})`)
+    .execute();
   if (specs.length > 0) await tasks.transact(stopWorkOfTheUnadmitted);
 }
 

@@ -16,7 +16,7 @@ export class StatusMessage {
   readonly #db: Db;
   readonly #channel: Channel;
   readonly #taskId: string;
-  readonly #address: string;
+  #address: string;
   #ref: string | null;
   #shown = { body: '', waiting: false, atMs: 0 };
   #notBeforeMs = 0;
@@ -51,11 +51,12 @@ export class StatusMessage {
       button('Stop', 'stop', this.#taskId),
     ]);
     if (result.kind === 'sent') this.#shown = { body, waiting, atMs: nowMs };
-    if (result.kind !== 'refused') return;
+    if (result.kind === 'sent' || result.kind === 'later') return;
 
-    // The user may have deleted the message, so a later update is a new one.
+    // The message is in the chat's old place, or the user may have deleted it. So a later update is a new one.
     this.#ref = null;
-    this.#notBeforeMs = nowMs + AFTER_REFUSAL_MS;
+    if (result.kind === 'moved') this.#address = result.to;
+    else this.#notBeforeMs = nowMs + AFTER_REFUSAL_MS;
     await this.#forget();
   }
 

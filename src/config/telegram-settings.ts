@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { indexed, list, secret, text, url } from './fields.ts';
+import { flag, indexed, list, secret, text, url } from './fields.ts';
 
 const user = z
   .string()
@@ -19,6 +19,14 @@ export const telegramSettings = {
   TELEGRAM_ALLOWED_USERS: list(user).describe('Numeric ids of the users who may talk to the bot.'),
   TELEGRAM_MANAGER_ALLOWED_USERS: list(user).describe('Numeric ids of the users who are managers.'),
   TELEGRAM_API_ROOT: url('https://api.telegram.org').describe('The Bot API server.'),
+  TELEGRAM_API_LOCAL: flag(false).describe('Whether that server runs with `--local`, which lifts the limits on files.'),
+  TELEGRAM_WEBHOOK_URL: url().describe('An address at which Telegram reaches Holdfast. Unset, the bots poll.'),
+  TELEGRAM_WEBHOOK_SECRET: secret()
+    .refine(
+      (typed) => typed === undefined || /^[\w-]{16,256}$/.test(typed),
+      'Use 16 to 256 letters, digits, dashes and underscores.',
+    )
+    .describe("What Telegram proves itself with. Unset, one is derived from each bot's token."),
   BOTS: indexed({
     ID: text()
       .refine(

@@ -60,7 +60,9 @@ export type Act = {
 export type Incoming =
   | Act
   /** The chat has a new address, as when a group becomes a supergroup. */
-  | { kind: 'moved'; address: string; to: string };
+  | { kind: 'moved'; address: string; to: string }
+  /** Somebody has renamed, closed or reopened a topic in the messenger itself. */
+  | { kind: 'topic'; address: string; name?: string; closed?: boolean };
 
 export interface Inbox {
   /** For the channel's own menu. */

@@ -36,7 +36,9 @@ export function findOpenBundle(db: Db, chatId: string, personId: string, key: st
 }
 
 export async function addPart(change: Change, first: Stored, part: Submission): Promise<void> {
-  const attachments = [...(first.attachments ?? []), ...(part.attachments ?? [])];
+  const known = first.attachments ?? [];
+  const added = part.attachments?.filter(({ ref }) => !known.some((file) => file.ref === ref)) ?? [];
+  const attachments = [...known, ...added];
   await change.db
     .updateTable('inputs')
     .set({
@@ -48,7 +50,7 @@ export async function addPart(change: Change, first: Stored, part: Submission): 
     })
     .where('id', '=', first.id)
     .execute();
-  emitInput(change, first, part);
+  emitInput(change, first, { ...part, attachments: added });
   if (!part.bundle) change.nudge('wake', first.taskId);
 }
 

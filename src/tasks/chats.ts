@@ -71,6 +71,8 @@ export async function moveChat(change: Change, channel: string, from: string, to
   const upstart = await findChatAt(change.db, channel, to);
   if (upstart) await dropAddress(change, upstart.id);
   await change.db.updateTable('chats').set({ address: to }).where('id', '=', chat.id).execute();
+  // Messages are numbered anew there, so an old reference would name some other message.
+  await change.db.updateTable('outbox').set({ ref: null }).where('chatId', '=', chat.id).execute();
 }
 
 /** Makes an empty conversation the chat's current one. A task that is open in the old one goes on. */

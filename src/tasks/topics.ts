@@ -1,9 +1,11 @@
+import { sql } from 'kysely';
 import type { Revision } from '../access/records/index.ts';
-import type { Channel } from '../contracts/channel.ts';
+import type { Channel, Incoming } from '../contracts/channel.ts';
 import { Problem } from '../contracts/problem.ts';
 import { Topic } from '../contracts/records.ts';
+import { json } from '../store/tables.ts';
 import type { Change } from './change.ts';
-import { dropAddress, lockChat } from './chats.ts';
+import { dropAddress, findChatAt, lockChat } from './chats.ts';
 import { stopChat } from './stop.ts';
 
 /**
@@ -30,4 +32,32 @@ export async function enactTopic(
   if (chat.address && before?.name !== after.name) await topics.rename(address, after.name);
   if ((before?.closed ?? false) !== after.closed) await topics.setClosed(address, after.closed);
   await change.db.updateTable('chats').set({ address, title: after.name }).where('id', '=', chat.id).execute();
+}
+
+/** Keeps up with a change that was made in the messenger. It has no audit entry, as Holdfast did not make it. */
+export async function noteTopic(
+  change: Change,
+  channel: string,
+  { address, name, closed }: Extract<Incoming, { kind: 'topic' }>,
+): Promise<void> {
+  const { db } = change;
+  const chat = await findChatAt(db, channel, address);
+  if (!chat) return;
+
+  const title = name ?? chat.title;
+  await db.updateTable('chats').set({ title }).where('id', '=', chat.id).execute();
+  await db
+    .insertInto('records')
+    .values({
+      kind: 'topic',
+      key: chat.id,
+      chatId: chat.id,
+      value: json({ name: title ?? address, closed: closed ?? false }),
+    })
+    .onConflict((conflict) =>
+      conflict
+        .columns(['kind', 'key'])
+        .doUpdateSet({ value: sql`records.value::jsonb || ${json({ name, closed })}::jsonb` }),
+    )
+    .execute();
 }

@@ -47,10 +47,15 @@ export async function listAudit(
 
 /** The newest change that still stands. So each rollback goes one further back. */
 export async function latestChange(db: Db, { kind, key }: RecordName): Promise<number> {
-  const all = await entries(db).where('kind', '=', kind).where('key', '=', key).where('undoes', 'is', null).execute();
-  const latest = all.find(({ isUndone }) => !isUndone);
-  if (!latest) throw new Problem('There is no change to roll back.');
-  return latest.id;
+  const all = await entries(db).where('kind', '=', kind).where('key', '=', key).execute();
+  const rollbackOf = new Map(all.map(({ id, undoes }) => [undoes, id]));
+  for (const { id } of all.filter(({ undoes }) => undoes === null)) {
+    // A change whose rollback was rolled back stands again, as the last entry of that chain.
+    const chain = [id];
+    for (let next = rollbackOf.get(id); next; next = rollbackOf.get(next)) chain.unshift(next);
+    if (chain.length % 2 === 1) return chain[0] ?? id;
+  }
+  throw new Problem('There is no change to roll back.');
 }
 
 /** Puts back what an entry replaced, as a change of its own. It refuses if the record has changed since. */

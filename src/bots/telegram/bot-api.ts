@@ -1,6 +1,9 @@
+import { createReadStream } from 'node:fs';
 import { Api, GrammyError, HttpError, type RawApi } from 'grammy';
+import type { ResponseParameters } from 'grammy/types';
 
-type Arguments<M extends keyof RawApi> = M extends 'getMe' ? Record<string, never> : Parameters<RawApi[M]>[0];
+type Bare = 'getMe' | 'getWebhookInfo';
+type Arguments<M extends keyof RawApi> = M extends Bare ? Record<string, never> : Parameters<RawApi[M]>[0];
 type Result<M extends keyof RawApi> = Awaited<ReturnType<RawApi[M]>>;
 
 /** A failed request. Its message is fit to show and to log; it has no `cause`, since those hold the token. */
@@ -9,11 +12,14 @@ export class TelegramError extends Error {
   /** Telegram's error code, if it answered. */
   readonly code: number | undefined;
   readonly retryAfterMs: number | undefined;
+  /** The id of the supergroup that the group has become. */
+  readonly movedTo: number | undefined;
 
-  constructor(message: string, code?: number, retryAfterSeconds?: number) {
+  constructor(message: string, code?: number, { retry_after, migrate_to_chat_id }: ResponseParameters = {}) {
     super(message);
     this.code = code;
-    this.retryAfterMs = retryAfterSeconds === undefined ? undefined : retryAfterSeconds * 1000;
+    this.retryAfterMs = retry_after === undefined ? undefined : retry_after * 1000;
+    this.movedTo = migrate_to_chat_id;
   }
 
   /** Whether the request itself is at fault, rather than the network, the token or the moment. */
@@ -34,11 +40,13 @@ export function assertTelegramError(error: unknown): asserts error is TelegramEr
 /** The only holder of the token. Every request has a deadline, and fails with a TelegramError. */
 export class BotApi {
   readonly botId: string;
+  readonly tokenSetting: string;
   readonly #token: string;
   readonly #root: string;
   readonly #api: Api;
 
-  constructor(token: string, root: string) {
+  constructor(token: string, root: string, tokenSetting = 'TELEGRAM_TOKEN') {
+    this.tokenSetting = tokenSetting;
     this.botId = /^\d+(?=:)/.exec(token)?.[0] ?? '';
     this.#token = token;
     this.#root = root.replace(/\/+$/, '');
@@ -51,7 +59,7 @@ export class BotApi {
     // grammY types its signals by a polyfill, and its methods as a union that cannot be called generically.
     const request = this.#api.raw[method] as (...args: unknown[]) => Promise<Result<M>>;
     try {
-      return await (method === 'getMe' ? request(ended) : request(args, ended));
+      return await (method === 'getMe' || method === 'getWebhookInfo' ? request(ended) : request(args, ended));
     } catch (error) {
       throw deadline.aborted ? timedOut(deadlineMs) : this.#explain(error);
     }
@@ -73,14 +81,24 @@ export class BotApi {
     }
   }
 
+  /** A local server gives a path on its own disk, with the token in it. */
+  async *readLocal(path: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+    try {
+      yield* createReadStream(path, { signal });
+    } catch (error) {
+      const fix = "Holdfast has to see the server's folder, under the same path.";
+      throw new TelegramError(`The Bot API server's copy cannot be read (${Object(error).code}). ${fix}`);
+    }
+  }
+
   #explain(error: unknown) {
     if (error instanceof TelegramError) return error;
     if (error instanceof GrammyError) {
       const { error_code: code, description, parameters } = error;
       // A token of the wrong shape gets 404.
-      const fix = code === 401 || code === 404 ? ' Check TELEGRAM_TOKEN against the token from @BotFather.' : '';
+      const fix = code === 401 || code === 404 ? ` Check ${this.tokenSetting} against the token from @BotFather.` : '';
       const message = this.#masked(`Telegram answered ${code}: ${description}.${fix}`);
-      return new TelegramError(message, code, parameters.retry_after);
+      return new TelegramError(message, code, parameters);
     }
 
     const inner = error instanceof HttpError ? error.error : error;

@@ -1,7 +1,10 @@
+import { createHmac } from 'node:crypto';
 import type { Settings } from '../../config/settings.ts';
 import type { BotSpec } from '../bot.ts';
 
 const GENERAL_TOPIC = 1;
+
+type Particulars = Omit<BotSpec, 'name' | 'connection' | 'open'> & { tokenSetting: string };
 
 /** The address of the one chat where the manager's tools work, if there is such a chat. */
 export function managerHome({
@@ -11,13 +14,26 @@ export function managerHome({
   return chat && (thread === GENERAL_TOPIC ? chat : `${chat}/${thread}`);
 }
 
+function webhookOf(
+  { TELEGRAM_WEBHOOK_URL: root, TELEGRAM_WEBHOOK_SECRET: secret }: Settings,
+  name: string,
+  token: string,
+) {
+  if (!root) return undefined;
+  return {
+    url: `${root}/hooks/${name}`,
+    secret: secret ?? createHmac('sha256', token).update('webhook').digest('hex'),
+  };
+}
+
 export function telegramBots(settings: Settings): BotSpec[] {
   const address = managerHome(settings);
   const home = address ? { address, profile: settings.MANAGER_HOME_AGENT_ID ?? 'control-plane' } : undefined;
   const tokens: string[] = [];
 
-  function bot(name: string, token: string, rest: Omit<BotSpec, 'name' | 'connection' | 'open'>): BotSpec {
-    const connection = { name, token, apiRoot: settings.TELEGRAM_API_ROOT };
+  function bot(name: string, token: string, { tokenSetting, ...rest }: Particulars): BotSpec {
+    const server = { apiRoot: settings.TELEGRAM_API_ROOT, isLocal: settings.TELEGRAM_API_LOCAL };
+    const connection = { name, token, tokenSetting, ...server, webhook: webhookOf(settings, name, token) };
     const isTaken = tokens.includes(token);
     tokens.push(token);
     return {
@@ -27,17 +43,23 @@ export function telegramBots(settings: Settings): BotSpec[] {
       ...rest,
       ...(isTaken && { problem: 'Another bot here has the same token.' }),
       connection,
-      open: async ({ log }) => (await import('./index.ts')).telegramChannel({ ...connection, log }),
+      open: async ({ log }) =>
+        (await import('./index.ts')).telegramChannel({ ...connection, log: log.child({ bot: name }) }),
     };
   }
 
   const { TELEGRAM_TOKEN: main, LIFE_TELEGRAM_BOT_TOKEN: life, LIFE_TELEGRAM_CHAT_ID: lifeUser } = settings;
   return [
     main
-      ? bot('telegram', main, { users: settings.TELEGRAM_ALLOWED_USERS, usersSetting: 'TELEGRAM_ALLOWED_USERS' })
+      ? bot('telegram', main, {
+          tokenSetting: 'TELEGRAM_TOKEN',
+          users: settings.TELEGRAM_ALLOWED_USERS,
+          usersSetting: 'TELEGRAM_ALLOWED_USERS',
+        })
       : [],
     life
       ? bot('telegram:life', life, {
+          tokenSetting: 'LIFE_TELEGRAM_BOT_TOKEN',
           users: lifeUser ? [lifeUser] : [],
           usersSetting: 'LIFE_TELEGRAM_CHAT_ID',
           life: { login: settings.LIFE_OWNER_WEB_LOGIN },
@@ -45,6 +67,7 @@ export function telegramBots(settings: Settings): BotSpec[] {
       : [],
     settings.BOTS.map(({ index, ID, BOT_TOKEN, ALLOWED_USER_IDS, PERSONA, MODEL, TOOLS }) =>
       bot(`telegram:${ID?.toLowerCase() ?? index}`, BOT_TOKEN ?? `none ${index}`, {
+        tokenSetting: `BOTS__${index}__BOT_TOKEN`,
         users: ALLOWED_USER_IDS,
         usersSetting: `BOTS__${index}__ALLOWED_USER_IDS`,
         persona: PERSONA,

@@ -1,64 +1,115 @@
-import type { Chat, Message, Update, User } from 'grammy/types';
-import type { Act, Attachment } from '../../contracts/channel.ts';
+import type { Message, Update } from 'grammy/types';
+import { shorten } from '../../client/markdown.ts';
+import type { Act, Attachment, Incoming, Room } from '../../contracts/channel.ts';
+import { addressOf, isGroup } from './address.ts';
+import { attachmentOf, authorAt, entitiesOf, nameOf, textOf, unusableIn, wordsOf } from './content.ts';
+import { type FileLimits, megabytes } from './file-limits.ts';
 
-export const UPDATE_KINDS = ['message', 'callback_query'] as const;
+export const UPDATE_KINDS = ['message', 'edited_message', 'callback_query'] as const;
 
-const MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024;
-
-/** What people can send and the bot cannot use. Anything else without text or a file is a notice from Telegram. */
-const UNUSABLE: [field: keyof Message, name: string][] = [
-  ['sticker', 'stickers'],
-  ['location', 'locations'],
-  ['contact', 'contacts'],
-  ['poll', 'polls'],
-  ['checklist', 'checklists'],
-  ['dice', 'dice'],
-  ['game', 'games'],
-  ['story', 'stories'],
-  ['paid_media', 'paid media'],
-  ['rich_message', 'rich messages'],
-];
+/** Telegram's apps cut a long paste anywhere past half of the 4096 characters that a message holds. */
+const SHORTEST_FRAGMENT_CHARS = 2000;
+/** The model has its own words already, and needs only to tell which are meant. */
+const OWN_QUOTE_CHARS = 500;
 
 export interface Bot {
   id: string;
   username(): Promise<string>;
+  limits: FileLimits;
 }
 
-export const chatOf = (update: Update) => (update.message ?? update.callback_query?.message)?.chat;
+type Said = Extract<Act, { kind: 'message' }>;
+type Origin = Pick<Act, 'sourceId' | 'address' | 'sender' | 'room' | 'isForBot'>;
+/** A pressed message that is old comes with its chat alone. */
+type Placed = Pick<Message, 'chat' | 'is_topic_message' | 'message_thread_id' | 'reply_to_message'>;
 
-const addressOf = (chat?: Chat) => (chat?.type === 'private' ? String(chat.id) : undefined);
+const messageIn = (update: Update) => update.message ?? update.edited_message ?? update.callback_query?.message;
+
+export const chatOf = (update: Update) => messageIn(update)?.chat;
 
 /** The update in the inbox's terms, or undefined if it is none of the bot's business. */
-export async function toIncoming(update: Update, bot: Bot): Promise<Act | undefined> {
-  const { message, callback_query: query } = update;
-  const address = addressOf(chatOf(update));
+export async function toIncoming(update: Update, bot: Bot): Promise<Incoming | undefined> {
+  const notice = update.message && noticeIn(update.message, bot);
+  if (notice) return notice;
+
+  const { callback_query: query } = update;
+  const message = update.message ?? update.edited_message;
+  const placed = messageIn(update);
   const from = (message ?? query)?.from;
-  if (!address || !from) return undefined;
+  // Anonymous admins and channels all write under one stand-in user, who could be anybody.
+  if (!placed || !from || from.is_bot || message?.sender_chat) return undefined;
 
-  const origin = { sourceId: `telegram:${bot.id}:${update.update_id}`, address, sender: senderOf(from) };
-  if (query?.data && query.message) {
-    return { ...origin, kind: 'press', data: query.data, messageRef: String(query.message.message_id) };
-  }
-  if (!message) return undefined;
+  const sender = { id: String(from.id), name: nameOf(from) };
+  const origin = { sourceId: `telegram:${bot.id}:${update.update_id}`, sender, ...placeOf(placed) };
+  const messageRef = String(placed.message_id);
+  if (!message) return query?.data ? { ...origin, kind: 'press', data: query.data, messageRef } : undefined;
+  if (update.message) return actIn(message, origin, bot);
 
-  const command = commandOf(message);
-  if (command) {
-    const { name, argument, addressee } = command;
-    if (addressee && addressee.toLowerCase() !== (await bot.username()).toLowerCase()) return undefined;
-    return { ...origin, kind: 'command', name, argument };
-  }
-
-  const attachment = attachmentOf(message);
-  const reason = reasonToDecline(message, attachment);
-  if (reason) return { ...origin, kind: 'declined', reason };
-
-  const text = textOf(message);
-  if (!text && !attachment) return undefined;
-  return { ...origin, kind: 'message', text, attachments: attachment ? [attachment] : [] };
+  // A live location is edited every few seconds.
+  const text = wordsOf(message) && (await withoutCall(message, bot));
+  return text ? { ...origin, kind: 'edit', messageRef, text } : undefined;
 }
 
-function senderOf({ id, first_name, last_name }: User) {
-  return { id: String(id), name: last_name ? `${first_name} ${last_name}` : first_name };
+function placeOf({ chat, is_topic_message, message_thread_id, reply_to_message }: Placed): {
+  address: string;
+  room?: Room;
+} {
+  const address = addressOf(chat.id);
+  // A reply in a group with no topics has a thread id too.
+  if (!is_topic_message)
+    return isGroup(chat.id) ? { address, room: { isGroup: true, title: chat.title } } : { address };
+
+  const title = reply_to_message?.forum_topic_created?.name;
+  return {
+    address: addressOf(chat.id, message_thread_id),
+    room: { isGroup: isGroup(chat.id), title, parentAddress: address },
+  };
+}
+
+function noticeIn(message: Message, bot: Bot): Incoming | undefined {
+  const { migrate_to_chat_id: to, migrate_from_chat_id: from, forum_topic_edited: edited } = message;
+  const { address, room } = placeOf(message);
+  if (to) return { kind: 'moved', address, to: addressOf(to) };
+  if (from) return { kind: 'moved', address: addressOf(from), to: address };
+
+  if (!room?.parentAddress || isFrom(bot, message)) return undefined;
+  if (edited?.name) return { kind: 'topic', address, name: edited.name };
+  if (message.forum_topic_closed) return { kind: 'topic', address, closed: true };
+  return message.forum_topic_reopened && { kind: 'topic', address, closed: false };
+}
+
+async function actIn(message: Message, from: Origin, bot: Bot): Promise<Act | undefined> {
+  const inGroup = isGroup(message.chat.id);
+  const command = commandOf(message);
+  if (command?.addressee && !(await isNamed(bot, command.addressee))) return undefined;
+
+  const origin = inGroup ? { ...from, isForBot: Boolean(command?.addressee) || (await callsOn(bot, message)) } : from;
+  if (command) return { ...origin, kind: 'command', name: command.name, argument: command.argument };
+
+  const unusable = unusableIn(message);
+  if (unusable) {
+    const reason = `I cannot read ${unusable}. Send text, a file, a photo, audio or video.`;
+    return inGroup && !origin.isForBot ? undefined : { ...origin, kind: 'declined', reason };
+  }
+
+  const own = attachmentOf(message);
+  const reason = own && whyTooLarge(own, bot.limits);
+  if (reason) return { ...origin, kind: 'declined', reason };
+  if (!own && !textOf(message)) return undefined;
+
+  const said = {
+    ...origin,
+    kind: 'message',
+    messageRef: String(message.message_id),
+    bundle: bundleOf(message),
+  } as const;
+  const files = own ? [own] : [];
+  if (message.forward_origin) {
+    const quote = { author: authorAt(message.forward_origin), text: textOf(message), isForwarded: true };
+    return { ...said, text: '', quote, attachments: files.map(asSomeoneElses) };
+  }
+  const text = await withoutCall(message, bot);
+  return { ...said, text, quote: quoteIn(message, bot), attachments: [...files, ...filesRepliedTo(message, bot)] };
 }
 
 function commandOf({ text = '', entities = [], forward_origin }: Message) {
@@ -68,53 +119,67 @@ function commandOf({ text = '', entities = [], forward_origin }: Message) {
   return name ? { name: name.toLowerCase(), addressee, argument: argument.trim() } : undefined;
 }
 
-/** The text or caption, with the target of each link that hides behind words written out after them. */
-function textOf(message: Message) {
-  let text = message.text ?? message.caption ?? '';
-  for (const entity of (message.entities ?? message.caption_entities ?? []).toReversed()) {
-    if (entity.type !== 'text_link') continue;
-    const end = entity.offset + entity.length;
-    text = `${text.slice(0, end)} (${entity.url})${text.slice(end)}`;
+const isFrom = (bot: Bot, message?: Pick<Message, 'from'>) => String(message?.from?.id) === bot.id;
+
+const isNamed = async (bot: Bot, name: string) => name.toLowerCase() === (await bot.username()).toLowerCase();
+
+/** A plain message in a topic comes as a reply to the topic's creation. */
+function repliedTo({ reply_to_message: replied }: Message): Message | undefined {
+  return replied?.forum_topic_created ? undefined : replied;
+}
+
+async function callsOn(bot: Bot, message: Message): Promise<boolean> {
+  if (isFrom(bot, repliedTo(message))) return true;
+  if (message.forward_origin) return false;
+
+  const words = message.text ?? message.caption ?? '';
+  for (const entity of entitiesOf(message)) {
+    if (entity.type === 'text_mention' && String(entity.user.id) === bot.id) return true;
+    const name = words.slice(entity.offset + 1, entity.offset + entity.length);
+    if (entity.type === 'mention' && (await isNamed(bot, name))) return true;
   }
-  return text;
+  return false;
 }
 
-interface Media {
-  file_id: string;
-  file_name?: string;
-  file_size?: number;
-  mime_type?: string;
+/** Its text, less a mention of the bot that only opens it. */
+async function withoutCall(message: Message, bot: Bot): Promise<string> {
+  const text = textOf(message);
+  const [call, name] = /^@(\w+)[\s,:]+(?=[^\s,:])/.exec(text) ?? [];
+  return call && name && (await isNamed(bot, name)) ? text.slice(call.length) : text;
 }
 
-function attachmentOf(message: Message): Attachment | undefined {
-  const id = message.message_id;
-  const photo = message.photo?.toSorted((a, b) => a.width * a.height - b.width * b.height).at(-1);
-  const kinds: [media: Media | undefined, name: string, mediaType?: string][] = [
-    [photo, `photo-${id}.jpg`, 'image/jpeg'],
-    [message.voice, `voice-${id}.ogg`, 'audio/ogg'],
-    [message.audio, `audio-${id}.mp3`],
-    [message.video ?? message.video_note ?? message.animation, `video-${id}.mp4`, 'video/mp4'],
-    [message.document, `file-${id}`],
-  ];
-  for (const [media, name, mediaType] of kinds) {
-    if (!media) continue;
-    const { file_id: ref, file_name, mime_type, file_size: sizeBytes } = media;
-    const isVoice = media === message.voice || media === message.video_note || undefined;
-    return { ref, name: file_name || name, mediaType: mime_type ?? mediaType, sizeBytes, isVoice };
-  }
-  return undefined;
+function quoteIn(message: Message, bot: Bot): Said['quote'] {
+  const marked = message.quote?.text;
+  if (message.external_reply) return { author: authorAt(message.external_reply.origin), text: marked ?? '' };
+
+  const replied = repliedTo(message);
+  if (!replied) return undefined;
+  if (isFrom(bot, replied)) return { author: 'you', text: marked ?? shorten(textOf(replied), OWN_QUOTE_CHARS) };
+  const sender = replied.sender_chat?.title ?? (replied.from ? nameOf(replied.from) : 'someone');
+  return {
+    author: replied.forward_origin ? authorAt(replied.forward_origin) : sender,
+    text: marked ?? textOf(replied),
+  };
 }
 
-function reasonToDecline(message: Message, attachment?: Attachment) {
-  if (attachment) {
-    const { name, sizeBytes = 0 } = attachment;
-    if (sizeBytes <= MAX_DOWNLOAD_BYTES) return undefined;
-    const fix = 'Send a link to it, or split or compress it.';
-    return `${name} is ${megabytes(sizeBytes)}, and Telegram lets bots fetch at most 20 MB. ${fix}`;
-  }
-  const unusable = !message.text && UNUSABLE.find(([field]) => message[field])?.[1];
-  return unusable ? `I cannot read ${unusable}. Send text, a file, a photo, audio or video.` : undefined;
+/** So that "what is this?" can be asked about a picture or a file. */
+function filesRepliedTo(message: Message, bot: Bot): Attachment[] {
+  const replied = repliedTo(message);
+  const file = replied && !isFrom(bot, replied) && attachmentOf(replied);
+  return file && !whyTooLarge(file, bot.limits) ? [asSomeoneElses(file)] : [];
 }
 
-/** Rounded up, so that a file just past a limit does not read as within it. */
-export const megabytes = (bytes: number) => `${Math.ceil((bytes / 1024 / 1024) * 10) / 10} MB`;
+const asSomeoneElses = (file: Attachment): Attachment => ({ ...file, isVoice: undefined });
+
+/** Telegram marks the end of neither an album nor a paste. A short text is not waited on, but may end a paste. */
+function bundleOf({ forward_origin, media_group_id, text }: Message): Said['bundle'] {
+  if (forward_origin) return { key: 'forwards', mayGoOn: true };
+  if (media_group_id) return { key: `album ${media_group_id}`, mayGoOn: true };
+  return text ? { key: 'paste', mayGoOn: text.length >= SHORTEST_FRAGMENT_CHARS } : undefined;
+}
+
+function whyTooLarge({ name, sizeBytes = 0 }: Attachment, { downloadBytes }: FileLimits): string | undefined {
+  if (sizeBytes <= downloadBytes) return undefined;
+  const fix = 'Send a link to it, or split or compress it.';
+  return `${name} is ${megabytes(sizeBytes)}, and Telegram lets bots fetch at most ${megabytes(downloadBytes)}. ${fix}`;
+}

@@ -1,47 +1,70 @@
+import { isAbsolute } from 'node:path';
 import type { Channel } from '../../contracts/channel.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import { BotApi, TelegramError } from './bot-api.ts';
+import { fileLimits } from './file-limits.ts';
 import { Intake } from './intake.ts';
 import { split } from './markdown/split.ts';
-import { MAX_UPLOAD_BYTES, Outgoing } from './outgoing.ts';
+import { Outgoing } from './outgoing.ts';
 import { lanes } from './pacing.ts';
 import { Poller } from './polling.ts';
 import { TIMING, type Timing } from './timing.ts';
+import { topicsOver } from './topics.ts';
+import { Webhook, type WebhookOptions } from './webhook.ts';
+
+const LOCAL_FILE_MS = 1_800_000;
 
 export interface TelegramOptions {
   name?: string;
   token: string;
+  /** The setting that `token` comes from. */
+  tokenSetting?: string;
   apiRoot: string;
+  /** Whether that is a Bot API server in local mode. */
+  isLocal?: boolean;
+  /** Without it, the bot polls. */
+  webhook?: WebhookOptions;
   log: Logger;
   timing?: Partial<Timing>;
 }
 
-/** One Telegram bot, in private chats. An address is a chat's id. */
+/** One Telegram bot. */
 export function telegramChannel(options: TelegramOptions): Channel {
-  const api = new BotApi(options.token, options.apiRoot);
-  const timing = { ...TIMING, ...options.timing };
-  const wire = { api, log: options.log, timing };
+  const { isLocal = false } = options;
+  const api = new BotApi(options.token, options.apiRoot, options.tokenSetting);
+  const timing = { ...TIMING, ...(isLocal && { fileMs: LOCAL_FILE_MS }), ...options.timing };
+  const wire = { api, log: options.log, timing, limits: fileLimits(isLocal) };
   const laneOf = lanes(timing);
   const to = (address: string) => new Outgoing(wire, laneOf(address), address);
-  let listeners: (Poller | Intake)[] | undefined;
+  let listeners: [Poller | Webhook, Intake] | undefined;
 
   return {
     name: options.name ?? 'telegram',
-    maxFileBytes: MAX_UPLOAD_BYTES,
+    maxFileBytes: wire.limits.uploadBytes,
     split,
+    topics: topicsOver(wire),
     send: (address, message) => to(address).send(message),
     edit: (address, ref, message) => to(address).edit(ref, message),
     preview: (address, markdown) => to(address).preview(markdown),
 
     async listen(inbox, signal) {
       const intake = new Intake(wire, inbox, signal);
-      const poller = new Poller(wire, (update) => intake.take(update), signal);
-      listeners = [poller, intake];
+      const take = intake.take.bind(intake);
+      const source = options.webhook
+        ? new Webhook(wire, take, signal, options.webhook)
+        : new Poller(wire, take, signal);
+      listeners = [source, intake];
       try {
-        await Promise.all([poller.run(), intake.setMenu()]);
+        await Promise.all([source.run(), intake.setMenu()]);
       } finally {
         listeners = undefined;
       }
+    },
+
+    async webhook(request) {
+      const source = listeners?.[0];
+      if (source instanceof Webhook) return source.receive(request);
+      return options.webhook ? 503 : 404;
     },
 
     health() {
@@ -51,9 +74,13 @@ export function telegramChannel(options: TelegramOptions): Channel {
 
     async *download(ref, signal) {
       try {
-        const { file_path: path } = await api.call('getFile', { file_id: ref }, timing.requestMs, signal);
+        // A local server answers once it has fetched the whole file.
+        const deadlineMs = isLocal ? timing.fileMs : timing.requestMs;
+        const { file_path: path } = await api.call('getFile', { file_id: ref }, deadlineMs, signal);
         if (!path) throw new TelegramError('Telegram no longer has that file. Send it again.');
-        yield* api.read(path, timing.fileMs, signal);
+        if (!isAbsolute(path)) yield* api.read(path, timing.fileMs, signal);
+        else if (isLocal) yield* api.readLocal(path, signal);
+        else throw new TelegramError('The Bot API server runs in local mode. Set TELEGRAM_API_LOCAL.');
       } catch (error) {
         signal.throwIfAborted();
         throw error;

@@ -75,7 +75,8 @@ export class Intake {
   }
 
   async #offer(update: Update) {
-    const incoming = await toIncoming(update, { id: this.#wire.api.botId, username: () => this.#ownUsername() });
+    const { api, limits } = this.#wire;
+    const incoming = await toIncoming(update, { id: api.botId, username: () => this.#ownUsername(), limits });
     const toast = incoming && (await this.#inbox.receive(incoming));
     // Not awaited: the chat's next update need not wait for a spinner to stop.
     if (update.callback_query) void this.#answer(update.callback_query.id, toast);

@@ -1,41 +1,46 @@
 import { Readable } from 'node:stream';
 import { InputFile } from 'grammy';
 import type { Button, FileMessage, Part, SendResult, TextMessage } from '../../contracts/channel.ts';
+import { isGroup, placeAt } from './address.ts';
 import { assertTelegramError, TelegramError } from './bot-api.ts';
-import { megabytes } from './incoming.ts';
+import { megabytes } from './file-limits.ts';
 import { isBlank } from './markdown/runs.ts';
 import { split } from './markdown/split.ts';
 import type { Lane } from './pacing.ts';
 import type { Wire } from './wire.ts';
 
-export const MAX_UPLOAD_BYTES = 50 * 1024 * 1024;
-
 const MAX_CAPTION_LENGTH = 1024;
 const BUTTONS_PER_ROW = 3;
+/** A phone cuts off a longer label unless it has its row to itself. */
+const SHORT_LABEL_CHARS = 20;
 /** For a 429 that names no wait. */
 const DEFAULT_FLOOD_MS = 5000;
 /** Drafts with one id grow into each other on screen. */
 const DRAFT_ID = 1;
+const FLOODED = "Telegram's flood limit for this chat has not passed.";
 const NO_LINK_PREVIEW = { link_preview_options: { is_disabled: true } };
 const MARKUP_REFUSED = /entit(y|ies)|too.long|non-empty/i;
 const PLAYS_AS_VOICE = /\.(ogg|mp3|m4a)$/;
 
 type Text = { text: string; parse_mode?: 'HTML' };
 
-/** All that goes out to one chat. */
+/** All that goes out to one chat or topic. */
 export class Outgoing {
   readonly #wire: Wire;
   readonly #lane: Lane;
-  readonly #to: { chat_id: number };
+  readonly #to: { chat_id: number; message_thread_id?: number };
 
   constructor(wire: Wire, lane: Lane, address: string) {
     this.#wire = wire;
     this.#lane = lane;
-    this.#to = { chat_id: Number(address) };
+    const { chatId, threadId } = placeAt(address);
+    this.#to = { chat_id: chatId, message_thread_id: threadId };
   }
 
   send(message: TextMessage | FileMessage) {
     return this.#attempt(async () => {
+      const waitMs = this.#lane.limits.bookMessage();
+      if (waitMs > 0) throw new TelegramError(FLOODED, 429, { retry_after: waitMs / 1000 });
       const ref = await ('file' in message ? this.#sendFile(message) : this.#sendText(message));
       // A new message clears typing and the draft, so the next preview is due at once.
       this.#lane.typing.start(0);
@@ -44,10 +49,17 @@ export class Outgoing {
     });
   }
 
-  edit(ref: string, { part, buttons }: TextMessage) {
+  async edit(ref: string, { part, buttons }: TextMessage) {
     const { api, timing } = this.#wire;
-    const args = { ...this.#to, message_id: Number(ref), reply_markup: keyboard(buttons), ...NO_LINK_PREVIEW };
+    const args = {
+      chat_id: this.#to.chat_id,
+      message_id: Number(ref),
+      reply_markup: keyboard(buttons),
+      ...NO_LINK_PREVIEW,
+    };
     const look = lookOf(ref, { part, buttons });
+    // Before its turn, so that an answer does not queue behind a status that has to wait.
+    await this.#lane.limits.paceEdit();
     return this.#attempt(async () => {
       if (this.#lane.lastWritten === look) return ref;
       // An edit that fails may have landed all the same.
@@ -65,15 +77,17 @@ export class Outgoing {
 
   async preview(markdown = '') {
     const lane = this.#lane;
-    const asDraft = !isBlank(markdown) && !lane.refusesDrafts;
+    const { groupTypingMs, previewIntervalMs } = this.#wire.timing;
+    const inGroup = isGroup(this.#to.chat_id);
+    const asDraft = !isBlank(markdown) && !inGroup && !lane.refusesDrafts;
     const cooldown = asDraft ? lane.drafting : lane.typing;
-    if (lane.isBusy || lane.previewFlood.leftMs > 0 || cooldown.leftMs > 0) return;
+    if (lane.isBusy || lane.limits.previewFlood.leftMs > 0 || cooldown.leftMs > 0) return;
 
-    cooldown.start(this.#wire.timing.previewIntervalMs);
+    cooldown.start(inGroup ? groupTypingMs : previewIntervalMs);
     try {
       await lane.inTurn(() => (asDraft ? this.#draft(markdown) : this.#type()));
     } catch (error) {
-      if (error instanceof TelegramError && error.code === 429) lane.previewFlood.start(floodMs(error));
+      if (error instanceof TelegramError && error.code === 429) lane.limits.previewFlood.start(floodMs(error));
       this.#wire.log.debug({ err: error }, 'A preview was not shown.');
     }
   }
@@ -99,24 +113,26 @@ export class Outgoing {
 
   /** Runs requests in the chat's turn, and turns their outcome into a verdict. */
   #attempt(requests: () => Promise<string>) {
-    const { flood } = this.#lane;
+    const { flood } = this.#lane.limits;
     return this.#lane.inTurn(async (): Promise<SendResult> => {
       const afterMs = flood.leftMs;
-      if (afterMs > 0) return { kind: 'later', cause: "Telegram's flood limit for this chat has not passed.", afterMs };
+      if (afterMs > 0) return { kind: 'later', cause: FLOODED, afterMs };
       try {
         return { kind: 'sent', ref: await requests() };
       } catch (error) {
         assertTelegramError(error);
-        if (error.code !== 429) return { kind: error.isFinal ? 'refused' : 'later', cause: error.message };
+        const cause = error.message;
+        if (error.movedTo) return { kind: 'moved', to: String(error.movedTo), cause };
+        if (error.code !== 429) return { kind: error.isFinal ? 'refused' : 'later', cause };
         flood.start(floodMs(error));
-        return { kind: 'later', cause: error.message, afterMs: floodMs(error) };
+        return { kind: 'later', cause, afterMs: floodMs(error) };
       }
     });
   }
 
   /** Makes a request with the part's markup, and again with its plain text if Telegram refuses that. */
   async #paced<T>(part: Part, request: (text: Text) => Promise<T>) {
-    await this.#lane.pace();
+    await this.#lane.limits.pace();
     try {
       return await request({ text: part.formatted, parse_mode: 'HTML' });
     } catch (error) {
@@ -138,9 +154,10 @@ export class Outgoing {
 
   /** A caption too long to go with its file follows it. Another try then goes on from the request that failed. */
   async #sendFile({ file, caption = '' }: FileMessage) {
-    if (file.sizeBytes > MAX_UPLOAD_BYTES) {
-      const size = megabytes(file.sizeBytes);
-      throw new TelegramError(`${file.name} is ${size}, and Telegram lets bots send at most 50 MB.`, 413);
+    const { uploadBytes } = this.#wire.limits;
+    if (file.sizeBytes > uploadBytes) {
+      const [size, limit] = [file.sizeBytes, uploadBytes].map(megabytes);
+      throw new TelegramError(`${file.name} is ${size}, and Telegram lets bots send at most ${limit}.`, 413);
     }
     if (file.sizeBytes === 0) throw new TelegramError(`${file.name} is empty, and Telegram takes no empty file.`, 400);
 
@@ -199,6 +216,7 @@ const floodMs = (error: TelegramError) => error.retryAfterMs ?? DEFAULT_FLOOD_MS
 function keyboard(buttons: Button[] = []) {
   if (buttons.length === 0) return undefined;
   const keys = buttons.map(({ label, data }) => ({ text: label, callback_data: data }));
-  const rows = Map.groupBy(keys, (_, index) => Math.floor(index / BUTTONS_PER_ROW));
+  const perRow = buttons.some(({ label }) => label.length > SHORT_LABEL_CHARS) ? 1 : BUTTONS_PER_ROW;
+  const rows = Map.groupBy(keys, (_, index) => Math.floor(index / perRow));
   return { inline_keyboard: [...rows.values()] };
 }

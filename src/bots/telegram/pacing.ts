@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isGroup, placeAt } from './address.ts';
 import type { Timing } from './timing.ts';
 
 const CHAT_BURST = 3;
 const OVERALL_BURST = 30;
+const GROUP_QUOTA = 20;
 const FORGET_AFTER_MS = 10 * 60_000;
 
 /** Lets `burst` requests through at once, and then one in each interval. */
@@ -44,12 +46,55 @@ class Cooldown {
   }
 }
 
-/** The way to one chat. Requests go one at a time, in the order asked, so none lands after a later one. */
-export class Lane {
+/** The flood limits of a chat, which its topics share. */
+class ChatLimits {
   /** A wait that Telegram has demanded. */
   readonly flood = new Cooldown();
   /** The same for previews, whose limits are their own: it holds up no message. */
   readonly previewFlood = new Cooldown();
+
+  readonly #chat: Pace;
+  readonly #overall: Pace;
+  readonly #group?: { windowMs: number; sentAt: number[]; edits: Pace };
+
+  constructor(chatId: number, { chatIntervalMs, groupWindowMs: windowMs }: Timing, overall: Pace) {
+    this.#chat = new Pace(chatIntervalMs, CHAT_BURST);
+    this.#overall = overall;
+    if (isGroup(chatId)) {
+      this.#group = { windowMs, sentAt: [], edits: new Pace(windowMs / (GROUP_QUOTA - CHAT_BURST), CHAT_BURST) };
+    }
+  }
+
+  get areSpent() {
+    return this.flood.leftMs > 0 || this.#overall.isSpent;
+  }
+
+  /** Counts a message against a group's quota and gives 0, or gives the milliseconds until there is room for one. */
+  bookMessage(): number {
+    const group = this.#group;
+    if (!group) return 0;
+    const now = performance.now();
+    const waitMs = (group.sentAt.at(-GROUP_QUOTA) ?? Number.NEGATIVE_INFINITY) + group.windowMs - now;
+    if (waitMs > 0) return Math.ceil(waitMs);
+    group.sentAt = [...group.sentAt, now].slice(-GROUP_QUOTA);
+    return 0;
+  }
+
+  /** A group's edits are spread evenly, so that no topic's status stands still for long. */
+  async paceEdit() {
+    await this.#group?.edits.take();
+  }
+
+  /** Waits until one more message or edit is within the flood limits. Previews are not counted, so they delay none. */
+  async pace() {
+    await this.#chat.take();
+    await this.#overall.take();
+  }
+}
+
+/** The way to one chat or topic. Requests go one at a time, in the order asked, so none lands after a later one. */
+export class Lane {
+  readonly limits: ChatLimits;
   readonly typing = new Cooldown();
   readonly drafting = new Cooldown();
   refusesDrafts = false;
@@ -58,19 +103,17 @@ export class Lane {
   /** A file that was sent, and how much of its long caption has followed it. */
   captioning: { key: string; ref: string; partsSent: number } | undefined;
 
-  readonly #chat: Pace;
-  readonly #overall: Pace;
   readonly #inUse = new Cooldown();
   #queued = 0;
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(chat: Pace, overall: Pace) {
-    this.#chat = chat;
-    this.#overall = overall;
+  constructor(limits: ChatLimits) {
+    this.limits = limits;
+    this.#inUse.start(FORGET_AFTER_MS);
   }
 
   get isBusy() {
-    return this.#queued > 0 || this.flood.leftMs > 0 || this.#overall.isSpent;
+    return this.#queued > 0 || this.limits.areSpent;
   }
 
   get hasWaiting() {
@@ -88,15 +131,9 @@ export class Lane {
     this.#last = Promise.allSettled([result]);
     return result;
   }
-
-  /** Waits until one more message or edit is within the flood limits. Previews are not counted, so they delay none. */
-  async pace() {
-    await this.#chat.take();
-    await this.#overall.take();
-  }
 }
 
-/** Gives each chat's lane, and forgets those long unused. */
+/** Gives each address its lane, and forgets those long unused. */
 export function lanes(timing: Timing) {
   const overall = new Pace(timing.overallIntervalMs, OVERALL_BURST);
   const known = new Map<string, Lane>();
@@ -104,10 +141,13 @@ export function lanes(timing: Timing) {
   return (address: string) => {
     let lane = known.get(address);
     if (!lane) {
-      for (const [other, { isForgettable }] of known) {
-        if (isForgettable) known.delete(other);
+      const { chatId } = placeAt(address);
+      let limits: ChatLimits | undefined;
+      for (const [other, otherLane] of known) {
+        if (otherLane.isForgettable) known.delete(other);
+        else if (placeAt(other).chatId === chatId) limits = otherLane.limits;
       }
-      lane = new Lane(new Pace(timing.chatIntervalMs, CHAT_BURST), overall);
+      lane = new Lane(limits ?? new ChatLimits(chatId, timing, overall));
       known.set(address, lane);
     }
     return lane;

@@ -6,7 +6,7 @@ import { backoffMs, pause } from './timing.ts';
 import type { Wire } from './wire.ts';
 
 /** Resolves with whether the update is safely stored. */
-type Take = (update: Update) => Promise<boolean>;
+export type Take = (update: Update) => Promise<boolean>;
 
 /**
  * Long polling that loses nothing. An offset deletes every update below it, so it stays at the oldest one that is not
@@ -26,7 +26,7 @@ export class Poller {
   }
 
   health(): Check {
-    return this.#failure ? { ok: false, cause: causeOf(this.#failure) } : { ok: true };
+    return this.#failure ? { ok: false, cause: causeOf(this.#failure, this.#wire) } : { ok: true };
   }
 
   async run() {
@@ -86,7 +86,7 @@ export class Poller {
       } catch (error) {
         assertTelegramError(error);
         if (this.#signal.aborted) break;
-        if (error.message !== this.#failure?.message) log.warn(causeOf(error));
+        if (error.message !== this.#failure?.message) log.warn(causeOf(error, this.#wire));
         this.#failure = error;
         await pause(error.retryAfterMs ?? backoffMs(timing, failures), this.#signal);
       }
@@ -110,10 +110,10 @@ export class Poller {
 const isWebhook = (error: TelegramError) => error.code === 409 && error.says(/webhook/i);
 const isRival = (error: TelegramError) => error.code === 409 && !isWebhook(error);
 
-function causeOf(error: TelegramError) {
+function causeOf(error: TelegramError, { api }: Wire) {
   if (isWebhook(error)) return 'A webhook set for this bot blocks polling (409), and is being removed.';
   if (isRival(error)) {
-    return 'Another program is polling this bot (409 Conflict). Stop it, or give each its own TELEGRAM_TOKEN.';
+    return `Another program is polling this bot (409 Conflict). Stop it, or give each its own ${api.tokenSetting}.`;
   }
   return error.code ? error.message : `${error.message} Check the network and TELEGRAM_API_ROOT.`;
 }

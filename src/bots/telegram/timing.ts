@@ -17,6 +17,11 @@ export const TIMING = {
   chatIntervalMs: 1000,
   overallIntervalMs: 34,
   previewIntervalMs: 900,
+  /** A group, with all its topics, takes twenty messages in this time, and as many edits. */
+  groupWindowMs: 60_000,
+  groupTypingMs: 3000,
+  /** How often Telegram is asked whether it reaches the webhook. */
+  webhookCheckMs: 60_000,
 };
 
 export type Timing = typeof TIMING;

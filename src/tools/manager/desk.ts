@@ -73,7 +73,10 @@ export class Desk {
       )
       .execute();
     const near = found.filter(({ channel, parentAddress }) => channel === here.channel && parentAddress === group);
-    const [chat, another] = near.length > 0 ? near : found;
+    const fitting = near.length > 0 ? near : found;
+    // A deleted topic's name is free for another.
+    const live = fitting.filter(({ address }) => address !== null);
+    const [chat, another] = live.length > 0 ? live : fitting;
     if (!chat) throw new Problem(`You manage no topic "${named}". forum_topic_list shows those that you do.`);
     if (another)
       throw new Problem(`Several chats go by "${named}". Give one's id: ${found.map(({ id }) => id).join(', ')}.`);

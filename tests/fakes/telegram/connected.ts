@@ -7,13 +7,19 @@ import { startTelegram } from './index.ts';
 const BRISK = { firstRetryMs: 5, longestRetryMs: 20, repollMs: 20, rivalSeconds: 1, previewIntervalMs: 0 };
 
 /** The real channel on a fake Telegram, for the length of one test. */
-export async function connected({ timing = {}, token = '' } = {}) {
+export async function connected({ timing = {}, token = '', ...more } = {}) {
   const telegram = await startTelegram();
   onTestFinished(() => telegram.close());
 
   const logged: string[] = [];
   const log = pino({ level: 'debug' }, { write: (line) => logged.push(line) });
-  const options = { token: token || telegram.token, apiRoot: telegram.url, log, timing: { ...BRISK, ...timing } };
+  const options = {
+    token: token || telegram.token,
+    apiRoot: telegram.url,
+    log,
+    timing: { ...BRISK, ...timing },
+    ...more,
+  };
   const channel = telegramChannel(options);
   const stored: Incoming[] = [];
 

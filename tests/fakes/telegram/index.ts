@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { readArguments } from './arguments.ts';
+import { groupOf, privateTopic } from './group.ts';
 import { methodsOver } from './methods.ts';
 import { Refusal } from './refusal.ts';
 import { BOT, State } from './state.ts';
@@ -15,10 +16,29 @@ export type TelegramUser = ReturnType<typeof userOf>;
 
 type Args = Awaited<ReturnType<typeof readArguments>>;
 
+/** What a test does with one bot. */
+function botOver(state: State) {
+  return {
+    token: state.token,
+    bot: state.bot,
+    menu: state.menu,
+    user: (id: number) => userOf(state, id),
+    group: (kind?: Parameters<typeof groupOf>[1]) => groupOf(state, kind),
+    /** A person in a new topic of their private chat. */
+    privateTopic: (id: number, name: string) => privateTopic(state, id, name),
+    /** Queues an update of any shape, and returns its id. */
+    push: (update: object) => state.updates.push(update),
+    /** Serves an update again although it was acknowledged. */
+    repeat: (updateId: number) => state.updates.repeat(updateId),
+    unacknowledged: () => state.updates.pendingIds,
+    webhookUrl: () => state.updates.webhookInfo.url,
+  };
+}
+
 /** A Bot API server on loopback that refuses what Telegram refuses. It has no flood limit: inject one. */
 export async function startTelegram() {
-  const state = new State();
-  const methods = methodsOver(state);
+  const mode: State['server'] = {};
+  const states = [new State(BOT, mode)];
   const drops: ((method: string, args: Args) => boolean)[] = [];
 
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
@@ -32,21 +52,23 @@ export async function startTelegram() {
 
   const telegram = {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    token: `${BOT.id}:AAFake-token_for-tests0123456789abcde`,
-    bot: BOT,
-    menu: state.menu,
+    ...botOver(states[0]),
     /** `at` is in milliseconds since the epoch. */
     calls: [] as { method: string; args: Args; at: number }[],
     /** Each as "method: description", injected ones too. */
     refusals: [] as string[],
     /** Runs before a call takes effect. It may throw a Refusal, or hold the call for as long as it likes. */
     intercept: undefined as ((method: string, args: Args) => void | Promise<void>) | undefined,
-    user: (id: number) => userOf(state, id),
-    /** Queues an update of any shape, and returns its id. */
-    push: (update: object) => state.updates.push(update),
-    /** Serves an update again although it was acknowledged. */
-    repeat: (updateId: number) => state.updates.repeat(updateId),
-    unacknowledged: () => state.updates.pendingIds,
+
+    addBot(name: string) {
+      states.push(new State({ ...BOT, id: BOT.id + states.length, username: `${name}_test_bot` }, mode));
+      return botOver(states.at(-1));
+    },
+
+    /** As with --local: files are paths in this folder, their limits are lifted, and a webhook needs no HTTPS. */
+    runLocally(folder: string | undefined) {
+      mode.localFolder = folder;
+    },
 
     /** The next such call takes effect, and then its connection drops with no answer. */
     dropAfter(method: string, matches: (args: Args) => boolean = () => true) {
@@ -54,6 +76,7 @@ export async function startTelegram() {
     },
 
     async close() {
+      for (const { updates } of states) updates.setWebhook({ url: '' });
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
       await closed;
@@ -72,7 +95,9 @@ export async function startTelegram() {
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 
     try {
-      if (token !== telegram.token) throw new Refusal(401, 'Unauthorized');
+      const state = states.find((known) => known.token === token);
+      if (!state) throw new Refusal(401, 'Unauthorized');
+      const methods = methodsOver(state);
       await telegram.intercept?.(method, args);
 
       const file = download && state.files.get(path.replace('documents/', ''));

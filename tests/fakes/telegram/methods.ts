@@ -1,6 +1,9 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { badRequest, Refusal } from './refusal.ts';
-import { BOT, envelope, type State } from './state.ts';
+import type { State } from './state.ts';
 import { readText } from './text.ts';
+import { topicMethods } from './topics.ts';
 
 const MIB = 1024 * 1024;
 const QUERY_LIFE_MS = 15_000;
@@ -24,25 +27,43 @@ export function methodsOver(state: State) {
     const chat = state.chats.get(Number(args.chat_id));
     if (!chat) throw badRequest('chat not found');
     if (chat.blocked) throw new Refusal(403, 'Forbidden: bot was blocked by the user');
+    if (chat.movedTo) {
+      const description = 'Bad Request: group chat was upgraded to a supergroup chat';
+      throw new Refusal(400, description, { migrate_to_chat_id: chat.movedTo });
+    }
     return chat;
   }
 
-  const onWire = (args, { id, text }) => ({ ...envelope(Number(args.chat_id), id), from: BOT, text });
+  /** A thread id means nothing in a chat with no topics. In a forum, even General's is refused. */
+  function threadOf(args) {
+    const chat = chatOf(args);
+    if (!args.message_thread_id || !chat.hasTopics) return chat;
+    const topic = chat.topics.get(Number(args.message_thread_id));
+    if (!topic) throw badRequest('message thread not found');
+    if (topic.closed && !chat.botIsAdmin) throw badRequest('TOPIC_CLOSED');
+    return topic;
+  }
+
+  const onWire = (args, { id, text }) => ({ ...chatOf(args).envelope(id), from: state.bot, text });
+  const isLocal = () => state.server.localFolder !== undefined;
 
   function post(args, content) {
     const message = { id: state.nextId(), ...content, ...readKeyboard(args.reply_markup), edits: [], at: Date.now() };
-    chatOf(args).messages.push(message);
+    threadOf(args).messages.push(message);
     return onWire(args, message);
   }
 
   function target(args, verb: string) {
-    const message = chatOf(args).messages.find(({ id }) => id === Number(args.message_id));
-    if (!message) throw badRequest(`message to ${verb} not found`);
-    return message;
+    const chat = chatOf(args);
+    for (const { messages } of [chat, ...chat.topics.values()]) {
+      const message = messages.find(({ id }) => id === Number(args.message_id));
+      if (message) return { message, messages };
+    }
+    throw badRequest(`message to ${verb} not found`);
   }
 
   function edit(args, content) {
-    const message = target(args, 'edit');
+    const { message } = target(args, 'edit');
     if (message.file && content.text) throw badRequest('there is no text in the message to edit');
 
     const next = { ...message, ...content, ...readKeyboard(args.reply_markup) };
@@ -53,14 +74,24 @@ export function methodsOver(state: State) {
   }
 
   return {
-    getMe: () => BOT,
+    ...topicMethods(state, chatOf),
+    getMe: () => state.bot,
     getUpdates: (args, gone: AbortSignal) => state.updates.poll(args, gone),
-    setWebhook: (args) => state.updates.setWebhook(args.url, args.drop_pending_updates),
-    deleteWebhook: (args) => state.updates.setWebhook('', args.drop_pending_updates),
+    deleteWebhook: (args) => state.updates.setWebhook({ ...args, url: '' }),
+    getWebhookInfo: () => state.updates.webhookInfo,
     sendMessage: (args) => post(args, readText('message', args.text, args.parse_mode)),
     editMessageText: (args) => edit(args, readText('edit', args.text, args.parse_mode)),
     editMessageReplyMarkup: (args) => edit(args, {}),
-    sendChatAction: (args) => Boolean(chatOf(args)),
+    sendChatAction: (args) => Boolean(threadOf(args)),
+
+    setWebhook(args) {
+      if (!isLocal() && !args.url.startsWith('https://')) {
+        throw badRequest('bad webhook: An HTTPS URL must be provided for webhook');
+      }
+      if (!/^[\w-]{0,256}$/.test(args.secret_token ?? ''))
+        throw badRequest('secret token contains unallowed characters');
+      return state.updates.setWebhook(args);
+    },
 
     setMyCommands({ commands }) {
       for (const { command, description } of commands) {
@@ -72,14 +103,15 @@ export function methodsOver(state: State) {
     },
 
     deleteMessage(args) {
-      const { messages } = chatOf(args);
-      messages.splice(messages.indexOf(target(args, 'delete')), 1);
+      const { message, messages } = target(args, 'delete');
+      messages.splice(messages.indexOf(message), 1);
       return true;
     },
 
     sendMessageDraft(args) {
       if (!args.draft_id) throw badRequest('RANDOM_ID_INVALID');
-      chatOf(args).drafts.push(readText('draft', args.text, args.parse_mode).text);
+      if (chatOf(args).type !== 'private') throw badRequest('TEXTDRAFT_PEER_INVALID');
+      threadOf(args).drafts.push(readText('draft', args.text, args.parse_mode).text);
       return true;
     },
 
@@ -87,7 +119,7 @@ export function methodsOver(state: State) {
       const file = args.document;
       if (!file?.bytes) throw badRequest('there is no document in the request');
       if (file.bytes.length === 0) throw badRequest('file must be non-empty');
-      if (file.bytes.length > 50 * MIB) throw new Refusal(413, 'Request Entity Too Large');
+      if (file.bytes.length > (isLocal() ? 2000 : 50) * MIB) throw new Refusal(413, 'Request Entity Too Large');
       return post(args, { ...readText('caption', args.caption, args.parse_mode), file });
     },
 
@@ -102,6 +134,12 @@ export function methodsOver(state: State) {
     getFile({ file_id }) {
       const file = state.files.get(file_id);
       if (!file) throw badRequest('invalid file_id');
+      if (isLocal()) {
+        const folder = join(state.server.localFolder, state.token);
+        mkdirSync(folder, { recursive: true });
+        writeFileSync(join(folder, file_id), file.bytes);
+        return { file_id, file_unique_id: file_id, file_size: file.sizeBytes, file_path: join(folder, file_id) };
+      }
       if (file.sizeBytes > 20 * MIB) throw badRequest('file is too big');
       return { file_id, file_unique_id: file_id, file_size: file.sizeBytes, file_path: `documents/${file_id}` };
     },
@@ -113,7 +151,7 @@ export function methodsOver(state: State) {
       }
       if (text && [...text].length > 200) throw badRequest('MESSAGE_TOO_LONG');
       state.queries.delete(id);
-      if (text) query.chat.toasts.push(text);
+      if (text) query.thread.toasts.push(text);
       return true;
     },
   };

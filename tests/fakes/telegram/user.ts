@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BOT, type BotMessage, Chat, envelope, type State } from './state.ts';
+import { type BotMessage, Chat, type State, type Topic } from './state.ts';
 
 const PATIENCE_MS = 45_000;
 // As Telegram marks them: a path such as /etc/hosts is no command.
@@ -14,16 +14,44 @@ export interface Upload {
   /** The size that Telegram reports, where a test would rather not allocate it. */
   sizeBytes?: number;
   mediaType?: string;
+  /** More fields of the message, such as `media_group_id`. */
+  fields?: object;
 }
 
-/** A person in a private chat with the bot. Each action returns its update's id. */
-export function userOf(state: State, id: number) {
-  const chat = state.chats.get(id) ?? new Chat();
-  state.chats.set(id, chat);
+function entitiesIn(text = '') {
+  const length = COMMAND.exec(text)?.[0].length;
+  const entities = [...text.matchAll(/(?<!\w)@\w{5,32}/g)].map(({ index, 0: name }) => ({
+    type: 'mention',
+    offset: index,
+    length: name.length,
+  }));
+  if (length) entities.unshift({ type: 'bot_command', offset: 0, length });
+  return entities.length > 0 ? entities : undefined;
+}
+
+export function privateChat(state: State, id: number) {
+  if (!state.chats.has(id)) state.chats.set(id, new Chat(id));
+  return state.chats.get(id);
+}
+
+/** A person in a chat or topic with the bot: by default their private chat. Each action returns its update's id. */
+export function userOf(state: State, id: number, chat = privateChat(state, id), topic?: Topic) {
+  const thread = topic ?? chat;
   const from = { id, is_bot: false, first_name: `User ${id}` };
 
-  const posts = (content: object) =>
-    state.updates.push({ message: { ...envelope(id, state.nextId()), from, ...content } });
+  function posts(content: object) {
+    const message = { ...chat.envelope(state.nextId(), topic), from, ...content };
+    const updateId = state.updates.push({ message });
+    state.posted.set(updateId, message);
+    return updateId;
+  }
+
+  const says = (text: string, fields = {}) => posts({ text, entities: entitiesIn(text), ...fields });
+  const botsOwn = (message?: BotMessage) => ({
+    ...chat.envelope(message?.id ?? 0, topic),
+    from: state.bot,
+    text: message?.text,
+  });
 
   function store(bytes: Upload['bytes'], sizeBytes = Buffer.byteLength(bytes)) {
     const fileId = `file-${state.nextId()}`;
@@ -32,45 +60,62 @@ export function userOf(state: State, id: number) {
   }
 
   function shown() {
-    const lines = chat.messages.map(({ text, file, buttons }) => JSON.stringify({ text, file: file?.name, buttons }));
-    return `Chat ${id} shows:\n${lines.join('\n') || '(nothing)'}`;
+    const lines = thread.messages.map(({ text, file, buttons }) => JSON.stringify({ text, file: file?.name, buttons }));
+    return `Chat ${chat.id} shows:\n${lines.join('\n') || '(nothing)'}`;
   }
 
   return {
     id,
-    messages: chat.messages,
+    messages: thread.messages,
     /** The visible text of each draft so far. */
-    drafts: chat.drafts,
-    toasts: chat.toasts,
-    texts: () => chat.messages.map((message) => message.text),
+    drafts: thread.drafts,
+    toasts: thread.toasts,
+    texts: () => thread.messages.map((message) => message.text),
     /** A message with any fields, which override the usual ones. */
     posts,
 
-    says(text: string) {
-      const length = COMMAND.exec(text)?.[0].length;
-      return posts({ text, entities: length ? [{ type: 'bot_command', offset: 0, length }] : undefined });
+    says,
+    address: topic ? `${chat.id}/${topic.id}` : `${chat.id}`,
+    mentions: (text: string) => says(`@${state.bot.username} ${text}`),
+
+    /** To a message of the bot's, or to a person's by its update's id. */
+    replies(to: BotMessage | number, text: string, fields = {}) {
+      const replied = { ...(typeof to === 'number' ? state.posted.get(to) : botsOwn(to)), reply_to_message: undefined };
+      const inThread = chat.type === 'supergroup' && !topic && { message_thread_id: replied.message_id };
+      return says(text, { reply_to_message: replied, ...inThread, ...fields });
     },
 
-    sends({ name, bytes, caption, kind = 'document', sizeBytes, mediaType }: Upload) {
+    edits(updateId: number, text: string) {
+      const edited = {
+        ...state.posted.get(updateId),
+        text,
+        entities: entitiesIn(text),
+        edit_date: Math.floor(Date.now() / 1000),
+      };
+      return state.updates.push({ edited_message: edited });
+    },
+
+    sends({ name, bytes, caption, kind = 'document', sizeBytes, mediaType, fields }: Upload) {
+      const captioned = { caption, caption_entities: entitiesIn(caption), ...fields };
       const file = store(bytes, sizeBytes);
       if (kind === 'photo') {
         const thumbnail = { ...store('thumbnail'), width: 90, height: 60 };
-        return posts({ caption, photo: [thumbnail, { ...file, width: 1280, height: 853 }] });
+        return posts({ ...captioned, photo: [thumbnail, { ...file, width: 1280, height: 853 }] });
       }
       const named = ['document', 'audio', 'video', 'animation'].includes(kind);
-      return posts({ caption, [kind]: { ...file, file_name: named ? name : undefined, mime_type: mediaType } });
+      return posts({ ...captioned, [kind]: { ...file, file_name: named ? name : undefined, mime_type: mediaType } });
     },
 
     /** Presses on the newest message with that button, or on the message given. A string is made-up data. */
     presses(label: string, on?: BotMessage | string) {
       const madeUp = typeof on === 'string' ? on : undefined;
-      const message = typeof on === 'object' ? on : chat.messages.findLast(({ buttons }) => buttons.includes(label));
+      const message = typeof on === 'object' ? on : thread.messages.findLast(({ buttons }) => buttons.includes(label));
       const data = madeUp ?? message?.keyboard.find(({ text }) => text === label)?.callback_data;
       if (data === undefined) throw new Error(`There is no "${label}" button. ${shown()}`);
 
       const queryId = String(state.nextId());
-      state.queries.set(queryId, { chat, at: Date.now() });
-      const pressed = { ...envelope(id, (message ?? chat.messages.at(-1))?.id ?? 0), from: BOT, text: message?.text };
+      state.queries.set(queryId, { thread, at: Date.now() });
+      const pressed = botsOwn(message ?? thread.messages.at(-1));
       return state.updates.push({
         callback_query: { id: queryId, from, chat_instance: String(id), data, message: pressed },
       });
@@ -88,7 +133,7 @@ export function userOf(state: State, id: number) {
     async sees(wanted: string | RegExp) {
       const matches = ({ text }) => (typeof wanted === 'string' ? text.includes(wanted) : text.search(wanted) >= 0);
       for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(10)) {
-        const message = chat.messages.find(matches);
+        const message = thread.messages.find(matches);
         if (message) return message;
       }
       throw new Error(`No message with ${wanted} came within ${PATIENCE_MS / 1000} s. ${shown()}`);

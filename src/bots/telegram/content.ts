@@ -1,0 +1,84 @@
+// What a message holds, whoever sent it and wherever.
+import type { Message, MessageOrigin, User } from 'grammy/types';
+import type { Attachment } from '../../contracts/channel.ts';
+
+/** What people can send and the bot cannot use. Anything else without text or a file is a notice from Telegram. */
+const UNUSABLE: [field: keyof Message, name: string][] = [
+  ['sticker', 'stickers'],
+  ['contact', 'contacts'],
+  ['poll', 'polls'],
+  ['checklist', 'checklists'],
+  ['dice', 'dice'],
+  ['game', 'games'],
+  ['story', 'stories'],
+  ['paid_media', 'paid media'],
+  ['rich_message', 'rich messages'],
+];
+
+export function unusableIn(message: Message): string | undefined {
+  return message.text ? undefined : UNUSABLE.find(([field]) => message[field])?.[1];
+}
+
+export const nameOf = ({ first_name, last_name }: User) => (last_name ? `${first_name} ${last_name}` : first_name);
+
+export function authorAt(origin: MessageOrigin): string {
+  switch (origin.type) {
+    case 'user':
+      return nameOf(origin.sender_user);
+    case 'hidden_user':
+      return origin.sender_user_name;
+    case 'chat':
+      return origin.sender_chat.title ?? 'a group';
+    case 'channel':
+      return origin.chat.title;
+    default:
+      return 'someone';
+  }
+}
+
+export const entitiesOf = (message: Message) => message.entities ?? message.caption_entities ?? [];
+
+/** The text or caption, with the target of each link that hides behind words written out after them. */
+export function wordsOf(message: Message): string {
+  let text = message.text ?? message.caption ?? '';
+  for (const entity of entitiesOf(message).toReversed()) {
+    if (entity.type !== 'text_link') continue;
+    const end = entity.offset + entity.length;
+    text = `${text.slice(0, end)} (${entity.url})${text.slice(end)}`;
+  }
+  return text;
+}
+
+/** Its words, or the place that it points to. */
+export function textOf(message: Message): string {
+  const { location, venue } = message;
+  if (!location) return wordsOf(message);
+  const named = venue ? `${venue.title}, ${venue.address}, ` : '';
+  return `[Location: ${named}latitude ${location.latitude}, longitude ${location.longitude}]`;
+}
+
+interface Media {
+  file_id: string;
+  file_name?: string;
+  file_size?: number;
+  mime_type?: string;
+}
+
+export function attachmentOf(message: Message): Attachment | undefined {
+  const id = message.message_id;
+  const photo = message.photo?.toSorted((a, b) => a.width * a.height - b.width * b.height).at(-1);
+  const kinds: [media: Media | undefined, name: string, mediaType?: string][] = [
+    [photo, `photo-${id}.jpg`, 'image/jpeg'],
+    [message.voice, `voice-${id}.ogg`, 'audio/ogg'],
+    [message.audio, `audio-${id}.mp3`],
+    [message.video ?? message.video_note ?? message.animation, `video-${id}.mp4`, 'video/mp4'],
+    [message.document, `file-${id}`],
+  ];
+  for (const [media, name, mediaType] of kinds) {
+    if (!media) continue;
+    const { file_id: ref, file_name, mime_type, file_size: sizeBytes } = media;
+    const isVoice = media === message.voice || media === message.video_note || undefined;
+    return { ref, name: file_name || name, mediaType: mime_type ?? mediaType, sizeBytes, isVoice };
+  }
+  return undefined;
+}
