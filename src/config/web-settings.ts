@@ -72,8 +72,8 @@ export const webSettings = {
   GOFILE_ENABLED: flag(true).describe('Let the agent upload files to GoFile, where anyone with the link can get them.'),
   GOFILE_TOKEN: secret().describe("The GoFile account to upload to. Unset, uploads are a guest's."),
   GOFILE_API_BASE: url('https://upload.gofile.io').describe("GoFile's upload server."),
-  OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES: integer({ min: 1, max: 2000 * 2 ** 20, default: 50 * 2 ** 20 }).describe(
-    'The largest file that is sent into a chat. For a larger one, a link is offered.',
+  OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES: integer({ min: 1, max: 2000 * 2 ** 20 }).describe(
+    'The largest file that is sent into a chat. For a larger one, a link is offered. Unset, 50 MB, or 2000 MB with `TELEGRAM_API_LOCAL`.',
   ),
 };
 

@@ -6,7 +6,18 @@ import { Topic } from '../contracts/records.ts';
 import { json } from '../store/tables.ts';
 import type { Change } from './change.ts';
 import { dropAddress, findChatAt, lockChat } from './chats.ts';
+import { pauseReminder } from './reminders/manage.ts';
 import { stopChat } from './stop.ts';
+
+/** They would go on spending, with nobody to hear them. */
+async function pauseReminders(change: Change, chatId: string): Promise<void> {
+  const due = change.db
+    .selectFrom('reminders')
+    .selectAll()
+    .where('chatId', '=', chatId)
+    .where('nextAt', 'is not', null);
+  for (const reminder of await due.where('state', '=', 'scheduled').execute()) await pauseReminder(change, reminder);
+}
 
 /**
  * Makes a messenger's topic what its record is about to say. A deleted topic's chat keeps its history, files and
@@ -26,6 +37,7 @@ export async function enactTopic(
   if (!after) {
     if (chat.address) await topics.delete(chat.address);
     await stopChat(change, chat);
+    await pauseReminders(change, chat.id);
     return dropAddress(change, chat.id);
   }
   const address = chat.address ?? (await topics.create(chat.parentAddress, after.name));

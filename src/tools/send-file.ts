@@ -35,7 +35,8 @@ export function sendFileToUser({ settings, ownUrl }: SendingParts) {
     touches: ({ path }) => ({ paths: [path] }),
     async run({ path, caption = '' }, context) {
       const { call, tasks, workspace } = context;
-      const maxBytes = settings().OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES;
+      const { OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES: chosen, TELEGRAM_API_LOCAL: isLocal } = settings();
+      const maxBytes = chosen ?? (isLocal ? 2000 : 50) * 2 ** 20;
       const sizeBytes = await sizeOfFile(workspace, path);
       if (sizeBytes > maxBytes) {
         const why = `Not sent: ${path} is ${megabytes(sizeBytes)} MB, and the chat takes ${megabytes(maxBytes)} MB.`;

@@ -23,6 +23,8 @@ describe('polling', () => {
       kind: 'message',
       text: 'one',
       attachments: [],
+      messageRef: '2',
+      bundle: { key: 'paste', mayGoOn: false },
     });
     await expect.poll(() => telegram.menu).toEqual([{ command: 'stop', description: 'Stop the task' }]);
     expect(channel.health()).toEqual({ ok: true });
@@ -134,7 +136,7 @@ async function receivedFrom(act) {
 }
 
 describe('translating', () => {
-  const message = (text) => ({ kind: 'message', text, attachments: [] });
+  const message = (text) => expect.objectContaining({ kind: 'message', text, attachments: [] });
 
   test.each([
     ['/stop', [{ kind: 'command', name: 'stop', argument: '' }]],
@@ -147,11 +149,12 @@ describe('translating', () => {
     expect((await receivedFrom((ann) => ann.says(text))).events).toEqual(expected);
   });
 
-  test('groups, edits and notices are acknowledged and ignored', async () => {
+  test('notices and the moves of a live location are acknowledged and ignored', async () => {
     const { events } = await receivedFrom((ann, telegram) => {
-      ann.posts({ text: 'hi all', chat: { id: -100, type: 'supergroup' } });
       ann.posts({ pinned_message: { message_id: 1 } });
-      telegram.push({ edited_message: { text: 'oops', chat: { id: 1, type: 'private' } } });
+      telegram.push({
+        edited_message: { location: { latitude: 1, longitude: 2 }, from: { id: 1 }, chat: { id: 1, type: 'private' } },
+      });
     });
     expect(events).toEqual([]);
   });
@@ -162,9 +165,10 @@ describe('translating', () => {
         text: 'Read this now',
         entities: [{ type: 'text_link', offset: 5, length: 4, url: 'https://a.b/' }],
       });
-      ann.posts({ text: '/new', entities: [{ type: 'bot_command', offset: 0, length: 4 }], forward_origin: {} });
+      ann.says('/new', { forward_origin: { type: 'hidden_user', sender_user_name: 'Eve' } });
     });
-    expect(events).toEqual([message('Read this (https://a.b/) now'), message('/new')]);
+    expect(events).toEqual([message('Read this (https://a.b/) now'), message('')]);
+    expect(events[1].quote).toEqual({ author: 'Eve', text: '/new', isForwarded: true });
   });
 
   test.each([
