@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import type { FakeBot } from './fakes/telegram/index.ts';
 import { calls, callsAll, held, says, USERS, until, useStack } from './harness/stack.ts';
 
 const [MANAGER, MEMBER, RESEARCHER, OWNER] = [USERS.at(-1), USERS.at(-2), USERS.at(-3), 5000];
@@ -25,8 +26,8 @@ const stack = useStack({
     SECRETS__1__VALUE: 'the-npm-token',
   },
 });
-let research;
-let life;
+let research: FakeBot;
+let life: FakeBot;
 
 beforeAll(async () => {
   const { service, telegram, model } = stack;

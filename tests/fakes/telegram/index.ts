@@ -12,6 +12,7 @@ export { badRequest, flood, Refusal } from './refusal.ts';
 export type { BotMessage } from './state.ts';
 
 export type FakeTelegram = Awaited<ReturnType<typeof startTelegram>>;
+export type FakeBot = ReturnType<typeof botOver>;
 export type TelegramUser = ReturnType<typeof userOf>;
 
 type Args = Awaited<ReturnType<typeof readArguments>>;
