@@ -261,8 +261,8 @@ describe('the manager', () => {
       ['topic_agent_tools_get', {}, expect.stringMatching(/\nOff: grep$/)],
       ['grep', { pattern: 'a' }, 'grep is not allowed in this task.'],
       ['topic_agent_hooks_disable', { hooks: ['tool_access_policy'] }, holding('cannot be switched')],
-      ['topic_agent_hooks_disable', { hooks: ['search_budget', 'completion_check'] }, changed],
-      ['topic_agent_hooks_enable', { hooks: ['completion_check'] }, changed],
+      ['topic_agent_hooks_disable', { hooks: ['search_budget', 'loop_detection'] }, changed],
+      ['topic_agent_hooks_enable', { hooks: ['loop_detection'] }, changed],
       ['topic_agent_hooks_get', {}, expect.stringMatching(/\nOff: search_budget$/)],
     );
     expect(await results(manager, ...steps)).toEqual(steps.map((step) => step[2]));

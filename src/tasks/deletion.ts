@@ -28,7 +28,14 @@ export async function deleteConversation(change: Change, chat: Chat, conversatio
     await db.deleteFrom('chats').where('id', '=', chat.id).execute();
     return true;
   }
-  if (chat.conversationId === conversationId) await startConversation(change, chat);
+  const current = chat.conversationId === conversationId ? await startConversation(change, chat) : chat;
+  // A reminder or a command's reply that is still on its way belongs to the chat.
+  await db
+    .updateTable('outbox')
+    .set({ conversationId: current.conversationId })
+    .where((eb) => eb.and({ chatId: chat.id, conversationId, state: 'pending' }))
+    .where('taskId', 'is', null)
+    .execute();
   await db.deleteFrom('conversations').where('id', '=', conversationId).execute();
   return false;
 }
