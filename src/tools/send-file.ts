@@ -4,6 +4,7 @@ import type { Settings } from '../config/settings.ts';
 import { sizeOfFile } from '../sandbox/listing.ts';
 import { FileTooLargeError, storeFile } from '../store/files.ts';
 import { say } from '../tasks/outbox.ts';
+import { maxDeliveryBytes } from './delivery-limit.ts';
 import { defineTool, failure, type ToolContext } from './tool.ts';
 import { MAX_UPLOAD_BYTES } from './web/upload.ts';
 
@@ -35,8 +36,7 @@ export function sendFileToUser({ settings, ownUrl }: SendingParts) {
     touches: ({ path }) => ({ paths: [path] }),
     async run({ path, caption = '' }, context) {
       const { call, tasks, workspace } = context;
-      const { OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES: chosen, TELEGRAM_API_LOCAL: isLocal } = settings();
-      const maxBytes = chosen ?? (isLocal ? 2000 : 50) * 2 ** 20;
+      const maxBytes = maxDeliveryBytes(settings());
       const sizeBytes = await sizeOfFile(workspace, path);
       if (sizeBytes > maxBytes) {
         const why = `Not sent: ${path} is ${megabytes(sizeBytes)} MB, and the chat takes ${megabytes(maxBytes)} MB.`;

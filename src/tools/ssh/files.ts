@@ -6,6 +6,7 @@ import { Problem } from '../../contracts/problem.ts';
 import { storeFile } from '../../store/files.ts';
 import type { Change } from '../../tasks/change.ts';
 import { say } from '../../tasks/outbox.ts';
+import { maxDeliveryBytes } from '../delivery-limit.ts';
 import { replaceText } from '../files/replace-text.ts';
 import { isBinary } from '../files/text.ts';
 import { failure } from '../tool.ts';
@@ -130,7 +131,7 @@ export const fileTools = (parts: SshParts) => [
     timeoutSecs: ({ timeout_secs }) => timeout_secs,
     run: ({ path, file_name = path }, { session, tasks, call }) =>
       session.overSftp(async (sftp) => {
-        const maxBytes = parts.settings().OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES;
+        const maxBytes = maxDeliveryBytes(parts.settings());
         const stats = await statOf(sftp, path);
         if (!stats?.size) return failure(`Not sent: ${path} is missing or empty.`);
         if (stats.size > maxBytes) return failure(`Not sent: ${path} has ${stats.size} bytes, over ${maxBytes}.`);

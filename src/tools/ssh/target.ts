@@ -1,10 +1,12 @@
 // What every SSH tool shares: the chat's target, its allowed modes, and its wish for approval.
+
 import type { z } from 'zod';
 import { infraOf, resolveSecret } from '../../access/records/index.ts';
 import type { TeamSettings } from '../../config/team-settings.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Infra } from '../../contracts/records.ts';
 import type { Db } from '../../store/database.ts';
+import type { DeliverySettings } from '../delivery-limit.ts';
 import { defineTool, failure, type Tool, type ToolContext, type ToolOutcome } from '../tool.ts';
 import { openSession, type Session } from './session.ts';
 
@@ -13,7 +15,7 @@ export const MAX_TIMEOUT_SECS = 3600;
 type Mode = Infra['allowed_tool_modes'][number];
 
 export interface SshParts {
-  settings(): TeamSettings & { OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES: number };
+  settings(): TeamSettings & DeliverySettings;
   onSecret(value: string): void;
 }
 
