@@ -54,9 +54,6 @@ install_toolchain() {
   create_environment "$checkout/environment.yml" "$toolchain"
 }
 
-# npm writes this record last.
-npm_record=$checkout/node_modules/.package-lock.json
-
 has_packages() { [ -e "$npm_record" ] && ! [ "$checkout/package-lock.json" -nt "$npm_record" ]; }
 
 install_packages() {
@@ -139,5 +136,7 @@ if ! [ -e "$checkout/package-lock.json" ]; then
   checkout=$cache/package-${copy%% *}
   ensure has_copy copy_package "$cache"
 fi
+# npm writes this record last.
+npm_record=$checkout/node_modules/.package-lock.json
 ensure has_packages install_packages "$checkout"
 ensure has_build build "$checkout"
