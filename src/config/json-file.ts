@@ -1,5 +1,5 @@
 /** JSON that a person wrote, as editors' own settings are: with comments and trailing commas. */
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import type * as Jsonc from 'jsonc-parser';
@@ -8,12 +8,6 @@ import { Problem } from '../contracts/problem.ts';
 
 // Loaded here so that a start with no such file does not pay for it.
 const jsonc = (): typeof Jsonc => createRequire(import.meta.url)('jsonc-parser');
-
-/** Differs whenever the file has changed. */
-export function versionOf(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : '';
-}
 
 /** Empty if there is no such file. */
 export function readText(path: string): string {

@@ -1,10 +1,10 @@
 /** Gathers settings from flags, the environment and files, and checks them against the schema. */
-import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { z } from 'zod';
 import type { Logger } from '../contracts/logger.ts';
 import { readEnvFile } from './env-file.ts';
+import { versionOf } from './file-version.ts';
 import { settingNamed, strayInEnvironment, strayInFiles } from './names.ts';
 import { fields, Settings } from './settings.ts';
 import type { Assignment, Environment, Source } from './source.ts';
@@ -94,7 +94,7 @@ export function liveSettings(options: LoadOptions, log: Pick<Logger, 'info' | 'w
   // A running service cannot move house.
   const pinned = { ...options, flags: { ...options.flags, HOLDFAST_HOME: home } };
   const paths = [join(home, '.env'), join(options.checkout, '.env'), join(home, 'config.yaml')];
-  let seen = versionOf(paths);
+  let seen = versionOf(...paths);
 
   function reload() {
     const previous = current;
@@ -112,7 +112,7 @@ export function liveSettings(options: LoadOptions, log: Pick<Logger, 'info' | 'w
   }
 
   return () => {
-    const version = versionOf(paths);
+    const version = versionOf(...paths);
     if (version !== seen) {
       // Noted first, because logging masks secrets, which asks for the settings again.
       seen = version;
@@ -120,18 +120,6 @@ export function liveSettings(options: LoadOptions, log: Pick<Logger, 'info' | 'w
     }
     return current.settings;
   };
-}
-
-function versionOf(paths: string[]): string {
-  const versions = paths.map((path) => {
-    try {
-      const stats = statSync(path, { throwIfNoEntry: false });
-      return stats && `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
-    } catch {
-      return 'unreadable';
-    }
-  });
-  return versions.join();
 }
 
 function assignmentsOf(values: Readonly<Record<string, unknown>>, where: string): Assignment[] {

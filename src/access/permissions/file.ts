@@ -1,7 +1,8 @@
 /** permissions.yaml, kept current. Whatever goes wrong with it, the last good rules hold. */
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { versionOf } from '../../config/file-version.ts';
 import { SettingsError } from '../../config/load.ts';
 import { parseYaml } from '../../config/yaml.ts';
 import { Permissions } from '../../contracts/access.ts';
@@ -43,15 +44,6 @@ export function watchRuleFile(home: string, log: Logger): () => { content: RuleF
     }
     return { content, problem };
   };
-}
-
-function versionOf(path: string): string {
-  try {
-    const stat = statSync(path, { bigint: true, throwIfNoEntry: false });
-    return stat ? `${stat.ino} ${stat.size} ${stat.ctimeNs}` : 'missing';
-  } catch (error) {
-    return String(error);
-  }
 }
 
 function read(path: string): Reading {

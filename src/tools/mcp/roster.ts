@@ -1,7 +1,7 @@
 // The servers that mcp.json and the settings ask for, kept current.
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { versionOf } from '../../config/json-file.ts';
+import { versionOf } from '../../config/file-version.ts';
 import type { McpSettings } from '../../config/mcp-settings.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Catalog } from './catalog.ts';
@@ -59,7 +59,7 @@ export function openRoster(parts: McpParts) {
   }
 
   function current(): Member[] {
-    const now = { version: versionOf(file.path) + versionOf(join(home, '.env')), settings: settings() };
+    const now = { version: versionOf(file.path, join(home, '.env')), settings: settings() };
     if (now.version === seen?.version && now.settings === seen.settings) return members;
     seen = now;
     readFile();

@@ -2,7 +2,8 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import { fitTo, readJson, versionOf } from '../../config/json-file.ts';
+import { versionOf } from '../../config/file-version.ts';
+import { fitTo, readJson } from '../../config/json-file.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { checkedBy, JsonSchema, ToolName } from '../foreign-schema.ts';
