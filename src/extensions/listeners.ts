@@ -92,7 +92,7 @@ export function hooksOf(all: Listener[], log: Logger) {
       let reviewed = message;
       for (const listener of on('message_sending')) {
         const { said, failed } = await ask(listener, { ...placeFor(place), text: reviewed.text }, Review);
-        const why = failed ?? (said?.cancel && (said.cancelReason ?? `The extension ${listener.id} held it back.`));
+        const why = failed ?? (said?.cancel && (said.cancelReason || `The extension ${listener.id} held it back.`));
         // A task is never silent, so the user hears that there was a message.
         if (why) return { ...message, file: undefined, text: `A message was withheld. ${plain(why)}` };
         if (said?.text) reviewed = { ...reviewed, text: said.text };
