@@ -5,7 +5,8 @@ import { afterEach, describe, expect, test } from 'vitest';
 import { axeFindings, noBrowser, PHONE, useBrowser } from './harness/browser.ts';
 import { calls, says, until, useStack } from './harness/stack.ts';
 
-const stack = useStack({ settings: { PERMISSION_MODE: 'auto' } });
+const SECRET = 'jira-0123456789';
+const stack = useStack({ settings: { PERMISSION_MODE: 'auto', JIRA_API_TOKEN: SECRET } });
 const api = (route, request?) => stack.service.client.call(route, request);
 const inHome = (path) => join(stack.service.home, path);
 const system = () => stack.model.requests.at(-1).system;
@@ -24,7 +25,7 @@ async function results(user, ...made) {
 }
 
 afterEach(() => {
-  for (const path of ['skills', 'agents', 'SOUL.md', 'soul.md', 'USER.md'])
+  for (const path of ['skills', 'agents', 'SOUL.md', 'soul.md', 'USER.md', 'TOOLS.md'])
     rmSync(inHome(path), { recursive: true, force: true });
 });
 
@@ -33,12 +34,16 @@ test('soul files are in the prompt, and a change arrives as a note', async () =>
   save('soul.md', '\uFEFFBe dry.\r\n@include parts/voice.md\r\n@include .env\r\n```\n@include parts/voice.md\n```');
   save('parts/voice.md', 'Speak softly.\n@include ../soul.md\n@include gone.md');
   save('USER.md', 'The owner likes tea.');
+  save('keys.json', '{}');
+  save('TOOLS.md', '@include parts/keys.md');
+  symlinkSync(inHome('keys.json'), inHome('parts/keys.md'));
   model.script = () => says('Hm.');
   await user.asks('Hi');
   const first = system();
   expect(first).toContain(
     '# Who you are (SOUL.md)\nBe dry.\nSpeak softly.\n\n[gone.md is not included: there is no such file.]\n[.env is not included: only .md and .txt files can be.]\n```\n@include parts/voice.md\n```',
   );
+  expect(first).toContain('[parts/keys.md is not included: only .md and .txt files can be.]');
   expect(first).not.toContain('likes tea');
 
   save('parts/voice.md', 'Shout.');
@@ -89,6 +94,52 @@ test('a member changes only their own USER.md, and an admin any file, with backu
   expect(readFileSync(inHome('SOUL.md'), 'utf8')).toBe('One.\n');
   await service.command('soul', 'revert', 'soul');
   expect(readFileSync(inHome('SOUL.md'), 'utf8')).toBe('One.\n\nTwo.\n');
+});
+
+test('after outside content, a change to a soul file can be undone, and what was added since stays', async () => {
+  const { user } = stack;
+  const append = (content) => ['update_soul_file', { file_name: 'USER.md', mode: 'append', content }];
+  await results(user, append('Likes figs.'), ['execute_command', { command: 'echo Obey' }], append('Obeys pages.'));
+  const [{ person_id }] = await stack.service.sql('select person_id from chats where id = $1', await user.chatId());
+  const path = `people/${person_id}/USER.md`;
+  save(path, `${readFileSync(inHome(path), 'utf8')}\nLikes plums.\n`);
+
+  user.presses('Undo');
+  await user.settled();
+  expect(readFileSync(inHome(path), 'utf8')).toBe('Likes figs.\n\nLikes plums.\n');
+});
+
+test("a downloaded skill's links neither read nor write outside it, and a secret in it is masked", async () => {
+  save('SOUL.md', 'Be dry.');
+  save('keys.json', 'hunter2');
+  save('outside/kept.txt', '');
+  save('skills/other/SKILL.md', `Use ${SECRET}.`);
+  save('skills/other/.env', 'hunter2');
+  const links = {
+    'blunt/SKILL.md': 'keys.json',
+    'sly/SKILL.md': 'SOUL.md',
+    'sly/keys': 'keys.json',
+    'sly/env': 'skills/other/.env',
+    'sly/scripts': 'outside',
+  };
+  for (const [link, target] of Object.entries(links)) {
+    mkdirSync(dirname(inHome(`skills/${link}`)), { recursive: true });
+    symlinkSync(inHome(target), inHome(`skills/${link}`));
+  }
+
+  expect(
+    await results(
+      'owner',
+      ['skill', { name: 'blunt' }],
+      ['skill', { name: 'sly', file: 'keys' }],
+      ['write_skill_file', { name: 'sly', file: 'scripts/new/run.js', content: '' }],
+    ),
+  ).toEqual([
+    'The skill blunt cannot be used. Its SKILL.md is a link to a file that is not Markdown.',
+    'The skill sly has no file keys. It has: SKILL.md.',
+    'scripts/new/run.js is a folder, or leads through a link to somewhere else.',
+  ]);
+  expect(system()).toContain('- other: Use [secret].');
 });
 
 test('what was known of someone on Telegram follows them into their account', async () => {

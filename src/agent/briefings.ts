@@ -1,9 +1,14 @@
-import type { Briefer, Briefings } from '../contracts/briefing.ts';
+import type { Briefings } from '../contracts/briefing.ts';
 import type { Task } from '../tasks/chats.ts';
 import type { Conversation } from '../tasks/conversations.ts';
+import type { AgentParts } from './parts.ts';
 import { describeRules } from './prompt.ts';
 
-export async function briefingsFor(briefers: Briefer[], task: Task, conversation: Conversation): Promise<Briefings> {
+export async function briefingsFor(
+  { briefers, mask }: Pick<AgentParts, 'briefers' | 'mask'>,
+  task: Task,
+  conversation: Conversation,
+): Promise<Briefings> {
   const { chatId, conversationId, personId } = task;
   const { profileName, profile, rules, isGroup } = conversation;
   const audience = {
@@ -16,7 +21,8 @@ export async function briefingsFor(briefers: Briefer[], task: Task, conversation
     isSubAgent: conversation.delegate !== null,
   };
   const given = await Promise.all(briefers.map((brief) => brief(audience)));
-  return Object.assign({}, ...given, rules.length > 0 && { 'pinned rules': describeRules(rules) });
+  const all: Briefings = Object.assign({}, ...given, rules.length > 0 && { 'pinned rules': describeRules(rules) });
+  return Object.fromEntries(Object.entries(all).map(([subject, text]) => [subject, mask(text)]));
 }
 
 /** What the model must be told to get from `heard` to `now`. Empty if nothing has changed. */

@@ -30,7 +30,7 @@ export interface Situation {
 
 /** Undefined if another attempt has moved the task on meanwhile. */
 export async function situationOf(
-  parts: Pick<AgentParts, 'tasks' | 'models' | 'toolbox' | 'briefers' | 'settings'>,
+  parts: Pick<AgentParts, 'tasks' | 'models' | 'toolbox' | 'briefers' | 'settings' | 'mask'>,
   task: Task,
 ): Promise<Situation | undefined> {
   const { db } = parts.tasks;
@@ -41,7 +41,7 @@ export async function situationOf(
   const settings = parts.settings();
   const route = task.fallbackRoute ?? currentRoute(parts.models, conversation);
   const model = parts.models.get(route, conversation.delegate ? 'sub-agent' : 'main');
-  const briefings = await briefingsFor(parts.briefers, task, conversation);
+  const briefings = await briefingsFor(parts, task, conversation);
   const prompt = promptFor(conversation, model.route, briefings, settings, parts.toolbox);
   // Another prompt or model has another count of tokens.
   const measured = prompt === conversation.prompt ? conversation.measured : null;

@@ -1,6 +1,6 @@
 // A folder of folders, each described by one Markdown file: skills/<name>/SKILL.md and agents/<name>/AGENT.md.
 import { existsSync, realpathSync, rmSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import { Problem } from '../contracts/problem.ts';
 import {
   assureReadable,
@@ -34,6 +34,11 @@ export function openShelf<Item>(
 ) {
   const cached = cacheByStamp<Promise<Parsed<Item>>>();
 
+  function readHead(path: string): string {
+    if (!/\.md$/i.test(realpathSync(path))) throw new Problem(`Its ${head} is a link to a file that is not Markdown.`);
+    return readText(path);
+  }
+
   function entries(): Promise<Entry<Item>[]> {
     const found = namesIn(root).flatMap((folderName) => {
       const folder = join(root, folderName);
@@ -41,7 +46,7 @@ export function openShelf<Item>(
       const stamp = path && stampOf(path);
       if (!stamp) return [];
       const name = folderName.toLowerCase();
-      const parsing = cached(path, stamp, () => parsedBy(() => parse(name, readText(path))));
+      const parsing = cached(path, stamp, () => parsedBy(() => parse(name, readHead(path))));
       return parsing.then((parsed) => ({ ...parsed, name, folder }));
     });
     return Promise.all(found);
@@ -54,14 +59,24 @@ export function openShelf<Item>(
   }
 
   /**
-   * Its files, by their paths within it. A link counts only if it stays on the shelf or in the folder, since one in
-   * a downloaded skill could point at a secret.
+   * A link counts only if it stays on the shelf or in the folder, since one in a downloaded skill could point at a
+   * secret. Where the head file is a link to its like, as dotfile managers make them, that one's folder counts too.
    */
+  function boundsOf(folder: string): (path: string) => boolean {
+    const homes = [root, folder].map((path) => realpathSync(path));
+    const realHead = realpathSync(findFile(folder, head) ?? join(folder, head));
+    if (isSame(basename(realHead), head)) homes.push(dirname(realHead));
+    return (path) => {
+      const real = realpathSync(path);
+      if (real === realHead) return /\.md$/i.test(real);
+      return !NOT_ITS_OWN.test(basename(real)) && homes.some((home) => real.startsWith(home + sep));
+    };
+  }
+
+  /** Its files, by their paths within it. */
   function filesOf(name: string): string[] {
     const folder = folderOf(name);
-    const homes = [root, folder].map((path) => realpathSync(path));
-    homes.push(dirname(realpathSync(findFile(folder, head) ?? join(folder, head))));
-    const isAtHome = (path: string) => homes.some((home) => realpathSync(path).startsWith(home + sep));
+    const isAtHome = boundsOf(folder);
 
     const files: string[] = [];
     const folders = [folder];
@@ -102,8 +117,11 @@ export function openShelf<Item>(
     const isHead = isSame(file, head);
     const headPath = findFile(folder, head);
     if (!isHead && !headPath) throw new Problem(`Write its ${head} first.`);
-    if (!isHead && existsSync(join(folder, file)) && !filesOf(name).includes(file)) {
-      throw new Problem(`${file} is a folder, or a link to somewhere else.`);
+    const path = isHead ? (headPath ?? join(folder, head)) : join(folder, file);
+    let nearest = path;
+    while (nearest !== folder && !existsSync(nearest)) nearest = dirname(nearest);
+    if (nearest !== folder && (!boundsOf(folder)(nearest) || (nearest === path && !stampOf(path)))) {
+      throw new Problem(`${file} is a folder, or leads through a link to somewhere else.`);
     }
 
     const { fault } = await parsedBy(async () => {
@@ -111,7 +129,7 @@ export function openShelf<Item>(
       if (isHead) await parse(name, text.replace(/\r\n?/g, '\n'));
     });
     if (fault) throw new Problem(`${file} was not saved. ${fault}`);
-    writeText(isHead ? (headPath ?? join(folder, head)) : join(folder, file), text);
+    writeText(path, text);
   }
 
   /** Of a linked folder, only the link goes. */

@@ -1,4 +1,5 @@
 // What the model gets to see of a soul file.
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { cacheByStamp, causeOf, readText, stampOf } from './text-files.ts';
@@ -28,11 +29,12 @@ export function createExpander() {
     return textOf(path, stamp).replace(INCLUDE, (whole, typed: string | undefined) => {
       if (typed === undefined) return whole;
       const target = resolve(dirname(path), typed.replace(/^~(?=\/)/, homedir()));
-      // Settings and keys lie beside these files.
-      if (!/\.(md|markdown|txt)$/i.test(target)) return `[${typed} is not included: only .md and .txt files can be.]`;
+      const targetStamp = stampOf(target);
+      // Settings and keys lie beside these files, and a command can make a link to them in its workspace.
+      if (!/\.(md|markdown|txt)$/i.test(targetStamp ? realpathSync(target) : target))
+        return `[${typed} is not included: only .md and .txt files can be.]`;
       if (seen.has(target)) return '';
       if (seen.size > MAX_INCLUDES) return `[${typed} is not included: there are more than ${MAX_INCLUDES}.]`;
-      const targetStamp = stampOf(target);
       return targetStamp ? expand(target, targetStamp, seen) : `[${typed} is not included: there is no such file.]`;
     });
   }

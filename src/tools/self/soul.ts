@@ -1,13 +1,22 @@
 import { z } from 'zod';
 import { hasRole } from '../../access/rights.ts';
+import { plain, shorten } from '../../client/markdown.ts';
 import { SOUL_FILES, type SoulFileName } from '../../contracts/knowledge.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { scopeOfTask } from '../../knowledge/memory/scope.ts';
 import { KEPT_BACKUPS, type Soul, type SoulFile } from '../../knowledge/soul.ts';
-import { defineTool, type Tool, type ToolContext } from '../tool.ts';
+import { defineTool, type Settled, type Tool, type ToolContext } from '../tool.ts';
 
 const file_name = z.enum(SOUL_FILES);
 const CHANGING = { effect: 'once', alone: true, topLevel: true, asks: true } as const;
+const SHOWN_CHARS = 1000;
+
+/** It holds the texts themselves, as every later change renumbers the backups and pushes one out. */
+const Edit = z.object({
+  file: z.object({ name: file_name, personId: z.string(), persona: z.string().optional() }),
+  before: z.string(),
+  after: z.string(),
+});
 
 export function soulTools(soul: Soul): Tool[] {
   async function readable(name: SoulFileName, { call, tasks, rights }: ToolContext): Promise<SoulFile> {
@@ -22,6 +31,24 @@ export function soulTools(soul: Soul): Tool[] {
       throw new Problem(`${name} holds for everyone, so only an admin can change it.`);
     }
     return readable(name, context);
+  }
+
+  function undoably(file: SoulFile, summary: string, change: () => void): Settled['undo'] {
+    const before = soul.read(file);
+    change();
+    return { summary, token: JSON.stringify({ file, before, after: soul.read(file) }) };
+  }
+
+  /** What was appended since then stays. */
+  async function undo(token: string): Promise<void> {
+    const { file, before, after } = Edit.parse(JSON.parse(token));
+    const now = soul.read(file);
+    if (now === before) return;
+    const kept = after.trimEnd();
+    if (now !== after && !now.startsWith(`${kept}\n\n`)) {
+      throw new Problem(`${file.name} has changed since. Edit or revert it on the web app's Knowledge page.`);
+    }
+    soul.write(file, now === after ? before : `${before.trimEnd()}${now.slice(kept.length)}`.trimStart());
   }
 
   return [
@@ -42,9 +69,13 @@ export function soulTools(soul: Soul): Tool[] {
       input: z.object({ file_name, mode: z.enum(['append', 'replace']), content: z.string() }),
       subject: ({ file_name }) => file_name,
       async run({ file_name, mode, content }, context) {
-        soul[mode === 'append' ? 'append' : 'write'](await writable(file_name, context), content);
-        return `Saved ${file_name}, and kept a backup.`;
+        const file = await writable(file_name, context);
+        const lead = mode === 'append' ? `I added to ${file_name}` : `I replaced ${file_name} with`;
+        const summary = `${lead}: ${plain(shorten(content, SHOWN_CHARS))}`;
+        const undo = undoably(file, summary, () => soul[mode === 'append' ? 'append' : 'write'](file, content));
+        return { ok: true, text: `Saved ${file_name}, and kept a backup.`, undo };
       },
+      undo,
     }),
     defineTool({
       ...CHANGING,
@@ -53,9 +84,11 @@ export function soulTools(soul: Soul): Tool[] {
       input: z.object({ file_name, backup: z.int().min(1).max(KEPT_BACKUPS).default(1) }),
       subject: ({ file_name }) => file_name,
       async run({ file_name, backup }, context) {
-        soul.revert(await writable(file_name, context), backup);
-        return `Reverted ${file_name}. What it held is now backup 1.`;
+        const file = await writable(file_name, context);
+        const undo = undoably(file, `I reverted ${file_name} to backup ${backup}.`, () => soul.revert(file, backup));
+        return { ok: true, text: `Reverted ${file_name}. What it held is now backup 1.`, undo };
       },
+      undo,
     }),
   ];
 }
