@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { globSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -10,7 +11,18 @@ import { mcpWith, packaged } from '../../../tests/harness/mcp.ts';
 
 /** An enterprise extension in which an identity provider vouches for the user. Holdfast does not have it. */
 const UNSUPPORTED = 'auth/cross-app-access-complete-flow';
+const RETRY_TIMING = 'client-sse-retry-timing';
 const MAX_SIGN_INS = 3;
+
+/** Resolves once this process has the answer to a GET of that server: its standing stream of events. */
+function streamOpened(url: string) {
+  return new Promise((resolve) => {
+    subscribe('undici:request:headers', function listener({ request }) {
+      if (request.method !== 'GET' || request.origin !== new URL(url).origin) return;
+      resolve(unsubscribe('undici:request:headers', listener));
+    });
+  });
+}
 
 /** What an admin would do: add the server, sign in whenever it asks, and use its tools. */
 async function play(scenario: string, url: string, context: Record<string, string>) {
@@ -24,7 +36,8 @@ async function play(scenario: string, url: string, context: Record<string, strin
     clientMetadataUrl: 'https://conformance-test.local/client-metadata.json',
   };
   await using mcp = mcpWith({ it: { url, oauth, elicitation: 'defaults' } });
-  await mcp.meet();
+  // That scenario takes any GET for the reconnection, even the first one if load delays it past the call.
+  await Promise.all([scenario === 'sse-retry' && streamOpened(url), mcp.meet()]);
   for (let signIns = 0; ; signIns++) {
     for (const { name } of mcp.tools()) await mcp.call(name, name.endsWith('add_numbers') ? { a: 1, b: 2 } : {});
     const [{ state, cause }] = (await mcp.admin.list()).servers;
@@ -35,7 +48,7 @@ async function play(scenario: string, url: string, context: Record<string, strin
   }
 }
 
-test("the conformance suite's client scenarios pass", async () => {
+test("the conformance suite's client scenarios pass, but for cross-app access and the upper limit on a retry's delay", async () => {
   // The suite runs a command for each scenario. That hands over to this process, which is faster than starting Node.
   const refusals = {};
   const driver = createServer(async (request, response) => {
@@ -56,9 +69,20 @@ test("the conformance suite's client scenarios pass", async () => {
 
   const reports = globSync('**/checks.json', { cwd: results });
   expect(reports).toHaveLength(26);
-  // A retry that comes late measures the machine's load. One that comes early is a fault.
-  const isFault = ({ status, details }) => status === 'FAILURE' && !details?.veryLate;
-  const failed = reports.filter((report) => JSON.parse(readFileSync(join(results, report), 'utf8')).some(isFault));
+  const checksIn = (report) => JSON.parse(readFileSync(join(results, report), 'utf8'));
+
+  // Of sse-retry this checks that the client reconnects, sends Last-Event-ID, and waits at least 450 of the 500 ms
+  // that it was told to. The suite's upper limit of 1,000 ms is dropped, as load alone exceeds it. So a client that
+  // ignored `retry` for a longer delay of its own would pass.
+  const retry = checksIn(reports.find((report) => report.startsWith('sse-retry')));
+  expect(Object.fromEntries(retry.map((check) => [check.id, check]))).toMatchObject({
+    'client-sse-graceful-reconnect': { status: 'SUCCESS' },
+    'client-sse-last-event-id': { status: 'SUCCESS' },
+    [RETRY_TIMING]: { details: { tooEarly: false } },
+  });
+
+  const isFault = ({ id, status }) => status === 'FAILURE' && id !== RETRY_TIMING;
+  const failed = reports.filter((report) => checksIn(report).some(isFault));
   expect(failed, JSON.stringify(refusals)).toEqual([expect.stringContaining(UNSUPPORTED)]);
   expect(Object.keys(refusals).sort()).toEqual([UNSUPPORTED, 'auth/resource-mismatch', 'auth/scope-retry-limit']);
 });
