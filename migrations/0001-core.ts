@@ -125,6 +125,7 @@ create table tasks (
   person_id uuid not null references people,
   state text not null check (state in ('queued', 'open', 'done', 'failed', 'stopped')),
   parent_id uuid,
+  also_for uuid[] not null default '{}',
   root_id uuid,
   root_conversation_id uuid,
   plan json,

@@ -15,6 +15,7 @@ create table reminders (
   revision integer not null default 1,
   generation integer not null default 0,
   made_by_task_id uuid,
+  also_for uuid[] not null default '{}',
   created_at timestamptz not null default clock_timestamp()
 );
 create index on reminders (chat_id);

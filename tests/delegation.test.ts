@@ -201,16 +201,39 @@ describe('sub-agents', () => {
     const { user } = stack;
     let isMended = false;
     const parent = () => (isMended ? waitForAll : until('A runs', () => user.file('log')).then(() => fails(401)));
-    cast({ Go: [spawn('A'), parent, says('Done.')], A: [run(`echo once >>log; ${awaitFile('go')}`), says('a')] });
+    cast({
+      Go: [spawn('A'), parent, says('Done.')],
+      A: [spawn('B'), waitForAll, says('a'), says('a')],
+      B: [run(`echo once >>log; ${awaitFile('go')}`), says('b')],
+    });
     user.says('Go');
     await user.sees('⚠️');
     await user.touch('go');
-    await expect.poll(user.states).toEqual(['failed', 'failed']);
+    await expect.poll(user.states).toEqual(['failed', 'failed', 'failed']);
 
     isMended = true;
     user.presses('Retry');
     expect((await user.settled()).slice(1)).toEqual(['Done.']);
     expect(await user.file('log')).toBe('once\n');
+  });
+
+  test('hear of their own background jobs, and lose no answer to a message that crosses it', async () => {
+    const { user } = stack;
+    const first = held(says('The long report.'));
+    const nudge = () => first.reached.then(() => calls('message_sub_agent', { id: 'sub-1', text: 'Also this' }));
+    const thenWait = () => {
+      first.release();
+      return waitForAll;
+    };
+    const job = calls('execute_command', { command: 'sleep 0.5; echo baked', background: true });
+    cast({
+      Go: [spawn('A'), nudge, thenWait, says('Done.')],
+      A: [{ calls: [...job.calls, ...calls('wait', { seconds: 600 }).calls] }, first, says('Noted.')],
+    });
+
+    expect(await user.asks('Go')).toEqual(['Done.']);
+    expect(lastOf('A', 'user')[1]).toContain('baked');
+    expect(lastOf('Go', 'tool').at(-1)).toBe(report('sub-1 (A)', 'The long report.\n\nNoted.'));
   });
 
   test("that an operator resets after the task has ended still reach the parent's conversation", async () => {

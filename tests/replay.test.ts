@@ -44,13 +44,21 @@ test('the histories of today replay', async () => {
   await user.fileReads('begun', '');
   await user.asks('/stop');
 
-  const [done, failed, stopped] = (await user.tasks()).map(({ id }) => `task/${id}`);
+  model.script = ({ system, messages }) => {
+    if (system.includes('You are a sub-agent')) return says('Looked.');
+    return messages.at(-1).role === 'user' ? calls('invoke_agent', { agent: 'verifier', task: 'Look' }) : says('Done.');
+  };
+  await user.asks('Delegate');
+
+  const [done, failed, stopped, parent, child] = (await user.tasks()).map(({ id }) => `task/${id}`);
   const job = `job/${(await service.sql('select id from background_jobs'))[0].id}`;
   const histories = {};
   for (const [name, id] of Object.entries({
     done,
     failed,
     stopped,
+    parent,
+    child,
     job,
     reminder: `reminder/${reminderId}-${nextRuns[0].replace('.000', '')}`,
     delivery: `delivery/${await user.chatId()}`,

@@ -19,12 +19,30 @@ export const IS_ADMITTED = sql<boolean>`(not people.disabled and (
   or exists (select from identities where identities.person_id = people.id and (admitted or linked))
 ))`;
 
-/** As a table: the `id` of everyone who wrote into a task or into the top of its tree. */
+/** As a table: the `id` of everyone who wrote into a task, into the top of its tree, or into the work that it came from. */
 export function writersOf(taskId: string) {
+  const both = sql`(${taskId}, (select root_id from tasks where id = ${taskId}))`;
   return sql`(
-    select person_id as id from tasks where id = ${taskId}
-    union select person_id from inputs where task_id in (${taskId}, (select root_id from tasks where id = ${taskId}))
+    select unnest(person_id || also_for) as id from tasks where id in ${both}
+    union select person_id from inputs where task_id in ${both}
   )`;
+}
+
+export async function otherWriters(db: Db, taskId: string, besides: string): Promise<string[]> {
+  const { rows } = await sql<{
+    id: string;
+  }>`select id from ${writersOf(taskId)} as writers where id <> ${besides}`.execute(db);
+  return rows.map(({ id }) => id);
+}
+
+/** For work that follows from other work, such as a reminder's run: it has no more rights than that had. */
+export async function inheritWriters(db: Db, taskId: string, personIds: string[]): Promise<void> {
+  if (personIds.length === 0) return;
+  await db
+    .updateTable('tasks')
+    .set({ alsoFor: sql`also_for || ${personIds}::uuid[]` })
+    .where('id', '=', taskId)
+    .execute();
 }
 
 /** What a task may do at this moment. */

@@ -21,6 +21,8 @@ export interface ReminderTables {
     /** How many reminders lie between this one and a person's request. */
     generation: Generated<number>;
     madeByTaskId: string | null;
+    /** The others who wrote into that task. */
+    alsoFor: Generated<string[]>;
     createdAt: Generated<Date>;
   };
   reminderRuns: {

@@ -138,6 +138,8 @@ export interface Tables extends KnowledgeTables, ReminderTables {
     conversationId: string;
     personId: string;
     state: TaskState;
+    /** Those who wrote into the work that it came from, and whose rights limit it too. */
+    alsoFor: Generated<string[]>;
     /** These three are null for a task at the top. The root is the top of its tree. */
     parentId: string | null;
     rootId: string | null;

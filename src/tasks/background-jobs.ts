@@ -1,12 +1,15 @@
 import type { Selectable } from 'kysely';
+import { inheritWriters, otherWriters } from '../access/rights.ts';
 import { shorten } from '../client/markdown.ts';
 import type { Db } from '../store/database.ts';
 import { type Tables, withoutNul } from '../store/tables.ts';
 import { type CallScope, lockUnfinishedCall } from './calls.ts';
 import type { Change } from './change.ts';
-import { lockChat, placeOfChat } from './chats.ts';
+import { lockChat, placeOfChat, placeOfTask } from './chats.ts';
 import { halt } from './halts.ts';
+import { openTaskIn } from './lifecycle.ts';
 import { submit } from './submit.ts';
+import { markOutsideContent } from './undo.ts';
 
 export type BackgroundJob = Selectable<Tables['backgroundJobs']>;
 
@@ -46,7 +49,7 @@ export function runningJobsOf(db: Db, chatId: string): Promise<BackgroundJob[]> 
     .execute();
 }
 
-/** Tells the chat's current conversation, once, unless the job was stopped. */
+/** Tells the sub-agent that started it if that still runs, or else the chat's current conversation: once, unless the job was stopped. */
 export async function reportJobEnd(change: Change, job: BackgroundJob, report: string): Promise<void> {
   const chat = await lockChat(change, job.chatId);
   const ended = await change.db
@@ -65,7 +68,11 @@ export async function reportJobEnd(change: Change, job: BackgroundJob, report: s
     kind: 'notice',
     text: report,
   } as const;
-  const { taskId, outcome } = await submit(change, placeOfChat(chat), notice);
+  const starter = await openTaskIn(change.db, job.conversationId);
+  const place = starter?.parentId ? placeOfTask(starter) : placeOfChat(chat);
+  const { taskId, outcome } = await submit(change, place, notice);
+  await markOutsideContent(change.db, place.conversationId);
+  await inheritWriters(change.db, taskId, await otherWriters(change.db, job.taskId, job.personId));
   if (outcome !== 'repeated') change.emit(job, { type: 'job_ended', jobId: job.id });
   change.nudge('wake', taskId);
 }

@@ -116,6 +116,26 @@ export async function cutOffCalls(change: Change, place: Place & { taskId: strin
   return calls.filter((call) => call.claimedAt);
 }
 
+/** A message to the top of a tree overtakes its children's approvals too, though they do not get to read it. */
+export async function closeChildrensApprovals(change: Change, rootId: string): Promise<void> {
+  const asking = await change.db
+    .selectFrom('calls')
+    .innerJoin('tasks', 'tasks.id', 'calls.taskId')
+    .select(['calls.id', 'taskId', 'chatId', 'tasks.conversationId', 'rootId', 'rootConversationId'])
+    .where('rootId', '=', rootId)
+    .where('result', 'is', null)
+    .where('askedBy', 'is not', null)
+    .where('approved', '=', false)
+    .where('claimedAt', 'is', null)
+    .execute();
+  for (const call of asking) {
+    const text =
+      'Not run: it needs approval, and the user wrote to your parent instead. Say in your report that it is not done.';
+    await finishCall(change, call, call.id, { ok: false, text });
+    change.nudge('wake', call.taskId);
+  }
+}
+
 /** The conversation of a chat in which a question awaits this person's reply. After /new, that need not be the current one. */
 export async function askingConversation(db: Db, chatId: string, personId: string): Promise<string | undefined> {
   const asking = await db

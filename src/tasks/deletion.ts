@@ -16,6 +16,13 @@ export async function deleteConversation(change: Change, chat: Chat, conversatio
     if (topOf(task).conversationId === conversationId) await stopTask(change, await readTask(db, task.id));
   }
   await stopBackgroundJobs(change, chat.id, { conversationId });
+  const below = db
+    .selectFrom('tasks')
+    .select('conversationId')
+    .distinct()
+    .where('rootConversationId', '=', conversationId);
+  for (const child of await below.where('chatId', '=', chat.id).execute())
+    await stopBackgroundJobs(change, chat.id, child);
 
   const other = await db
     .selectFrom('conversations')

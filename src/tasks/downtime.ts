@@ -21,7 +21,7 @@ export async function askBeforeGoingOn(change: Change, lead: string): Promise<vo
   }
 }
 
-/** For the start of a service, before any work. What was right a day ago may not be wanted now. */
+/** For the start of a service, before any work, and for each sweep. What was right a day ago may not be wanted now. */
 export async function askAfterLongDowntime(change: Change): Promise<void> {
   const { downMs } = await change.db
     .selectFrom('install')

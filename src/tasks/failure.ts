@@ -8,6 +8,7 @@ import { lockTask, placeOfTask, type Task, updateTask } from './chats.ts';
 import { halt } from './halts.ts';
 import { closeTask, createTask, openNext } from './lifecycle.ts';
 import { say } from './outbox.ts';
+import { wakeDescendants } from './pause.ts';
 import { failRun } from './reminders/endings.ts';
 import { nudgeAgain } from './steps.ts';
 import { takeInputs, unreadInputs } from './transcript.ts';
@@ -61,6 +62,8 @@ export async function failTask(change: Change, taskId: string, runId: string, ca
   // A goal that ran its course has written its own.
   if (task.parentId && !(task.plan && task.outcome)) await updateTask(change, taskId, { outcome: json(trouble.cause) });
   await closeTask(change, task, 'failed');
+  // Its pause ends with it, and would otherwise hold its children for good.
+  if (task.pause) await wakeDescendants(change, task);
   if (!task.parentId) await passOnUnreadInput(change, task);
   await openNext(change, task.conversationId);
   return runId;

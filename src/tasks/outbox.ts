@@ -22,6 +22,7 @@ export async function say(change: Change, from: Place, purpose: Purpose, draft: 
   const message = isReviewed ? await change.oversight.review(place, masked) : masked;
   change.emit(place, { type: 'message', purpose, ...message });
   if (isPrivate) return;
+  if (purpose !== 'answer') await reveal(change.db, place);
 
   const outboxId = await post(change, place, message);
   if (!message.ticket) return;
@@ -29,6 +30,13 @@ export async function say(change: Change, from: Place, purpose: Purpose, draft: 
   const { chatId, conversationId, taskId } = place;
   const ticket = { name: message.ticket, chatId, conversationId, taskId, outboxId, message: json(message) };
   await change.db.insertInto('tickets').values(ticket).execute();
+}
+
+/** A heartbeat's conversation has no title, which keeps it out of every list, until it has something to say there. */
+async function reveal(db: Db, { conversationId, taskId }: Place): Promise<void> {
+  await sql`
+    update conversations set title = 'Heartbeat' where id = ${conversationId} and title = ''
+    and exists (select from tasks where id = ${taskId ?? null} and scheduled is not null)`.execute(db);
 }
 
 /** Sends to the chat's address alone, for what would mean nothing on another surface, such as a command's reply. */

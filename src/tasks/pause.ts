@@ -36,6 +36,11 @@ export async function resumeTask(change: Change, task: Task, grant: Marks): Prom
   await setMarks(change, task, grant);
   await change.db.updateTable('tasks').set({ pause: null }).where('id', '=', task.id).execute();
   change.emit(placeOfTask(task), { type: 'task_resumed' });
-  const tree = change.db.selectFrom('tasks').select('id').where('rootId', '=', task.id).where('state', '=', 'open');
-  for (const { id } of [task, ...(await tree.execute())]) change.nudge('wake', id);
+  change.nudge('wake', task.id);
+  await wakeDescendants(change, task);
+}
+
+export async function wakeDescendants(change: Change, root: Task): Promise<void> {
+  const tree = change.db.selectFrom('tasks').select('id').where('rootId', '=', root.id).where('state', '=', 'open');
+  for (const { id } of await tree.execute()) change.nudge('wake', id);
 }

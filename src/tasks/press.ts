@@ -24,13 +24,18 @@ export interface Presser {
 /** Returns a few words for whoever pressed, or nothing if the button does not apply. A `Problem` is thrown before any change. */
 export type PressHandler = (presser: Presser, id: string, argument?: string) => Promise<string | undefined>;
 
-function onTask(act: (change: Change, task: Task, argument?: string) => Promise<string | undefined>): PressHandler {
-  return async ({ change, chat }, id, argument) => {
+/** Anyone who is let in may stop a task. To set one going is to use its person's rights and money. */
+function onTask(
+  who: 'anyone' | 'entitled',
+  act: (change: Change, task: Task, argument?: string) => Promise<string | undefined>,
+): PressHandler {
+  return async ({ change, chat, person }, id, argument) => {
     const task = await change.db
       .selectFrom('tasks')
       .selectAll()
       .where((eb) => eb.and({ id, chatId: chat.id }))
       .executeTakeFirst();
+    if (task && who === 'entitled' && !mayDecide(person, task)) return NOT_ENTITLED;
     return task && act(change, task, argument);
   };
 }
@@ -47,16 +52,18 @@ function callIn({ change, chat }: Presser, callId: string) {
 }
 
 const HANDLERS: Record<Action, PressHandler> = {
-  stop: onTask(async (change, task) => ((await stopTask(change, task)) ? 'Stopped.' : 'That task has ended already.')),
+  stop: onTask('anyone', async (change, task) =>
+    (await stopTask(change, task)) ? 'Stopped.' : 'That task has ended already.',
+  ),
 
-  retry: onTask(async (change, task) => {
+  retry: onTask('entitled', async (change, task) => {
     if (task.state !== 'failed') return `That task is ${task.state === 'open' ? 'running' : task.state} already.`;
     const { state } = await retryTask(change, task);
     if (state === 'failed') return undefined;
     return state === 'open' ? 'Trying again.' : 'It will go on after the running task.';
   }),
 
-  continue: onTask(async (change, task, pauseId) => {
+  continue: onTask('entitled', async (change, task, pauseId) => {
     if (!task.pause || task.pause.id !== pauseId) return undefined;
     await resumeTask(change, task, task.pause.grant);
     return 'Going on.';

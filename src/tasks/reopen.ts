@@ -1,4 +1,5 @@
 // A failed task can go on from its first unfinished step. Callers hold the chat's lock.
+import { inheritWriters, otherWriters } from '../access/rights.ts';
 import type { Change } from './change.ts';
 import { placeOfTask, readTask, type Task, updateTask } from './chats.ts';
 import { addReport } from './children/report.ts';
@@ -28,6 +29,7 @@ async function secureParent(change: Change, taskId: string, parent: Task): Promi
     heir = await updateTask(change, heirId, { awaitsChildren: true });
     await addReport(change.db, heir, child, `${nameOf(child)} was set going again.`);
   }
+  await inheritWriters(change.db, heir.id, await otherWriters(change.db, parent.id, heir.personId));
   await moveUnder(change, heir, child);
 }
 
@@ -35,6 +37,7 @@ async function secureParent(change: Change, taskId: string, parent: Task): Promi
 async function reopenChildren(change: Change, task: Task, onChild?: OnChild): Promise<void> {
   for (const child of await childrenOf(change.db, task.id)) {
     if (child.state === 'stopped' && child.stepId) await updateTask(change, child.id, { stepId: null });
+    if (isLive(child) && !child.plan) await reopenChildren(change, child);
     if (child.state !== 'failed' || child.reported) continue;
     await onChild?.(child);
     await retryTask(change, child);
@@ -50,6 +53,7 @@ export async function reopenTask(change: Change, task: Task, onChild?: OnChild):
     closedAt: null,
     fallbackRoute: null,
     reported: false,
+    ...(task.parentId && { outcome: null }),
   });
   if (task.parentId) await secureParent(change, task.id, await readTask(change.db, task.parentId));
 

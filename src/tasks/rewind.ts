@@ -2,6 +2,7 @@ import type { Attachment } from '../contracts/channel.ts';
 import type { Db } from '../store/database.ts';
 import type { Change, Place } from './change.ts';
 import { openTaskIn } from './lifecycle.ts';
+import { abandonTask } from './stop.ts';
 
 async function messageAt(db: Db, conversationId: string, number: number) {
   const event = await db
@@ -44,9 +45,13 @@ export async function rewind(
     .where('number', '>=', message.turn)
     .execute();
   // A Retry must not bring back what was taken back, nor a later compaction its todos.
-  const undone = db.updateTable('tasks').where('id', 'in', turns.select('taskId').where('takenBack', '=', true));
-  await undone.set({ state: 'stopped' }).where('state', '=', 'failed').execute();
-  await undone.set({ todos: null }).execute();
+  const undone = await db
+    .updateTable('tasks')
+    .set({ todos: null })
+    .where('id', 'in', turns.select('taskId').where('takenBack', '=', true))
+    .returningAll()
+    .execute();
+  for (const task of undone) if (task.state === 'failed') await abandonTask(change, task);
 
   const summary = await turns
     .select(['number', 'keepsFrom'])

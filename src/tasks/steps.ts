@@ -218,7 +218,9 @@ async function answer(change: Change, task: Task, { text, verifier }: Answer): P
   }
 
   await (task.scheduled ? answerRun(change, task, text) : say(change, placeOfTask(task), 'answer', { text }));
-  if (task.parentId) await updateTask(change, task.id, { outcome: json(text) });
+  // A child that goes on after an answer believes it delivered, so its report holds all of them.
+  if (task.parentId)
+    await updateTask(change, task.id, { outcome: json([task.outcome, text].filter(Boolean).join('\n\n')) });
   if (hasChildren) await updateTask(change, task.id, { awaitsChildren: true });
   return hasInput || hasChildren ? { kind: 'step' } : finish(change, task);
 }

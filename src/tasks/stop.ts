@@ -99,6 +99,15 @@ export async function stopQuietly(change: Change, child: Task): Promise<boolean>
   return true;
 }
 
+/** For a failed task that must never go on. What still runs below it ends, and nobody is told. */
+export async function abandonTask(change: Change, task: Task): Promise<void> {
+  for (const child of await childrenOf(change.db, task.id)) {
+    await cutOffTree(change, child);
+    if (isLive(child)) await closeTask(change, child, 'stopped', { quietly: true });
+  }
+  await updateTask(change, task.id, { state: 'stopped' });
+}
+
 /** Oldest first, leaving out those whose parent is among them. */
 export async function liveTasksOf(db: Db, chatId: string): Promise<Task[]> {
   const live = await db

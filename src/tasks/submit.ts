@@ -4,6 +4,7 @@ import type { Attachment } from '../contracts/channel.ts';
 import type { Submitted } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 import { json, withoutNul } from '../store/tables.ts';
+import { closeChildrensApprovals } from './calls.ts';
 import type { Change, Place } from './change.ts';
 import { createTask, openTaskIn } from './lifecycle.ts';
 import { offerToContinue, resumeTask } from './pause.ts';
@@ -103,6 +104,7 @@ export async function submit(change: Change, place: Place, given: Submission): P
 
   await storeInput(change.db, { ...place, taskId }, submission);
   if (attachments.length > 0) await markOutsideContent(change.db, place.conversationId);
+  if (open?.personId === personId && kind === 'message') await closeChildrensApprovals(change, open.id);
   if (open?.pause && kind === 'message') {
     const { grantByMessage } = open.pause;
     await (grantByMessage ? resumeTask(change, open, grantByMessage) : offerToContinue(change, open, open.pause));

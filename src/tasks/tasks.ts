@@ -3,7 +3,7 @@ import type { Db } from '../store/database.ts';
 import type { Workflows } from '../temporal/workflows.ts';
 import { Change, type Nudge, type Oversight } from './change.ts';
 import { lockTask } from './chats.ts';
-import { askAfterLongDowntime, noteAlive } from './downtime.ts';
+import { askAfterLongDowntime } from './downtime.ts';
 import { logEvents } from './event-log.ts';
 import { carryOutHalt } from './halts.ts';
 import { originOf } from './origin.ts';
@@ -103,7 +103,8 @@ export async function openTasks(
     await change.seal();
   });
   const sweeper = startSweeper(async (isFirst) => {
-    await noteAlive(db);
+    // A machine that was suspended has no start to notice it at.
+    await transact(askAfterLongDowntime);
     await sendInOrder(await owedNudges(db, isFirst));
     await alarms.sweep(isFirst, sendInOrder);
   }, log);

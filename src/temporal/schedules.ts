@@ -48,12 +48,13 @@ function toSpec(plan: SchedulePlan): ScheduleSpec {
 export function connectSchedules(client: Client, taskQueue: string, inTime: InTime) {
   // Installs that share a namespace must not take each other's schedules for leftovers.
   const prefix = `${taskQueue}/reminder/`;
+  const staticSummary = "Sends a reminder's text, or queues its task";
 
   return {
     /** `note` comes back from `notes`. */
     async put(reminderId: string, plan: SchedulePlan, note: string): Promise<void> {
       const scheduleId = prefix + reminderId;
-      const start = { workflowId: `reminder/${reminderId}`, taskQueue, args: [{ reminderId }] };
+      const start = { workflowId: `reminder/${reminderId}`, taskQueue, args: [{ reminderId }], staticSummary };
       const schedule = {
         spec: toSpec(plan),
         action: { type: 'startWorkflow', workflowType: 'reminder', ...start },
@@ -90,6 +91,7 @@ export function connectSchedules(client: Client, taskQueue: string, inTime: InTi
           workflowId: `reminder/${reminderId}-${at.toISOString().replace('.000', '')}`,
           taskQueue,
           args: [{ reminderId }],
+          staticSummary,
           startDelay: Math.max(0, at.getTime() - Date.now()),
           workflowIdConflictPolicy: 'USE_EXISTING',
         }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { otherWriters } from '../access/rights.ts';
 import { plain } from '../client/markdown.ts';
 import type { ReminderSettings } from '../config/reminder-settings.ts';
 import { Problem } from '../contracts/problem.ts';
@@ -62,7 +63,9 @@ async function reminderIn(db: Db, chatId: string, id: string): Promise<Reminder>
 /** `addsRuns` marks what scheduled work must not do, as two reminders could keep each other going. */
 async function reminderToChange(db: Db, { call, rights }: ToolContext, id: string, addsRuns: boolean) {
   const reminder = await reminderIn(db, call.chatId, id);
-  checkMayChange({ id: call.personId, role: rights.role }, reminder);
+  for (const id of [call.personId, ...(await otherWriters(db, call.taskId, call.personId))]) {
+    if (!reminder.alsoFor.includes(id)) checkMayChange({ id, role: rights.role }, reminder);
+  }
   if (addsRuns && (await reminderBehind(db, call)))
     throw new Problem('Only the user can ask for that, not a scheduled task.');
   return reminder;

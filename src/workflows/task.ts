@@ -69,7 +69,8 @@ async function startChildren({ children = [] }: Births): Promise<void> {
       parentClosePolicy: 'ABANDON',
       cancellationType: 'ABANDON',
       typedSearchAttributes: workflowInfo().typedSearchAttributes,
-      staticSummary: 'Sub-agent',
+      staticSummary: 'Sub-agent or goal',
+      staticDetails: `Its messages and calls: \`holdfast tasks show ${taskId}\``,
     }).catch((error: unknown) => {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     }),

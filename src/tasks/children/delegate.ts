@@ -50,7 +50,8 @@ async function tell(change: Change, parent: Task, child: Task, text: string, sou
   });
 }
 
-async function createChild(
+/** A new task in a child's conversation, which may be one that has had tasks before. */
+export async function createChild(
   change: Change,
   parent: Task,
   { conversationId, delegate }: { conversationId: string; delegate: Delegate },
@@ -113,6 +114,7 @@ export async function messageChild(change: Change, parent: Task, latest: Child, 
   }
   const child = latest.parentId === parent.id ? latest : await moveUnder(change, parent, latest);
   if (child.plan) {
+    await tell(change, parent, child, text);
     await retryTask(change, child, (step) => tell(change, parent, step, text));
     return;
   }

@@ -7,7 +7,7 @@ import type { Change } from '../change.ts';
 import { type Task, updateTask } from '../chats.ts';
 import { isLive } from '../lifecycle.ts';
 import { requestOf, takeInputs, unreadInputs } from '../transcript.ts';
-import { delegateTo } from './delegate.ts';
+import { createChild, delegateTo } from './delegate.ts';
 import { childrenOf, readChild } from './tree.ts';
 
 const RESULTS_CHARS = 45_000;
@@ -40,7 +40,14 @@ export async function advanceGoal(
       `This is one step towards a goal. Do only this step. The goal:\n${await requestOf(db, goal.id)}`,
       ...(after.length > 0 ? ['The results of the steps before it:', ...resultsOf(after)] : []),
     ].join('\n\n');
-    await delegateTo(change, goal, { request, label: task, stepId: id, depth: depth + 1, lineage, tools });
+    // A step that was stopped goes on from what it had done.
+    const earlier = children.findLast(({ delegate }) => delegate.handle === id);
+    if (earlier)
+      await createChild(change, goal, earlier, {
+        request: `Finish this now, without redoing what is done.\n\n${request}`,
+        stepId: id,
+      });
+    else await delegateTo(change, goal, { request, label: task, stepId: id, depth: depth + 1, lineage, tools });
   }
   if (ready.length > 0 || children.some(isLive)) {
     if (goal.outcome) await updateTask(change, goal.id, { outcome: null });

@@ -4,7 +4,7 @@ import type { Db } from '../../store/database.ts';
 import { withoutNul } from '../../store/tables.ts';
 import { button } from '../buttons.ts';
 import type { Change } from '../change.ts';
-import { placeOfTask, readTask, type Task, updateTask } from '../chats.ts';
+import { placeOfTask, readTask, rootOf, type Task, updateTask } from '../chats.ts';
 import { say } from '../outbox.ts';
 import { type Input, unreadInputs } from '../transcript.ts';
 import { passOnOutsideContent } from '../undo.ts';
@@ -34,7 +34,8 @@ export async function reportToParent(change: Change, childId: string, parentId: 
   await passOnOutsideContent(change.db, child, parent);
   if (parent.state === 'open') change.nudge('wake', parent.id);
   // A goal reads its steps' outcomes itself, and a failed parent's Retry takes this child along.
-  if (parent.plan || (parent.state === 'failed' && child.state === 'failed')) return;
+  const hasFailedAbove = parent.state === 'failed' || (await rootOf(change.db, child)).state === 'failed';
+  if (parent.plan || (hasFailedAbove && child.state === 'failed')) return;
 
   const outcome = shorten(child.outcome ?? '', MAX_REPORT_CHARS);
   await addReport(

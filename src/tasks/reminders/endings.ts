@@ -1,4 +1,5 @@
 // What becomes of a run and its reminder when its task answers, fails or closes. Callers hold the chat's lock.
+
 import { plain, shorten } from '../../client/markdown.ts';
 import type { ReminderState } from '../../contracts/reminders.ts';
 import type { Outgoing, Trouble } from '../../contracts/tasks.ts';
@@ -8,6 +9,7 @@ import { button } from '../buttons.ts';
 import type { Change, Place } from '../change.ts';
 import { lockChat, placeOfChat, placeOfTask, type Task } from '../chats.ts';
 import { say, settleTicket } from '../outbox.ts';
+import { passOnOutsideContent } from '../undo.ts';
 import { headingOf, isNothingToSay } from './messages.ts';
 import { findRun, type Reminder, type Run, revise, runsOf, ticketOf, updateRun } from './rows.ts';
 import { describeSpan } from './wording.ts';
@@ -55,6 +57,7 @@ export async function answerRun(change: Change, task: Task, text: string): Promi
   await say(change, place, 'answer', {
     text: `${headingOf(reminder, run)}\n\n${isNothing ? 'Nothing has changed.' : text}`,
   });
+  await passOnOutsideContent(change.db, task, place);
   await updateRun(change, run, { outcome, state: 'done', untoldIn: isHeartbeat ? place.conversationId : null });
 }
 

@@ -1,5 +1,5 @@
 // Keeps reminders from multiplying: work that no person is part of may add only a short chain of single runs.
-import { Role } from '../../contracts/access.ts';
+import { otherWriters } from '../../access/rights.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Db } from '../../store/database.ts';
 import type { CallScope } from '../calls.ts';
@@ -27,25 +27,15 @@ export async function reminderBehind(db: Db, { taskId, conversationId }: CallSco
     .orderBy('turn', 'desc')
     .limit(1)
     .executeTakeFirst();
-  return origin?.kind === 'notice' ? { ...origin, generation: origin.generation ?? MAX_GENERATION } : undefined;
-}
-
-/** Of those who wrote into a task, the one with the fewest rights, so that its reminder has no more than it had. */
-async function weakestWriter(db: Db, call: CallScope): Promise<string> {
-  const writers = await db
-    .selectFrom('inputs')
-    .innerJoin('people', 'people.id', 'personId')
-    .select(['personId', 'role'])
-    .where('taskId', '=', call.taskId)
-    .orderBy('inputs.id')
-    .execute();
-  const [weakest] = writers.sort((a, b) => Role.options.indexOf(a.role) - Role.options.indexOf(b.role));
-  return (weakest ?? call).personId;
+  return origin && origin.kind !== 'message'
+    ? { ...origin, generation: origin.generation ?? MAX_GENERATION }
+    : undefined;
 }
 
 /** Whose reminder a call would make. Throws a `Problem` if it may make none. */
 export async function makerOf(db: Db, call: CallScope, draft: Draft): Promise<Maker> {
-  const maker = { chatId: call.chatId, personId: await weakestWriter(db, call), madeByTaskId: call.taskId };
+  const { chatId, personId, taskId } = call;
+  const maker = { chatId, personId, madeByTaskId: taskId, alsoFor: await otherWriters(db, taskId, personId) };
   const parent = await reminderBehind(db, call);
   if (!parent) return maker;
 

@@ -22,7 +22,8 @@ export interface Draft {
   catchUp?: boolean;
 }
 
-export type Maker = Pick<Reminder, 'chatId' | 'personId'> & Partial<Pick<Reminder, 'generation' | 'madeByTaskId'>>;
+export type Maker = Pick<Reminder, 'chatId' | 'personId'> &
+  Partial<Pick<Reminder, 'generation' | 'madeByTaskId' | 'alsoFor'>>;
 
 /** In a chat that several people share, each has their own reminders. */
 export function checkMayChange(person: { id: string; role?: Person['role'] }, reminder: Reminder): void {

@@ -7,6 +7,7 @@ import type { Change } from '../change.ts';
 import { type Chat, lockChat } from '../chats.ts';
 
 const KEPT_RUNS = 100;
+const KEPT_REAL_RUNS = 5;
 
 export type Reminder = Selectable<Tables['reminders']>;
 export type Run = Selectable<Tables['reminderRuns']>;
@@ -124,6 +125,12 @@ async function forgetOldRuns(db: Db, { id, chatId, kind }: Reminder): Promise<vo
         .offset(KEPT_RUNS - 1),
     )
     .where(RUN_STATE, 'not in', ['waiting', 'running', 'retrying', 'dead'])
+    // However many were skipped since, the latest real runs tell whether it keeps failing.
+    .where(
+      'id',
+      'not in',
+      runsOf(db, id).select('id').where('state', 'not in', ['skipped', 'missed']).limit(KEPT_REAL_RUNS),
+    )
     .returning(['id', 'taskId'])
     .execute();
   if (old.length === 0) return;

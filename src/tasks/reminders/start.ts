@@ -1,4 +1,5 @@
 // Starts a run: sends the text, or queues the task. Callers hold the chat's lock.
+import { inheritWriters } from '../../access/rights.ts';
 import type { ReminderSettings } from '../../config/reminder-settings.ts';
 import { button } from '../buttons.ts';
 import type { Change } from '../change.ts';
@@ -61,6 +62,7 @@ async function queue(change: Change, chat: Chat, reminder: Reminder, run: Run, s
   const { personId } = reminder;
   const scheduled = settings.REMINDER_AGENT_PROGRESS_ENABLED && !isHeartbeat ? 'shown' : 'quiet';
   const isOpen = await queueTask(change, place, { personId, scheduled });
+  await inheritWriters(change.db, place.taskId, reminder.alsoFor);
   await change.db
     .insertInto('inputs')
     .values({ ...input, taskId: place.taskId, personId, text: request })
