@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['src/**/*.test.ts', 'tests/**/*.test.ts'],
-    exclude: ['tests/real/**', 'tests/package/**'],
+    exclude: ['tests/real/**', 'tests/package/**', 'tests/docker/images/**'],
     globalSetup: 'tests/harness/program.ts',
     testTimeout: 90_000,
     hookTimeout: 90_000,

@@ -23,14 +23,15 @@ export async function bundleProgram(checkout: string): Promise<Map<string, Uint8
     entryPoints: {
       main: 'src/cli/main.ts',
       'workflow-thread': WORKFLOW_THREAD,
+      'seatbelt-runner': 'src/sandbox/seatbelt/runner.ts',
       'markdown-thread': 'src/tools/web/markdown-thread.ts',
     },
     outdir: 'dist',
     chunkNames: '[name]-[hash].chunk',
     write: false,
     bundle: true,
-    // It is a bundle already, and reads files beside itself.
-    external: ['playwright-core'],
+    // These read files beside themselves.
+    external: ['playwright-core', '@anthropic-ai/sandbox-runtime'],
     splitting: true,
     format: 'esm',
     platform: 'node',

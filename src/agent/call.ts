@@ -1,5 +1,6 @@
 // The one runner for every tool: its time limit, its failures, masking and the output cap.
 
+import { grantedSecrets } from '../access/records/index.ts';
 import { Problem } from '../contracts/problem.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { CallOrder, CallVerdict } from '../contracts/workflows.ts';
@@ -39,7 +40,8 @@ export async function runCall(parts: CallParts, order: CallOrder, attempt: Abort
   const signal = tool.effect === 'job' ? AbortSignal.any([attempt, parts.draining]) : attempt;
   const timeoutMs = tool.timeoutMs ?? TOOL_TIMEOUT_MS;
   const timeout = tool.effect === 'job' ? undefined : AbortSignal.timeout(timeoutMs);
-  const context = { call, workspace, tasks, rights, enabled, showOutput };
+  const secrets = () => grantedSecrets(tasks.db, parts.settings(), call.chatId);
+  const context = { secrets, call, workspace, tasks, rights, enabled, showOutput };
 
   /** A tool's own failure becomes the model's result. Only a detachment or an outage is thrown, for another attempt. */
   function explain(error: unknown): CallResult {

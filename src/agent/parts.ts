@@ -1,6 +1,7 @@
 import type { PermissionRules } from '../access/permissions/index.ts';
 import type { AgentSettings } from '../config/agent-settings.ts';
 import type { MemorySettings } from '../config/memory-settings.ts';
+import type { TeamSettings } from '../config/team-settings.ts';
 import type { Briefer } from '../contracts/briefing.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Knowledge } from '../knowledge/index.ts';
@@ -27,7 +28,7 @@ export interface AgentParts {
   draining: AbortSignal;
   /** Runs a model request once its person has few enough under way. */
   inTurn: Turns;
-  settings(): AgentSettings & MemorySettings;
+  settings(): AgentSettings & MemorySettings & Pick<TeamSettings, 'SECRETS'>;
   mask(text: string): string;
   maskUnfinished(text: string): string;
   log: Logger;

@@ -1,4 +1,4 @@
-import { type Revision, resolveSecret } from '../access/records/index.ts';
+import { type Revision, resolveSecret, sandboxSecret } from '../access/records/index.ts';
 import { unknownTools } from '../access/tool-names.ts';
 import type { TeamSettings } from '../config/team-settings.ts';
 import { Problem } from '../contracts/problem.ts';
@@ -51,6 +51,7 @@ export function createVet({ toolNames, hooks, models, settings }: Parts): (revis
       assureHooks(disabledHooks);
       if (model) assureRoute(model);
     }
+    if (kind === 'secrets') for (const name of RECORDS.secrets.parse(after)) sandboxSecret(settings(), name);
     if (kind === 'infra') {
       const { host, secret_ref, sudo_secret_ref } = RECORDS.infra.parse(after);
       for (const ref of [secret_ref, sudo_secret_ref])

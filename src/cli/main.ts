@@ -21,8 +21,12 @@ program
   .description('run the service: bots, worker, API, Postgres and Temporal')
   .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
   .option('--port <number>', 'the port to listen on (HOLDFAST_PORT)')
-  .option('--role <roles>', 'do only this, beside other processes: api, bots or worker (HOLDFAST_ROLE)')
+  .option('--role <roles>', 'do only this, beside other processes: api, bots, worker or sandboxd (HOLDFAST_ROLE)')
   .action(async ({ host, port, role }: { host?: string; port?: string; role?: string }) => {
+    if (role === 'sandboxd') {
+      const { runSandboxd } = await import('./sandboxd.ts');
+      return runSandboxd({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port });
+    }
     const { serve } = await import('./serve.ts');
     await serve({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port, HOLDFAST_ROLE: role });
   });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { choice, flag, integer, list } from './fields.ts';
+import { choice, decimal, flag, integer, list, secret, text, url } from './fields.ts';
 
 const LOOPBACK_PORT = /^(?:localhost|127\.0\.0\.1):(\d{1,5})$/i;
 const Range = z.union([z.ipv4(), z.cidrv4()]);
@@ -19,8 +19,8 @@ const allowedAddress = z.string().transform((typed, context): AllowedAddress => 
 });
 
 export const sandboxSettings = {
-  SANDBOX_BACKEND: choice(['bubblewrap', 'docker', 'broker', 'host'], 'bubblewrap').describe(
-    'What confines commands. `host` runs them unconfined, with all the rights of Holdfast itself.',
+  SANDBOX_BACKEND: choice(['bubblewrap', 'seatbelt', 'docker', 'broker', 'host']).describe(
+    'What confines commands. Unset, it is `bubblewrap`, or `seatbelt` on macOS. `host` runs them unconfined, with all the rights of Holdfast itself.',
   ),
   SANDBOX_NETWORK: flag(true).describe('Whether commands can reach the internet.'),
   SANDBOX_ALLOWED_ADDRESSES: list(allowedAddress).describe(
@@ -37,6 +37,28 @@ export const sandboxSettings = {
   ),
   SANDBOX_DISK_MB: integer({ min: 1, max: 67_108_864, default: 10_240 }).describe(
     'The most disk space that one workspace may take.',
+  ),
+  SANDBOX_IMAGE: text()
+    .transform((image) => image ?? 'holdfast-sandbox')
+    .meta({ default: 'holdfast-sandbox' })
+    .describe("In Docker, the image of a workspace's container."),
+  SANDBOX_CPUS: decimal({ min: 0.1, max: 1024, default: 2 }).describe(
+    'In Docker, how many cores one workspace may keep busy.',
+  ),
+  SANDBOX_IDLE_SECS: integer({ min: 1, max: 86_400, default: 300 }).describe(
+    "In Docker, how long a workspace's container stays up with nothing to do.",
+  ),
+  SANDBOX_DOCKER_SOCKET: text()
+    .transform((path) => path ?? '/var/run/docker.sock')
+    .meta({ default: '/var/run/docker.sock' })
+    .describe("The Docker engine's socket."),
+  SANDBOXD_SOCKET: text().describe("The broker's unix socket: where it listens, and where Holdfast finds it."),
+  SANDBOXD_URL: url().describe('The same for a broker on another machine, such as `http://10.0.0.5:8481`.'),
+  SANDBOXD_TOKEN: secret().describe(
+    'The token that the broker and its callers share. Unset, the broker keeps one in a file beside its socket.',
+  ),
+  STACK_LOGS_PROJECT: text().describe(
+    'The Compose project whose logs admins may read. Unset, it is the one that the broker runs in.',
   ),
 };
 

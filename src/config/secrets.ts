@@ -1,4 +1,5 @@
 /** Keeps secrets out of whatever text leaves Holdfast: logs, tool results and error messages. */
+import { readFileSync } from 'node:fs';
 import { unescape as percentDecode } from 'node:querystring';
 import type { z } from 'zod';
 import { factsOf } from './fields.ts';
@@ -16,7 +17,7 @@ export interface Secrets {
 export const MASK = '[secret]';
 
 /** Anything shorter turns up in ordinary text, as do the words that people give servers which need no secret. */
-const MIN_LENGTH = 8;
+export const MIN_SECRET_LENGTH = 8;
 /** So few characters give nothing away, and holding them back would make every stream stutter. */
 const HARMLESS_START = 3;
 /** A line this long of a private key is a secret by itself. */
@@ -38,7 +39,7 @@ export function createSecrets(settings: () => Settings): Secrets {
   }
 
   function add(value: string) {
-    if (value.length < MIN_LENGTH || STAND_INS.has(value.toLowerCase())) return;
+    if (value.length < MIN_SECRET_LENGTH || STAND_INS.has(value.toLowerCase())) return;
     for (const form of formsOf(value)) replace(form, MASK);
     if (value.includes('\n')) value.match(KEY_LINE)?.forEach(add);
   }
@@ -71,6 +72,8 @@ export function createSecrets(settings: () => Settings): Secrets {
       learnt = current;
       learn(fields, current);
     }
+    // A command may print one that another process gave it, and a file changes without the settings.
+    for (const { FOR, FILE } of current.SECRETS) if (FOR === 'sandbox' && FILE) add(contentOf(FILE));
     if (replacements.size === 0) return text;
     pattern ??= anyOf([...replacements.keys()]);
     return text.replace(pattern, (found) => replacements.get(found) ?? MASK);
@@ -82,6 +85,15 @@ export function createSecrets(settings: () => Settings): Secrets {
   }
 
   return { mask, maskUnfinished, add };
+}
+
+/** Empty for a file that cannot be read, which is reported to whoever uses the secret. */
+function contentOf(file: string): string {
+  try {
+    return readFileSync(file, 'utf8').trim();
+  } catch {
+    return '';
+  }
 }
 
 /** For an address that may not be among the settings in force, or even well formed. */

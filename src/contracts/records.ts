@@ -59,6 +59,8 @@ export const RECORDS = {
   tools: Switches,
   hooks: Switches,
   topic: Topic,
+  /** The names of the declared secrets that the chat's commands get. */
+  secrets: z.array(z.string().regex(/^[a-z][\w.-]{0,63}$/i, 'Use the NAME of a declared secret.')).max(50),
 };
 
 export type RecordKind = keyof typeof RECORDS;

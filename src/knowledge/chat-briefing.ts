@@ -1,4 +1,4 @@
-import { recordsOf } from '../access/records/index.ts';
+import { recordsOf, variableOf } from '../access/records/index.ts';
 import type { Briefer } from '../contracts/briefing.ts';
 import type { Db } from '../store/database.ts';
 
@@ -8,8 +8,12 @@ const GROUP =
 /** What holds in one chat alone. */
 export function briefChat(db: Db): Briefer {
   return async ({ chatId, isGroup, isSubAgent }) => {
-    const { context, agents_md } = await recordsOf(db, chatId);
+    const { context, agents_md, secrets = [] } = await recordsOf(db, chatId);
+    const variables = secrets.map((name) => `$${variableOf(name)}`).join(', ');
     return {
+      ...(variables && {
+        'list of secrets': `# Secrets\nCommands here have ${variables}. Use them by name, and never print or store them.`,
+      }),
       ...(isGroup && !isSubAgent && { 'note on this group': GROUP }),
       ...(context && { 'topic context': `# What this topic is about\n${context}` }),
       ...(agents_md && { 'AGENTS.md of this chat': `# AGENTS.md of this chat\n${agents_md}` }),

@@ -1,3 +1,11 @@
+import type { Breach } from './caps.ts';
+import type { JobRecord } from './job-record.ts';
+import type { JobSpec } from './sandbox.ts';
+import type { Spawned } from './spawner.ts';
+
+/** Who commands run as where this process is root. */
+export const NOBODY = { uid: 65_534, gid: 65_534 };
+
 /** Where one workspace's things are on the host. */
 export interface Folders {
   /** What commands see as /workspace. */
@@ -14,8 +22,22 @@ export interface Folders {
 export interface Backend {
   /** The user that commands run as, where that is not this process's own. */
   readonly owner: { uid: number; gid: number } | undefined;
+  /** Unless given, wrappers are processes beside this one. */
+  readonly keeper?: Keeper;
   /** Throws a SandboxError where nothing can be run. */
   enter(folders: Folders): Promise<Visit>;
+  close(): Promise<void>;
+}
+
+/** Starts the wrappers of jobs apart from this process, and finds them again from their records alone. */
+export interface Keeper {
+  /** Resolves once the wrapper has claimed the job or given up. */
+  start(job: { record: JobRecord; spec: JobSpec; folders: Folders; visit: Visit }): Promise<Spawned>;
+  isRunning(record: JobRecord): boolean;
+  /** Resolves once all the job's processes are gone. */
+  kill(record: JobRecord): Promise<void>;
+  /** Looks at the machine once, and then tells which cap a job's processes have passed together. */
+  survey?(): (record: JobRecord) => Breach | undefined;
   close(): Promise<void>;
 }
 

@@ -4,7 +4,11 @@ import { SYSTEM_PATH } from './programs.ts';
 /** For what runs before the confinement begins. It has no secret, and no folder that a command can write to. */
 export const OUTER_ENVIRONMENT = { PATH: SYSTEM_PATH.join(':') };
 
-/** All that a command finds in its environment. Nothing of the service's own is passed on. */
+export function asAssignments(variables: Record<string, string>): string[] {
+  return Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+}
+
+/** Apart from granted secrets, all that a command finds in its environment. Nothing of the service's own is passed on. */
 export function commandEnvironment(options: {
   workspace: string;
   tmp: string;

@@ -1,5 +1,5 @@
 import type { Backend } from './backend.ts';
-import { commandEnvironment } from './environment.ts';
+import { asAssignments, commandEnvironment } from './environment.ts';
 import { SandboxError } from './sandbox.ts';
 
 // A group of its own keeps a command's `kill 0` from the job's wrapper. The coprocess ends that group when this shell ends.
@@ -8,6 +8,10 @@ const IN_OWN_GROUP = `set -m
 exec >/dev/null 2>&1
 coproc { read -r; kill -KILL -- -$job; }
 wait $job`;
+
+export function inOwnGroup(bash: string, command: string[]): string[] {
+  return [bash, '--norc', '-c', IN_OWN_GROUP, 'bash', ...command];
+}
 
 /** No confinement: commands have all the rights of this process, though not its environment. */
 export function hostBackend(): Backend {
@@ -20,9 +24,9 @@ export function hostBackend(): Backend {
         entrance: [],
         lease: undefined,
         confine(argv, purpose) {
-          const variables = Object.entries(commandEnvironment({ workspace: files, tmp, path, purpose }));
-          const command = ['env', ...variables.map((variable) => variable.join('=')), ...argv];
-          return purpose === 'job' ? ['bash', '--norc', '-c', IN_OWN_GROUP, 'bash', ...command] : command;
+          const variables = asAssignments(commandEnvironment({ workspace: files, tmp, path, purpose }));
+          const command = ['env', ...variables, ...argv];
+          return purpose === 'job' ? inOwnGroup('bash', command) : command;
         },
         leave() {},
       };

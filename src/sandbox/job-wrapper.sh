@@ -19,14 +19,14 @@ set +C
 
 if [ "$interactive" = true ]; then
   # Opened for writing too, so that it never reads as ended.
-  mkfifo -m 600 "$record/input" && exec <>"$record/input"
+  mkfifo -m 660 "$record/input" && exec <>"$record/input"
 fi
 
 # Closing standard error tells the service that the job has started.
 exec 2>/dev/null
 
 # Node passes on whatever descriptors the service itself inherited.
-for path in /proc/self/fd/*; do
+for path in /dev/fd/*; do
   fd=${path##*/}
   ((fd > 3)) && exec {fd}>&-
 done

@@ -9,7 +9,7 @@ const SCRIPT = readFileSync(join(import.meta.dirname, 'job-wrapper.sh'), 'utf8')
 /** The script goes by value, since the commands' user may have no way to this folder. */
 export function wrapperCommand(options: {
   bash: string;
-  record: JobRecord;
+  record: Pick<JobRecord, 'folder' | 'marker'>;
   spec: JobSpec;
   outputMb: number;
   confined: string[];

@@ -7,9 +7,6 @@ import { unless } from './errno.ts';
 import { writeFile } from './file-access.ts';
 import { readEnds, readInOneBuffer, readLatest } from './job-output.ts';
 import { JobRecord } from './job-record.ts';
-import { wrapperCommand } from './job-wrapper.ts';
-import { allProcesses, killSession, runsWithArgument } from './processes.ts';
-
 import { type Job, type JobEnd, type JobOutput, type JobSpec, SandboxError } from './sandbox.ts';
 import type { Site } from './site.ts';
 
@@ -70,7 +67,7 @@ export class RecordedJob implements Job {
     // Read only now that the wrapper is known to be gone, since a verdict is its last act.
     const verdict = this.#record.verdict();
     if (verdict?.kind === 'exited') return this.#explain(verdict.exitCode) ?? verdict;
-    await this.#killProcesses();
+    await this.#site.keeper.kill(this.#record);
     return verdict ?? { kind: 'lost' };
   }
 
@@ -100,7 +97,7 @@ export class RecordedJob implements Job {
     this.#site.prepare();
     this.#record.create(this.#site.backend.owner);
     this.#record.addVerdict('killed');
-    await this.#killProcesses();
+    await this.#site.keeper.kill(this.#record);
   }
 
   #wasStartedOrKilled(): boolean {
@@ -109,21 +106,13 @@ export class RecordedJob implements Job {
 
   /** Resolves once the wrapper has claimed the job or given up, with what it had to say. */
   async #spawnWrapper(spec: JobSpec): Promise<string> {
-    const { backend, folders, settings, wrappers, spawner } = this.#site;
+    const { backend, folders, keeper, wrappers } = this.#site;
     const record = this.#record;
     this.#site.prepare();
     const visit = await backend.enter(folders);
     try {
       record.create(backend.owner);
-      const bash = this.#site.bash();
-      const confined = visit.confine([bash, '--norc', '-c', '--', spec.command, 'bash'], 'job');
-      const command = wrapperCommand({ bash, record, spec, outputMb: settings.SANDBOX_MAX_OUTPUT_MB, confined });
-
-      const wrapper = await spawner.start({
-        argv: [...visit.entrance, ...command],
-        folder: folders.files,
-        lease: visit.lease,
-      });
+      const wrapper = await keeper.start({ record, spec, folders, visit });
       wrapper.events.addEventListener('end', visit.leave);
       if (record.claim() === wrapper.pid) {
         wrappers.set(record.folder, wrapper.events);
@@ -139,9 +128,8 @@ export class RecordedJob implements Job {
   /** Puts the job under the warden if it runs, and says whether it does. */
   #watch(): boolean {
     const record = this.#record;
-    const session = record.claim();
-    if (typeof session !== 'number' || !runsWithArgument(session, record.marker)) return false;
-    this.#site.warden.watch({ record, session, disk: this.#site.disk() });
+    if (!this.#site.keeper.isRunning(record)) return false;
+    this.#site.warden.watch({ record, disk: this.#site.disk() });
     return true;
   }
 
@@ -149,14 +137,6 @@ export class RecordedJob implements Job {
     if (exitCode === 0) return undefined;
     const { latest } = readLatest(this.#record.output, exitCode > 128 ? CRASH_REPORT_BYTES : LAST_WORDS_BYTES);
     return refusalBehind(exitCode, latest, this.#site.settings);
-  }
-
-  async #killProcesses(): Promise<void> {
-    const session = this.#record.claim();
-    if (typeof session !== 'number') return;
-    // The number may have gone to a stranger. The session is the job's while a member of it carries the marker.
-    const members = allProcesses().filter((facts) => facts.session === session);
-    if (members.some(({ pid }) => runsWithArgument(pid, this.#record.marker))) await killSession(session);
   }
 }
 

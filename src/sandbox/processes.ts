@@ -2,6 +2,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unless } from './errno.ts';
+import { commandLineOf, listProcesses, residentKbOf } from './ps.ts';
+
+const HAS_PROC = process.platform === 'linux';
 
 export interface ProcessFacts {
   pid: number;
@@ -14,10 +17,12 @@ export interface ProcessFacts {
 
 /** False for a zombie, which has no command line, and for a stranger that was given the same pid. */
 export function runsWithArgument(pid: number, argument: string): boolean {
+  if (!HAS_PROC) return commandLineOf(pid).includes(` ${argument} `);
   return read(pid, 'cmdline').split('\0').includes(argument);
 }
 
 export function allProcesses(): ProcessFacts[] {
+  if (!HAS_PROC) return listProcesses();
   return readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
     .flatMap((name) => factsOf(Number(name)) ?? []);
@@ -46,6 +51,7 @@ export async function killSession(session: number): Promise<void> {
 
 /** Quick to read, but a page that processes share is counted for each of them. */
 export function residentKb(pid: number): number {
+  if (!HAS_PROC) return residentKbOf(pid);
   return sumKb(read(pid, 'status'), /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm);
 }
 
@@ -59,6 +65,7 @@ export function kill(pid: number): void {
 }
 
 function factsOf(pid: number): ProcessFacts | undefined {
+  if (!HAS_PROC) return listProcesses().find((facts) => facts.pid === pid);
   const stat = read(pid, 'stat');
   // The fields of proc_pid_stat(5) from the third on. The second is a name, which may hold anything.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');

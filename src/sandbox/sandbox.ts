@@ -1,3 +1,5 @@
+import type { StackLogs } from '../contracts/stack-logs.ts';
+
 /** A refusal or failure whose message says what is wrong, fit for the model and for people. */
 export class SandboxError extends Error {
   override readonly name = 'SandboxError';
@@ -6,6 +8,8 @@ export class SandboxError extends Error {
 export interface Sandbox {
   /** A workspace comes into being when it is first used. */
   workspace(id: string): Workspace;
+  /** Only a back end that reaches a Docker engine has them. */
+  stackLogs?: StackLogs;
   /** Lets go of what this process holds. Running jobs go on. */
   close(): Promise<void>;
 }
@@ -45,6 +49,8 @@ export interface JobSpec {
   timeoutMs: number;
   /** Keeps standard input open for `Job.input`. Otherwise it is empty. */
   interactive: boolean;
+  /** Further variables for its environment. They appear in no command line and no record. */
+  secrets?: Record<string, string>;
 }
 
 export type JobEnd =

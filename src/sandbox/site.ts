@@ -1,21 +1,19 @@
 import type { SandboxSettings } from '../config/sandbox-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
-import type { Backend, Folders } from './backend.ts';
+import type { Backend, Folders, Keeper } from './backend.ts';
 import type { DiskMeter } from './disk-meter.ts';
-import type { Spawner } from './spawner.ts';
 import type { Warden } from './warden.ts';
 
 /** What the jobs and the file access of one workspace work with. */
 export interface Site {
   folders: Folders;
   backend: Backend;
+  keeper: Keeper;
   settings: SandboxSettings;
   log: Logger;
   warden: Warden;
   /** The running wrappers that this process started, by record folder. */
   wrappers: Map<string, EventTarget>;
-  spawner: Spawner;
-  bash(): string;
   /** Creates the folders if need be. */
   prepare(): void;
   disk(): DiskMeter;

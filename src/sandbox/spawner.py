@@ -2,7 +2,8 @@
 
 It ends with the service, and what it started goes on. spawner.ts is the other side. Each line is words in hex:
 
-    stdin    ID FOLDER LEASE ARGV...    The program gets the file LEASE, open to write, as descriptor 3.
+    stdin    ID FOLDER LEASE VARIABLES ARGV...
+             The program gets the file LEASE, open to write, as descriptor 3. NUL separates the VARIABLES.
     stdout   started ID PID COMPLAINT   once the program has closed its standard error, with what it wrote there
              ended ID
 """
@@ -16,7 +17,7 @@ def tell(*words):
     os.write(1, b" ".join(word.hex().encode() for word in words) + b"\n")
 
 
-def become(argv, folder, lease_path, stderr):
+def become(argv, variables, folder, lease_path, stderr):
     """In the child. Only standard error and the lease stay open."""
     try:
         os.dup2(stderr, 2)
@@ -28,7 +29,7 @@ def become(argv, folder, lease_path, stderr):
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         os.dup2(os.open(lease_path, os.O_WRONLY | os.O_NONBLOCK), 3)
         os.chdir(folder)
-        os.execve(argv[0], argv, {"PATH": os.environ["PATH"]})
+        os.execve(argv[0], argv, {**variables, b"PATH": os.environb[b"PATH"]})
     except OSError as error:
         os.write(2, str(error).encode())
     finally:
@@ -53,10 +54,11 @@ class Spawner:
             raise SystemExit
         *lines, self.unread = (self.unread + more).split(b"\n")
         for line in lines:
-            key, folder, lease, *argv = (bytes.fromhex(word.decode()) for word in line.split(b" "))
-            self.start(key, argv, folder, lease)
+            key, folder, lease, assignments, *argv = (bytes.fromhex(word.decode()) for word in line.split(b" "))
+            variables = dict(pair.split(b"=", 1) for pair in assignments.split(b"\0") if pair)
+            self.start(key, argv, variables, folder, lease)
 
-    def start(self, key, argv, folder, lease_path):
+    def start(self, key, argv, variables, folder, lease_path):
         complaints, stderr = os.pipe()
         try:
             pid = os.fork()
@@ -66,7 +68,7 @@ class Spawner:
             tell(b"started", key, b"0", str(error).encode())
             return tell(b"ended", key)
         if pid == 0:
-            become(argv, folder, lease_path, stderr)
+            become(argv, variables, folder, lease_path, stderr)
         os.close(stderr)
         said = []
 
@@ -87,7 +89,8 @@ class Spawner:
             tell(b"ended", self.running.pop(pid))
 
     def run(self):
-        exits, on_exit = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        exits, on_exit = os.pipe()
+        os.set_blocking(on_exit, False)
         signal.set_wakeup_fd(on_exit, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         # Ctrl-C is for the service, which ends this in its own time.

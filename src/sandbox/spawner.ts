@@ -4,10 +4,18 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { OUTER_ENVIRONMENT } from './environment.ts';
+import { asAssignments, OUTER_ENVIRONMENT } from './environment.ts';
 import { requireProgram } from './programs.ts';
 
 const SCRIPT = join(import.meta.dirname, 'spawner.py');
+
+interface Program {
+  argv: string[];
+  folder: string;
+  lease: string | undefined;
+  /** For its environment, which unlike a command line other users cannot read. */
+  variables: Record<string, string>;
+}
 
 export interface Spawned {
   /** 0 if it is not known to have started. */
@@ -29,7 +37,7 @@ export class Spawner {
   }
 
   /** The program leads a new session, with no input or output. */
-  start(program: { argv: string[]; folder: string; lease: string | undefined }): Promise<Spawned> {
+  start(program: Program): Promise<Spawned> {
     this.#helper ??= this.#startHelper();
     const key = String(this.#count++);
     const { promise, resolve } = Promise.withResolvers<Spawned>();
@@ -37,7 +45,8 @@ export class Spawner {
 
     this.#followed.set(key, { events, started: resolve });
 
-    const words = [key, program.folder, program.lease ?? '/dev/null', ...program.argv];
+    const variables = asAssignments(program.variables).join('\0');
+    const words = [key, program.folder, program.lease ?? '/dev/null', variables, ...program.argv];
     this.#helper.stdin.write(`${words.map((word) => Buffer.from(word).toString('hex')).join(' ')}\n`);
     return promise;
   }

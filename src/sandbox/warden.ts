@@ -1,27 +1,28 @@
 import type { SandboxSettings } from '../config/sandbox-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
-import { type Breach, breachBy } from './caps.ts';
+import type { Keeper } from './backend.ts';
+import type { Breach } from './caps.ts';
 import type { DiskMeter } from './disk-meter.ts';
 import type { JobRecord } from './job-record.ts';
-import { allProcesses, killSession, runsWithArgument, sessionTree } from './processes.ts';
 
 const ROUND_MS = 500;
 
 interface Watched {
   record: JobRecord;
-  session: number;
   disk: DiskMeter;
 }
 
 /** Enforces the caps that are sums, which no limit on one process can: a job's memory, and a workspace's disk. */
 export class Warden {
+  readonly #keeper: Keeper;
   readonly #settings: SandboxSettings;
   readonly #log: Logger;
   readonly #jobs = new Map<string, Watched>();
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(settings: SandboxSettings, log: Logger) {
+  constructor(keeper: Keeper, settings: SandboxSettings, log: Logger) {
+    this.#keeper = keeper;
     this.#settings = settings;
     this.#log = log;
   }
@@ -40,7 +41,7 @@ export class Warden {
 
   #round(): void {
     for (const [key, job] of this.#jobs) {
-      if (!isRunning(job)) this.#jobs.delete(key);
+      if (!this.#keeper.isRunning(job.record)) this.#jobs.delete(key);
     }
     if (this.#jobs.size === 0) {
       clearInterval(this.#timer);
@@ -48,10 +49,9 @@ export class Warden {
       return;
     }
 
-    const processes = allProcesses();
+    const breachBy = this.#keeper.survey?.();
     for (const job of this.#jobs.values()) {
-      const breach = breachBy(sessionTree(job.session, processes), this.#settings);
-      this.#enforce(job, breach).catch((error: unknown) => {
+      this.#enforce(job, breachBy?.(job.record)).catch((error: unknown) => {
         this.#log.warn({ err: error, job: job.record.folder }, "Could not check a job's caps");
       });
     }
@@ -60,12 +60,8 @@ export class Warden {
   async #enforce(job: Watched, found: Breach | undefined): Promise<void> {
     const diskBreach: Breach = { cap: 'disk', limit: this.#settings.SANDBOX_DISK_MB };
     const breach = found ?? ((await job.disk.overflows()) ? diskBreach : undefined);
-    if (!breach || !isRunning(job)) return;
+    if (!breach || !this.#keeper.isRunning(job.record)) return;
     job.record.addVerdict(`${breach.cap} ${breach.limit}`);
-    await killSession(job.session);
+    await this.#keeper.kill(job.record);
   }
-}
-
-function isRunning({ session, record }: Watched): boolean {
-  return runsWithArgument(session, record.marker);
 }

@@ -53,7 +53,7 @@ async function empty(folders: string[]): Promise<void> {
   await find('-mindepth', '1', '-delete');
 }
 
-function checkedId(id: string): string {
+export function checkedId(id: string): string {
   if (!/^[\w-]{1,64}$/.test(id)) throw new SandboxError(`${JSON.stringify(id.slice(0, 80))} is not a valid id.`);
   return id;
 }

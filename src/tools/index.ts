@@ -19,6 +19,7 @@ import { type SendingParts, sendFileToUser } from './send-file.ts';
 import { executeCommand } from './shell.ts';
 import { sshFamily } from './ssh/index.ts';
 import type { SshParts } from './ssh/target.ts';
+import { stackLogTools } from './stack-logs.ts';
 import { writeTodos } from './todos.ts';
 import type { Family } from './tool.ts';
 import { webFamily } from './web/index.ts';
@@ -53,6 +54,7 @@ export function builtInFamilies(parts: ToolParts): Family[] {
     selfFamily(knowledge, upgrades),
     { name: 'Chat', rest: agentsMdTools(managing) },
     sshFamily(ssh),
+    { name: 'Stack logs', rest: stackLogTools(managing.sandbox.stackLogs) },
     manager(managing),
     { name: 'Catalog', core: catalogTools },
   ];

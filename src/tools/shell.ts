@@ -18,17 +18,17 @@ export function quoted(text: string): string {
 /** Runs the call's job, or re-attaches to it, and reports how it went. */
 export async function runInForeground(
   command: string,
-  { call, workspace, signal, showOutput }: ToolContext,
+  { call, workspace, signal, showOutput, secrets }: ToolContext,
   timeoutSecs = DEFAULT_TIMEOUT_SECS,
 ): Promise<CallResult> {
   const job = workspace.job(call.id);
-  await job.start({ command, timeoutMs: timeoutSecs * 1000, interactive: false });
+  await job.start({ command, timeoutMs: timeoutSecs * 1000, interactive: false, secrets: await secrets() });
   return reportJob(workspace, call.id, await job.wait({ signal, onOutput: showOutput }));
 }
 
 async function runInBackground(
   command: string,
-  { call, workspace, tasks }: ToolContext,
+  { call, workspace, tasks, secrets }: ToolContext,
   timeoutSecs = MAX_TIMEOUT_SECS,
 ) {
   const others = (await runningJobsOf(tasks.db, call.chatId)).filter(({ id }) => id !== call.id);
@@ -36,7 +36,9 @@ async function runInBackground(
   if (others.length >= MAX_BACKGROUND_JOBS)
     return failure(`Not run. ${tooMany} Running: ${others.map(({ id }) => id).join(', ')}.`);
 
-  await workspace.job(call.id).start({ command, timeoutMs: timeoutSecs * 1000, interactive: true });
+  await workspace
+    .job(call.id)
+    .start({ command, timeoutMs: timeoutSecs * 1000, interactive: true, secrets: await secrets() });
   if (!(await tasks.transact((change) => adoptJob(change, call, command))))
     return failure(`Started, and killed again. ${tooMany}`);
   return `Started job ${call.id}. You will be told when it ends, also after you have answered.`;

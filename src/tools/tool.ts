@@ -16,6 +16,8 @@ export interface ToolContext {
   /** The tools that this call's task may use, with the names of their families. */
   enabled: ListedTool[];
   signal: AbortSignal;
+  /** What an admin has granted this chat's commands, as variables. */
+  secrets(): Promise<Record<string, string>>;
   /** Shows watchers the latest output of work in progress. */
   showOutput(latest: string): void;
 }

@@ -33,6 +33,12 @@ export function processesOf(home) {
   return [...found].filter(({ command }) => command !== '');
 }
 
+export const withoutHelpers = (processes) =>
+  processes.filter(({ command }) => !/holder\.py|spawner\.py|supervisor\.py|holdfast-network/.test(command));
+
+export const stillRunning = (processes) =>
+  processes.flatMap(({ pid }) => describeProcess(pid)).filter(({ command }) => command);
+
 export function killAll(processes) {
   for (const { pid } of processes) {
     try {

@@ -19,6 +19,7 @@ export function isManagedBy({ id, role }: Pick<Actor, 'id' | 'role'>) {
 }
 
 export async function assureMayChangeChat(db: Db, actor: Actor, kind: RecordKind, chatId: string): Promise<void> {
+  if (kind === 'secrets' && !hasRole(actor.role, 'admin')) throw new Forbidden('Only an admin may grant secrets.');
   const chat = await db
     .selectFrom('chats')
     .select(['personId', 'isGroup', 'address', isManagedBy(actor).as('isManaged')])

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import type { SandboxSettings } from '../../config/sandbox-settings.ts';
 import type { Logger } from '../../contracts/logger.ts';
-import type { Backend, Folders, Visit } from '../backend.ts';
+import { type Backend, type Folders, NOBODY, type Visit } from '../backend.ts';
 import { kernelLimits } from '../caps.ts';
 import { commandEnvironment, OUTER_ENVIRONMENT } from '../environment.ts';
 import { SandboxError } from '../sandbox.ts';
@@ -13,8 +13,6 @@ import { planNetwork } from './network.ts';
 import { findToolchain } from './toolchain.ts';
 import { prepareView } from './view.ts';
 import { WarmHolders } from './warm-holders.ts';
-
-const NOBODY = { uid: 65_534, gid: 65_534 };
 
 const FIX =
   'Bubblewrap needs Linux with unprivileged user namespaces; docs/sandbox.md says how to allow them. ' +

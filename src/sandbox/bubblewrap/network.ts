@@ -1,23 +1,9 @@
-import { networkInterfaces } from 'node:os';
 import type { AllowedAddress } from '../../config/sandbox-settings.ts';
+import { privateRanges } from '../private-ranges.ts';
 
 /** From a range set aside for documentation, so they hide no real address. */
 const GUEST = '192.0.2.254';
 export const NAMESERVER = '192.0.2.253';
-
-const PRIVATE_RANGES = [
-  '0.0.0.0/8',
-  '10.0.0.0/8',
-  '100.64.0.0/10',
-  '127.0.0.0/8',
-  '169.254.0.0/16',
-  '172.16.0.0/12',
-  '192.0.0.0/24',
-  '192.168.0.0/16',
-  '224.0.0.0/3',
-  // Azure's platform services, which have a public address but are the host's alone.
-  '168.63.129.16/32',
-];
 
 /** What holder.py makes a workspace's network from. */
 export interface NetworkPlan {
@@ -35,7 +21,7 @@ export function planNetwork(pasta: string, allowed: AllowedAddress[]): NetworkPl
   const named = allowed.flatMap((entry) => ('range' in entry ? entry.range : []));
   const ports = new Set(allowed.flatMap((entry) => ('loopbackPort' in entry ? entry.loopbackPort : [])));
   const open = new Set(named.map(normalised));
-  const closed = new Set([...PRIVATE_RANGES, ...hostAddresses().map(normalised)]);
+  const closed = new Set(privateRanges().map(normalised));
 
   return {
     address: GUEST,
@@ -50,14 +36,6 @@ export function planNetwork(pasta: string, allowed: AllowedAddress[]): NetworkPl
       ...['--tcp-ns', [...ports].join(',') || 'none'],
     ],
   };
-}
-
-/** A service that listens on all of the host's addresses is private too, even where one of them is public. */
-function hostAddresses(): string[] {
-  return Object.values(networkInterfaces())
-    .flatMap((addresses) => addresses ?? [])
-    .filter(({ family, address }) => family === 'IPv4' && !address.startsWith('127.'))
-    .map(({ address }) => address);
 }
 
 function parse(range: string): { first: number; bits: number } {

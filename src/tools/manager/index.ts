@@ -10,7 +10,7 @@ export function manager(parts: ManagerParts): Family {
   return {
     name: 'Manager',
     summary:
-      'for managers only. forum_topic_*, agent_profile_*, audit_*, and topic_* for binding, context, agents_md, infra, agent_tools, agent_hooks and sandbox',
+      'for managers only. forum_topic_*, agent_profile_*, audit_*, and topic_* for binding, context, agents_md, infra, secrets, agent_tools, agent_hooks and sandbox',
     rest: [
       ...topicTools(parts),
       ...recordTools(parts),

@@ -21,6 +21,8 @@ interface Kind {
   /** What the tool that sets it is called after that. */
   verb: string;
   about: string;
+  /** Changing it needs the user's approval. */
+  asks?: boolean;
   /** The arguments that give its value, and how they make one. */
   fields: z.ZodRawShape;
   edit(fields: Args, before: unknown): unknown;
@@ -69,6 +71,15 @@ const KINDS: Kind[] = [
     fields: Infra.shape,
     edit: (fields) => fields,
   },
+  {
+    kind: 'secrets',
+    prefix: 'topic_secrets',
+    verb: 'set',
+    about: "the secrets that a topic's commands get, by name. Only an admin may change them",
+    asks: true,
+    fields: { names: RECORDS.secrets },
+    edit: ({ names }) => names,
+  },
 ];
 
 async function describe(desk: Desk, name: RecordName): Promise<string> {
@@ -84,7 +95,7 @@ async function describe(desk: Desk, name: RecordName): Promise<string> {
   return `There is no such profile. There are: ${profiles.map(({ key }) => key).join(', ')}.`;
 }
 
-function toolsFor(parts: ManagerParts, { kind, prefix, verb, about, fields, edit }: Kind): Tool[] {
+function toolsFor(parts: ManagerParts, { kind, prefix, verb, about, asks, fields, edit }: Kind): Tool[] {
   const Which: z.ZodObject<{ name?: z.ZodString; topic?: typeof topic }> =
     kind === 'profile' ? z.object({ name: ProfileName }) : z.object({ topic });
   const Changing = Which.extend({ dry_run });
@@ -103,6 +114,7 @@ function toolsFor(parts: ManagerParts, { kind, prefix, verb, about, fields, edit
       name: `${prefix}_${action}`,
       description,
       effect: 'idempotent',
+      asks,
       input,
       async run(args, desk) {
         const name = await nameIn(args, desk);
@@ -129,6 +141,7 @@ function toolsFor(parts: ManagerParts, { kind, prefix, verb, about, fields, edit
       name: `${prefix}_rollback`,
       description: `Roll back the latest change to ${about}.`,
       effect: 'idempotent',
+      asks,
       input: Changing,
       async run(args, desk) {
         const name = await nameIn(args, desk);

@@ -1,13 +1,12 @@
-import { describe, expect, test } from 'vitest';
-import { succeeded } from '../../tests/sandbox/open.ts';
-import { startService, USERS } from '../../tests/sandbox/service.ts';
+import { expect, test } from 'vitest';
+import { succeeded } from '../open.ts';
 
-const cappedBy = (cause) => ({ kind: 'capped', cause: expect.stringContaining(cause) });
+export const cappedBy = (cause) => ({ kind: 'capped', cause: expect.stringContaining(cause) });
 
-describe.each(USERS)('as %s', (user) => {
+export function capContract({ startService, capsEachJob }) {
   /** Runs `commands` beside a job that must come to no harm. */
   async function besideAnother(settings, commands) {
-    const { start, run, write } = startService({ user, settings });
+    const { start, run, write } = startService({ settings });
     const id = crypto.randomUUID();
     await start('until [ -e go ]; do sleep 0.02; done; echo unharmed', { id });
     const results = [];
@@ -21,6 +20,8 @@ describe.each(USERS)('as %s', (user) => {
     const burst = (count) => `for i in $(seq ${count}); do sleep 1 & done; wait`;
     const python = `python3 -c 'import subprocess as s; [s.Popen(["sleep", "5"]) for _ in range(100)]'`;
     const threads = `python3 -c 'import threading as t, time; [t.Thread(target=time.sleep, args=[5], daemon=True).start() for _ in range(100)]'`;
+    // These are over before any sample. In Docker the kernel's cap is the workspace's, which its own tests check.
+    const sudden = capsEachJob ? [python, threads] : [];
     const cap = cappedBy('32 processes and threads (SANDBOX_MAX_PROCESSES)');
 
     expect(
@@ -28,10 +29,9 @@ describe.each(USERS)('as %s', (user) => {
         burst(30),
         'for i in $(seq 100); do sleep 60 & done; wait',
         `sh -c '${burst(100)}'`,
-        python,
-        threads,
+        ...sudden,
       ]),
-    ).toMatchObject([succeeded(''), cap, cap, cap, cap]);
+    ).toMatchObject([succeeded(''), cap, cap, ...sudden.map(() => cap)]);
   });
 
   test('an allocation past the cap fails only that job, in one process or in several', async () => {
@@ -44,7 +44,7 @@ describe.each(USERS)('as %s', (user) => {
   });
 
   test('Node that outgrows the cap is reported as capped, and an ordinary failure is not', async () => {
-    const { run } = startService({ user, settings: { SANDBOX_MEMORY_MB: 1024 } });
+    const { run } = startService({ settings: { SANDBOX_MEMORY_MB: 1024 } });
     expect(await run(`node -e 'Buffer.alloc(1200 << 20)'`)).toMatchObject(cappedBy('1024 MB'));
     expect(await run(`node -e 'throw new Error("no")'`)).toMatchObject({ kind: 'exited', exitCode: 1 });
   });
@@ -61,7 +61,7 @@ describe.each(USERS)('as %s', (user) => {
   });
 
   test('a workspace past its disk cap ends the job that fills it, and can be cleared', async () => {
-    const { run, write } = startService({ user, settings: { SANDBOX_DISK_MB: 8 } });
+    const { run, write } = startService({ settings: { SANDBOX_DISK_MB: 8 } });
     const cap = cappedBy('8 MB (SANDBOX_DISK_MB)');
 
     expect(await run('truncate -s 9M one')).toMatchObject(cap);
@@ -74,4 +74,4 @@ describe.each(USERS)('as %s', (user) => {
     await write('note', 'x');
     expect(await run('ls -A')).toEqual(succeeded('note\n'));
   });
-});
+}

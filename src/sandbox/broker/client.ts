@@ -1,0 +1,64 @@
+import { buffer } from 'node:stream/consumers';
+import type { Logger } from '../../contracts/logger.ts';
+import { toText } from '../job-output.ts';
+import type { Job, Sandbox, Workspace } from '../sandbox.ts';
+import { checkedId } from '../workspace.ts';
+import { Line } from './line.ts';
+import type { Arguments, BrokerSettings } from './protocol.ts';
+
+/** The sandbox of a broker. Its back end, its caps and all its files are the broker's. */
+export function reachBroker(settings: BrokerSettings, log: Logger): Sandbox {
+  const line = new Line(settings, log);
+  return {
+    workspace: (id) => remoteWorkspace(line, checkedId(id)),
+    stackLogs: {
+      sources: (query) => line.ask('logSources', query),
+      fetch: (query) => line.ask('logs', query),
+    },
+    close: async () => line.close(),
+  };
+}
+
+function remoteWorkspace(line: Line, workspace: string): Workspace {
+  return {
+    job: (id) => remoteJob(line, { workspace, job: checkedId(id) }),
+    read: (path) => line.once('read', { workspace, path }),
+
+    async write(path, content) {
+      await buffer(
+        line.once('write', { workspace, path }, typeof content === 'string' ? [Buffer.from(content)] : content),
+      );
+    },
+
+    async inspect(argv, { signal, maxBytes, input }) {
+      const args = { workspace, argv, maxBytes, input: input && Buffer.from(input).toString('base64') };
+      const { base64, ...inspection } = await line.ask('inspect', args, signal);
+      const bytes = Buffer.from(base64, 'base64');
+      return { ...inspection, bytes, stdout: toText(bytes, { stream: inspection.truncated }) };
+    },
+
+    recreate: () => line.ask('recreate', { workspace }),
+  };
+}
+
+function remoteJob(line: Line, which: Arguments<'end'>): Job {
+  return {
+    start: (spec) => line.ask('start', { ...which, spec }),
+
+    async wait({ signal, onOutput }) {
+      let seen = '';
+      while (true) {
+        const { end, latest } = await line.ask('wait', { ...which, watch: onOutput !== undefined, seen }, signal);
+        if (end) return end;
+        if (latest !== undefined) onOutput?.(latest);
+        seen = latest ?? seen;
+      }
+    },
+
+    end: () => line.ask('end', which),
+    output: (limits) => line.ask('output', { ...which, ...limits }),
+    saveOutput: (path) => line.ask('saveOutput', { ...which, path }),
+    input: async (text) => void (await buffer(line.once('input', { ...which, text }))),
+    kill: () => line.ask('kill', which),
+  };
+}

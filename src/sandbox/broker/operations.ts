@@ -1,0 +1,70 @@
+import type { StackLogs } from '../../contracts/stack-logs.ts';
+import { type Job, type JobEnd, type Sandbox, SandboxError } from '../sandbox.ts';
+import type { Arguments, Operation } from './protocol.ts';
+
+/** Short enough for a proxy in between, and for the caller to notice a broker that has vanished. */
+const WAIT_MS = 20_000;
+
+export interface Request {
+  /** Aborts when the caller hangs up. */
+  signal: AbortSignal;
+  /** What follows the arguments. */
+  content: AsyncIterable<Uint8Array>;
+}
+
+export type Handlers = { [Name in Operation]: (args: Arguments<Name>, request: Request) => unknown };
+export type Answer<Name extends Operation> = Awaited<ReturnType<ReturnType<typeof operationsOn>[Name]>>;
+
+export function operationsOn(sandbox: Sandbox) {
+  const jobOf = ({ workspace, job }: Arguments<'end'>) => sandbox.workspace(workspace).job(job);
+
+  function stackLogs(): StackLogs {
+    if (sandbox.stackLogs) return sandbox.stackLogs;
+    throw new SandboxError('The logs cannot be read: the broker does not use Docker.');
+  }
+
+  return {
+    ping: () => {},
+    read: ({ workspace, path }) => sandbox.workspace(workspace).read(path),
+    write: ({ workspace, path }, { content }) => sandbox.workspace(workspace).write(path, content),
+    async inspect({ workspace, argv, maxBytes, input = '' }, { signal }) {
+      const options = { signal, maxBytes, input: Buffer.from(input, 'base64') };
+      const { exitCode, bytes, stderr, truncated } = await sandbox.workspace(workspace).inspect(argv, options);
+      return { exitCode, base64: bytes.toString('base64'), stderr, truncated };
+    },
+    recreate: ({ workspace }) => sandbox.workspace(workspace).recreate(),
+    start: (args) => jobOf(args).start(args.spec),
+    wait: (args, { signal }) => awaitNews(jobOf(args), args, signal),
+    end: (args) => jobOf(args).end(),
+    output: (args) => jobOf(args).output(args),
+    saveOutput: (args) => jobOf(args).saveOutput(args.path),
+    input: (args) => jobOf(args).input(args.text),
+    kill: (args) => jobOf(args).kill(),
+    logSources: (query) => stackLogs().sources(query),
+    logs: (query) => stackLogs().fetch(query),
+  } satisfies Handlers;
+}
+
+async function awaitNews(
+  job: Job,
+  { watch, seen }: Arguments<'wait'>,
+  hungUp: AbortSignal,
+): Promise<{ end?: JobEnd; latest?: string }> {
+  const news = new AbortController();
+  const timer = setTimeout(() => news.abort(), WAIT_MS);
+  let latest: string | undefined;
+  function onOutput(text: string): void {
+    if (text === seen) return;
+    latest = text;
+    news.abort();
+  }
+
+  try {
+    return { end: await job.wait({ signal: AbortSignal.any([hungUp, news.signal]), ...(watch && { onOutput }) }) };
+  } catch (error) {
+    if (error !== news.signal.reason) throw error;
+    return { latest };
+  } finally {
+    clearTimeout(timer);
+  }
+}

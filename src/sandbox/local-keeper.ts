@@ -1,0 +1,50 @@
+import type { SandboxSettings } from '../config/sandbox-settings.ts';
+import type { Keeper } from './backend.ts';
+import { breachBy } from './caps.ts';
+import { wrapperCommand } from './job-wrapper.ts';
+import { allProcesses, killSession, runsWithArgument, sessionTree } from './processes.ts';
+import { requireProgram } from './programs.ts';
+import { Spawner } from './spawner.ts';
+
+/** Each wrapper leads a session on this machine, whose number is its job's claim. */
+export function localKeeper(home: string, settings: SandboxSettings): Keeper {
+  const spawner = new Spawner(home);
+  let bash: string | undefined;
+
+  return {
+    start({ record, spec, folders, visit }) {
+      bash ??= requireProgram('bash', 'Bash');
+      const confined = visit.confine([bash, '--norc', '-c', '--', spec.command, 'bash'], 'job');
+      const command = wrapperCommand({ bash, record, spec, outputMb: settings.SANDBOX_MAX_OUTPUT_MB, confined });
+      return spawner.start({
+        argv: [...visit.entrance, ...command],
+        folder: folders.files,
+        lease: visit.lease,
+        variables: spec.secrets ?? {},
+      });
+    },
+
+    isRunning(record) {
+      const session = record.claim();
+      return typeof session === 'number' && runsWithArgument(session, record.marker);
+    },
+
+    async kill(record) {
+      const session = record.claim();
+      if (typeof session !== 'number') return;
+      // The number may have gone to a stranger. The session is the job's while a member of it carries the marker.
+      const members = allProcesses().filter((facts) => facts.session === session);
+      if (members.some(({ pid }) => runsWithArgument(pid, record.marker))) await killSession(session);
+    },
+
+    survey() {
+      const processes = allProcesses();
+      return (record) => {
+        const session = record.claim();
+        return typeof session === 'number' ? breachBy(sessionTree(session, processes), settings) : undefined;
+      };
+    },
+
+    close: () => spawner.close(),
+  };
+}
