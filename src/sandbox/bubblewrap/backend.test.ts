@@ -6,7 +6,7 @@ import { succeeded } from '../../../tests/sandbox/open.ts';
 import { isRoot, startService, USERS } from '../../../tests/sandbox/service.ts';
 import { SYSTEM_PATH } from '../programs.ts';
 
-test.each(USERS)("as %s, a command has the usual programs, and sees no other processes or users", async (user) => {
+test.each(USERS)('as %s, a command has the usual programs, and sees no other processes or users', async (user) => {
   const { run, start } = startService({ user });
   await start('sleep 600');
   expect(await run(`ls /home /etc/shadow 2>&1 | grep -c 'No such file'`)).toEqual(succeeded('2\n'));
