@@ -47,7 +47,7 @@ services:
       sandboxd: { condition: service_healthy }
     healthcheck:
       <<: *checks
-      test: [CMD, curl, -fsS, 'http://127.0.0.1:8480/health']
+      test: [CMD, curl, -fsS, "http://127.0.0.1:8480/health"]
 
   # The one holder of the Docker socket. It has no network, and of .env only the sandbox's settings.
   sandboxd:
@@ -56,7 +56,7 @@ services:
     init: true
     command: [serve, --role, sandboxd]
     # Root, to give files to the commands' user. The group lets Holdfast use the socket.
-    user: '0:1000'
+    user: "0:1000"
     environment:
       SANDBOX_BACKEND: docker
       SANDBOXD_SOCKET: /run/sandboxd/sandboxd.sock
@@ -79,7 +79,7 @@ services:
       sandbox-image: { condition: service_completed_successfully }
     healthcheck:
       <<: *checks
-      test: [CMD, curl, -fsS, --unix-socket, /run/sandboxd/sandboxd.sock, 'http://sandboxd/health']
+      test: [CMD, curl, -fsS, --unix-socket, /run/sandboxd/sandboxd.sock, "http://sandboxd/health"]
 
   # Only here to be built. The broker starts the containers.
   sandbox-image:
@@ -88,7 +88,7 @@ services:
     build:
       context: docker
       dockerfile: sandbox.Dockerfile
-    entrypoint: ['true']
+    entrypoint: ["true"]
     network_mode: none
 
   browser:
@@ -102,7 +102,7 @@ services:
       BROWSER_AGENT_SIDECAR_TOKEN:
       BROWSER_AGENT_SIDECAR_MAX_SESSIONS:
       # Docker forbids the namespaces that Chromium's own sandbox needs.
-      CHROMIUM_SANDBOX: 'false'
+      CHROMIUM_SANDBOX: "false"
     networks: [browser]
     shm_size: 1gb
     cap_drop: [ALL]
@@ -161,7 +161,7 @@ services:
       temporal-schema: { condition: service_completed_successfully }
     healthcheck:
       <<: *checks
-      test: [CMD, nc, -z, 127.0.0.1, '7233']
+      test: [CMD, nc, -z, 127.0.0.1, "7233"]
 
   temporal-namespace:
     image: temporalio/admin-tools:1.31.0
@@ -187,7 +187,7 @@ services:
     image: temporalio/ui:2.49.1
     environment:
       TEMPORAL_ADDRESS: temporal:7233
-      TEMPORAL_CSRF_COOKIE_INSECURE: 'true'
+      TEMPORAL_CSRF_COOKIE_INSECURE: "true"
     ports:
       - 127.0.0.1:8233:8080
     networks: [default, stores]
@@ -195,7 +195,7 @@ services:
       temporal: { condition: service_healthy }
     healthcheck:
       <<: *checks
-      test: [CMD, nc, -z, 127.0.0.1, '8080']
+      test: [CMD, nc, -z, 127.0.0.1, "8080"]
 
 networks:
   stores:
