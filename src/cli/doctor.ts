@@ -16,7 +16,7 @@ import {
   warning,
 } from '../ops/doctor.ts';
 import { versionIn } from '../ops/version.ts';
-import { openSandbox } from '../sandbox/index.ts';
+import { backendOf, openSandbox } from '../sandbox/index.ts';
 import { storedCredentials } from '../store/credentials.ts';
 import type { Db } from '../store/database.ts';
 import { pendingMigrations } from '../store/migrate.ts';
@@ -43,7 +43,7 @@ async function lookAtService({ home }: Install): Promise<Finding | Finding[]> {
 async function lookAtSandbox({ home, settings, log }: Install): Promise<Finding> {
   const sandbox = openSandbox({ home, settings: settings(), log });
   try {
-    return await examineSandbox(sandbox, settings().SANDBOX_BACKEND);
+    return await examineSandbox(sandbox, backendOf(settings()));
   } finally {
     await sandbox.close();
     removeTrialWorkspace(home);

@@ -23,13 +23,15 @@ interface SandboxOptions {
 
 const NATIVE = process.platform === 'darwin' ? 'seatbelt' : 'bubblewrap';
 
+export const backendOf = (settings: SandboxSettings) => settings.SANDBOX_BACKEND ?? NATIVE;
+
 /** Starts nothing. Whether commands can run here is found out when the first one is asked for. */
 export function openSandbox({ home, settings, log }: SandboxOptions): Sandbox {
   // Processes recognise a job by its path, so all of them must spell it alike.
   mkdirSync(home, { recursive: true, mode: 0o700 });
   const options = { home: realpathSync(home), settings, log };
 
-  switch (settings.SANDBOX_BACKEND ?? NATIVE) {
+  switch (backendOf(settings)) {
     case 'bubblewrap':
       return sandboxOn(bubblewrapBackend(options), options);
     case 'seatbelt':
