@@ -49,7 +49,7 @@ test('an added secret is masked whole, though it starts with another', () => {
 });
 
 test('text that is still being written holds back the start of a secret', () => {
-  const { add, maskUnfinished } = createSecrets(() => ({}));
+  const { add, maskUnfinished } = secretsOf({});
   add('token-0123456789');
   expect(maskUnfinished('It is token-0123')).toBe('It is ');
   expect(maskUnfinished('It is token-0123456789')).toBe('It is [secret]');

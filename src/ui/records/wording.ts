@@ -10,6 +10,7 @@ export const KINDS: Record<AuditEntry['kind'], string> = {
   hooks: 'Hooks',
   infra: 'Infrastructure',
   topic: 'Topic',
+  secrets: 'Granted secrets',
   sandbox: 'Sandbox',
 };
 
