@@ -15,6 +15,7 @@ export function freeBytes(folder: string): number {
 }
 
 export function sizeInWords(bytes: number): string {
+  if (bytes < 2 ** 20) return `${Math.round(bytes / 1024)} KB`;
   return bytes < 2 ** 30 ? `${(bytes / 2 ** 20).toFixed(1)} MB` : `${(bytes / 2 ** 30).toFixed(1)} GB`;
 }
 
