@@ -33,7 +33,11 @@ export class Intake {
   /** Resolves with true once the update may be acknowledged, or with false if listening stopped first. */
   async take(update: Update) {
     const chat = chatOf(update)?.id;
-    const taken = Promise.resolve(this.#lastOfChat.get(chat)).then(() => this.#insist(update));
+    // A group that became a supergroup is still one chat. A message stored after the move would make it two.
+    const formerly = update.message?.migrate_from_chat_id ?? chat;
+    const taken = Promise.all([this.#lastOfChat.get(chat), this.#lastOfChat.get(formerly)]).then(() =>
+      this.#insist(update),
+    );
     this.#lastOfChat.set(chat, taken);
     await taken;
     if (this.#lastOfChat.get(chat) === taken) this.#lastOfChat.delete(chat);
