@@ -1,10 +1,16 @@
 import type { Person } from '../access/people.ts';
+import { isManagedBy } from '../access/records/index.ts';
 import type { Db } from '../store/database.ts';
 import { found, Refusal } from './refusal.ts';
 
-/** The one rule for who sees what: an admin every chat, and anyone else their own. All else is reached through this. */
+/**
+ * The one rule for who sees what: an admin every chat, a manager every group and its topics, and everyone their own
+ * private chats. A group is not the own of whoever first wrote there. All else is reached through this.
+ */
 export function chatsVisibleTo(db: Db, person: Person) {
-  return db.selectFrom('chats').$if(person.role !== 'admin', (chats) => chats.where('chats.personId', '=', person.id));
+  return db
+    .selectFrom('chats')
+    .where((eb) => eb.or([isManagedBy(person), eb.and({ 'chats.personId': person.id, 'chats.isGroup': false })]));
 }
 
 export async function findChat(db: Db, person: Person, id: string) {

@@ -88,10 +88,9 @@ export function reminderRoutes(route: Router, { tasks, settings }: ApiParts): vo
   });
 
   route('GET /reminders/choices', async ({ person }) => {
-    const chats = await db
-      .selectFrom('chats')
+    const chats = await chatsVisibleTo(db, person)
       .select(['id', 'channel', 'address'])
-      .where('personId', '=', person.id)
+      .where((eb) => eb.or({ personId: person.id, isGroup: true }))
       .where('address', 'is not', null)
       .orderBy('createdAt')
       .execute();

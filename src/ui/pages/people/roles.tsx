@@ -3,7 +3,7 @@ import { Select } from '../../kit/field.tsx';
 
 export const ROLES: Record<Role, { label: string; rights: string }> = {
   member: { label: 'Member', rights: 'Sees only their own chats, tasks and files.' },
-  manager: { label: 'Manager', rights: "Can also choose any model, and a messenger chat's profile." },
+  manager: { label: 'Manager', rights: "Also sees every group, and can choose any model and a chat's profile." },
   admin: { label: 'Admin', rights: "Sees everyone's work, and changes settings and people." },
 };
 
