@@ -106,6 +106,27 @@ describe('groups', () => {
     expect(said(general)).toEqual(['Done.']);
   });
 
+  test('on the web, a group is seen by managers, and not by the member who first wrote there', async () => {
+    const { service, telegram } = stack;
+    const group = telegram.group('supergroup');
+    await ask(group.member(MEMBER), 'Hello', says('Hello.'));
+    const { code } = await service.client.call('POST /invitations', { body: { role: 'member' } });
+    const joined = await fetch(`${service.api.url}/api/v1/accounts`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ code, name: 'First', login: 'first', password: 'a password of some length' }),
+    });
+    const { id } = (await joined.json()).account;
+    const chat = await chatAt(group.id);
+    await service.sql('update chats set person_id = $1 where id = $2', id, chat.id);
+
+    const headers = { cookie: joined.headers.get('set-cookie').split(';')[0] };
+    const look = () => fetch(`${service.api.url}/api/v1/conversations/${chat.conversation_id}`, { headers });
+    expect((await look()).status).toBe(404);
+    await service.client.call('PATCH /people/:id', { params: { id }, body: { role: 'manager' } });
+    expect((await look()).status).toBe(200);
+  });
+
   test('only those let in are heard, when they call or after /listen; the model sees who said and quoted what', async () => {
     const group = stack.telegram.group('supergroup');
     const [manager, member, stranger] = [MANAGER, MEMBER, STRANGER].map((id) => group.member(id));
@@ -391,6 +412,7 @@ describe('bots', () => {
     expect(tools.toSorted()).toEqual(['find_tools', 'read_file', 'use_tool']);
 
     const bots = await stack.service.client.call('GET /bots');
+    expect(JSON.stringify(bots)).not.toContain(research.token);
     expect(bots.filter(({ ok }) => !ok)).toMatchObject([
       { name: 'telegram:broken', cause: holding('BOTS__0__BOT_TOKEN') },
     ]);
@@ -404,6 +426,45 @@ describe('bots', () => {
     const { system, body, tools } = stack.model.requests.at(-2);
     expect([system, body.model]).toEqual([holding('You cite sources.'), 'learned']);
     expect(tools.toSorted()).toEqual(['find_tools', 'read_file', 'use_tool']);
+  });
+
+  test('someone taken off one allow-list loses their work and reminders in that bot alone', async () => {
+    const { service, telegram, model } = stack;
+    const [there, here] = [research, telegram].map((bot) => bot.user(RESEARCHER));
+    const states = async (table) =>
+      (
+        await service.sql(
+          `select distinct on (channel) state from ${table} join chats on chats.id = chat_id
+           where address = $1 order by channel, ${table}.created_at desc`,
+          `${RESEARCHER}`,
+        )
+      ).map(({ state }) => state);
+    service.configure({ BOTS__1__PERSONA: '', BOTS__1__TOOLS: '' });
+    onTestFinished(() => service.configure({ BOTS__1__ALLOWED_USER_IDS: RESEARCHER }));
+    await until('the bot has every tool', async () =>
+      (await service.client.call('GET /bots')).some(({ name, tools }) => name === 'telegram:research' && !tools),
+    );
+    for (const person of [there, here]) {
+      model.plays(
+        calls('reminder_schedule', { kind: 'once', text: 'Stretch', delay_secs: 3600 }),
+        calls('ask_user', { question: 'Which one?' }),
+      );
+      person.says('Go');
+      await person.sees('Which one?');
+    }
+
+    service.configure({ BOTS__1__ALLOWED_USER_IDS: MEMBER });
+    await there.sees('Stopped.');
+    expect(await states('tasks')).toEqual(['open', 'stopped']);
+
+    const reminders = (await service.client.call('GET /reminders', { query: {} })).items;
+    for (const { id } of reminders.filter(({ person }) => person.name === `User ${RESEARCHER}`))
+      await service.client.call('POST /reminders/:id/actions', { params: { id }, body: { action: 'run' } });
+    await here.sees('⏰ Stretch');
+    await until('the other is paused', async () => (await states('reminders'))[1] === 'paused');
+    expect(await states('reminders')).toEqual(['scheduled', 'paused']);
+    here.says('/stop');
+    await rest();
   });
 
   test('Life Mode is one permanent conversation, on the web and in its bot', async () => {

@@ -13,10 +13,24 @@ export interface Rights {
   mode: ChatMode;
 }
 
-/** A condition on a row of `people`. */
+/** A condition on a row of `identities` and one of `bots`. A messenger's first bot also lets in whoever is linked. */
+export const BOT_LETS_IN = sql<boolean>`(identities.channel = bots.platform and (
+  bots.users::jsonb ? identities.external_id or (identities.linked and bots.name = bots.platform)
+))`;
+
+const HAS_ACCOUNT = sql<boolean>`(people.is_owner or people.login is not null)`;
+
+/**
+ * A condition on a row of `people` and one of `chats`. In a bot's chat it takes that bot's own allow-list, or a right
+ * to the chat that comes from the web app.
+ */
 export const IS_ADMITTED = sql<boolean>`(not people.disabled and (
-  people.is_owner or people.login is not null
-  or exists (select from identities where identities.person_id = people.id and (admitted or linked))
+  ${HAS_ACCOUNT} or exists (select from identities where identities.person_id = people.id and (admitted or linked))
+) and (
+  chats.address is null
+  or not exists (select from bots where bots.name = chats.channel)
+  or exists (select from identities join bots on ${BOT_LETS_IN} where identities.person_id = people.id and bots.name = chats.channel)
+  or (${HAS_ACCOUNT} and (people.role = 'admin' or (people.role = 'manager' and chats.is_group) or chats.is_permanent))
 ))`;
 
 /** As a table: the `id` of everyone who wrote into a task, into the top of its tree, or into the work that it came from. */

@@ -1,5 +1,4 @@
 // Puts what the settings say of the bots into Postgres: who is let in, and what their chats may do.
-import { sql } from 'kysely';
 import { giveIdentity } from '../access/linking.ts';
 import { applyAllowList } from '../access/people.ts';
 import { unknownTools } from '../access/tool-names.ts';
@@ -61,14 +60,19 @@ export async function admit(tasks: Tasks, specs: BotSpec[], log: Logger): Promis
       );
     }
   }
-  // A bot that is gone keeps its limits, which still hold in its chats, but lets nobody in.
-  const names = specs.map(({ name }) => name);
-  await tasks.db
-    .updateTable('bots')
-    .set({ users: json([]) })
-    .where(sql<boolean>`name <> all(${names})`)
-    .execute();
-  if (specs.length > 0) await tasks.transact(stopWorkOfTheUnadmitted);
+  // With no bot at all, as when a token is unset for a while, nobody's work is given up.
+  if (specs.length === 0) return;
+  await tasks.transact(async (change) => {
+    // A bot that is gone keeps its limits, which still hold in its chats, but lets nobody in.
+    const rows = change.db.updateTable('bots');
+    await rows.set({ users: json([]) }).execute();
+    for (const { name, users } of specs)
+      await rows
+        .set({ users: json(users) })
+        .where('name', '=', name)
+        .execute();
+  });
+  await tasks.transact(stopWorkOfTheUnadmitted);
 }
 
 async function lifeOwner(db: Db, login: string | undefined): Promise<string> {

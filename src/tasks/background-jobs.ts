@@ -81,7 +81,7 @@ export async function reportJobEnd(change: Change, job: BackgroundJob, report: s
 export async function stopBackgroundJobs(
   change: Change,
   chatId: string,
-  only: { id?: string; taskId?: string; conversationId?: string } = {},
+  only: { id?: string; taskId?: string; conversationId?: string; personId?: string } = {},
 ): Promise<string[]> {
   const jobs = await change.db
     .updateTable('backgroundJobs')

@@ -120,6 +120,13 @@ export async function liveTasksOf(db: Db, chatId: string): Promise<Task[]> {
   return live.filter(({ parentId }) => !live.some(({ id }) => id === parentId));
 }
 
+/** False if there was none. */
+async function killJobs(change: Change, chat: Chat, only?: { personId: string }): Promise<boolean> {
+  const text = list('⏹ Background jobs killed', await stopBackgroundJobs(change, chat.id, only));
+  if (text) await say(change, placeOfChat(chat), 'note', { text });
+  return text !== undefined;
+}
+
 /** Stops every task and background job of a chat. False if there was none. */
 export async function stopChat(change: Change, chat: Chat): Promise<boolean> {
   const tasks = await liveTasksOf(change.db, chat.id);
@@ -129,29 +136,30 @@ export async function stopChat(change: Change, chat: Chat): Promise<boolean> {
     if (isLive(task)) await recordStop(change, task, 'Stopped.');
   }
 
-  const killed = list('⏹ Background jobs killed', await stopBackgroundJobs(change, chat.id));
-  if (killed) await say(change, placeOfChat(chat), 'note', { text: killed });
-  return tasks.length > 0 || killed !== undefined;
+  return (await killJobs(change, chat)) || tasks.length > 0;
+}
+
+/** The tasks and jobs of one person in a chat. Others' work in a group goes on. */
+async function stopWorkOf(change: Change, chat: Chat, personId: string): Promise<void> {
+  // Newest first, so that the end of one does not open the next.
+  for (const live of (await liveTasksOf(change.db, chat.id)).toReversed()) {
+    if (live.personId === personId) await stopTask(change, await readTask(change.db, live.id));
+  }
+  await killJobs(change, chat, { personId });
 }
 
 /** Someone who is no longer let in cannot stop their own work, and must not go on spending. */
 export async function stopWorkOfTheUnadmitted(change: Change): Promise<void> {
   const { db } = change;
-  const unadmitted = db
-    .selectFrom('people')
-    .select('id')
-    .where((eb) => eb.not(IS_ADMITTED));
-  const withTasks = db
-    .selectFrom('tasks')
-    .select('chatId')
-    .where('state', 'in', ['open', 'queued'])
-    .where('personId', 'in', unadmitted);
-  const withJobs = db
-    .selectFrom('backgroundJobs')
-    .select('chatId')
-    .where('state', '=', 'running')
-    .where('personId', 'in', unadmitted);
-  for (const { chatId } of await withTasks.union(withJobs).orderBy('chatId').execute()) {
-    await stopChat(change, await lockChat(change, chatId));
-  }
+  const tasks = db.selectFrom('tasks').select(['chatId', 'personId']).where('state', 'in', ['open', 'queued']);
+  const jobs = db.selectFrom('backgroundJobs').select(['chatId', 'personId']).where('state', '=', 'running');
+  const unadmitted = await db
+    .selectFrom(tasks.union(jobs).as('work'))
+    .innerJoin('people', 'people.id', 'work.personId')
+    .innerJoin('chats', 'chats.id', 'work.chatId')
+    .selectAll('work')
+    .where((eb) => eb.not(IS_ADMITTED))
+    .orderBy('work.chatId')
+    .execute();
+  for (const { chatId, personId } of unadmitted) await stopWorkOf(change, await lockChat(change, chatId), personId);
 }

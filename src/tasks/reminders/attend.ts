@@ -27,11 +27,9 @@ import { HOUR_MS, MINUTE_MS } from './zone.ts';
 const LATE_AFTER_MS = MINUTE_MS;
 const STUCK_AFTER_MS = HOUR_MS;
 
-async function isAdmitted(db: Db, personId: string): Promise<boolean> {
-  return (
-    (await db.selectFrom('people').select('id').where('id', '=', personId).where(IS_ADMITTED).executeTakeFirst()) !==
-    undefined
-  );
+async function isOwnerAdmitted(db: Db, { personId, chatId }: Reminder): Promise<boolean> {
+  const owner = db.selectFrom(['people', 'chats']).select('people.id').where('people.id', '=', personId);
+  return (await owner.where('chats.id', '=', chatId).where(IS_ADMITTED).executeTakeFirst()) !== undefined;
 }
 
 /** `atMs` is the time by Temporal's clock. */
@@ -51,7 +49,7 @@ export async function attendReminder(
   // The attempt that did the work may have died before it told anyone.
   if (!dueAt && checks.length === 0) return nudgeAgain(change, reminder);
 
-  if (!(await isAdmitted(change.db, reminder.personId))) {
+  if (!(await isOwnerAdmitted(change.db, reminder))) {
     for (const run of checks) await dismissRun(change, reminder, run, 'Its owner is no longer let in.');
     if (reminder.nextAt) await revise(change, reminder, { state: 'paused', nextAt: null });
     return;

@@ -1,3 +1,5 @@
+import { sql } from 'kysely';
+import { BOT_LETS_IN } from '../../access/rights.ts';
 import type { Db } from '../../store/database.ts';
 import type { Change } from '../change.ts';
 import { type Chat, lockChatAt, placeOfChat } from '../chats.ts';
@@ -5,15 +7,23 @@ import { entitle } from '../submit.ts';
 
 const TITLE = 'Reminders';
 
-/** Messenger chats with one person, oldest first. */
-export function directChats(db: Db) {
+/** Messenger chats, best first: no topic before a topic, a messenger's first bot before a further one, then the oldest. */
+export function messengerChats(db: Db) {
   return db
     .selectFrom('chats')
-    .innerJoin('identities', (join) =>
-      join.onRef('identities.channel', '=', 'chats.channel').onRef('externalId', '=', 'address'),
-    )
+    .innerJoin('bots', 'bots.name', 'chats.channel')
     .selectAll('chats')
+    .where('address', 'is not', null)
+    .orderBy(sql`chats.parent_address is not null`)
+    .orderBy(sql`bots.name <> bots.platform`)
     .orderBy('chats.createdAt');
+}
+
+/** Those with one person, whom their bot lets in. */
+export function directChats(db: Db) {
+  return messengerChats(db)
+    .innerJoin('identities', (join) => join.onRef('identities.personId', '=', 'chats.personId').on(BOT_LETS_IN))
+    .where('isGroup', '=', false);
 }
 
 /** For a reminder that comes from no chat: the person's web chat of that name, which is made if need be. */

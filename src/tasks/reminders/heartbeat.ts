@@ -11,7 +11,7 @@ import { json } from '../../store/tables.ts';
 import type { Change } from '../change.ts';
 import { type Chat, lockChat } from '../chats.ts';
 import type { Tasks } from '../tasks.ts';
-import { chatForReminders, directChats } from './chats.ts';
+import { chatForReminders, directChats, messengerChats } from './chats.ts';
 import { insertReminder, lockReminder, type Reminder, revise } from './rows.ts';
 import { slotAfter, wholeSecond } from './slots.ts';
 import { zoneOf } from './users-zone.ts';
@@ -48,7 +48,10 @@ export async function isWithinActiveHours(db: Db, { personId }: Reminder, nowMs:
 async function targetOf(change: Change, address: string | undefined): Promise<Chat> {
   const { db } = change;
   if (address) {
-    const named = await db.selectFrom('chats').selectAll().where('address', '=', address).executeTakeFirst();
+    // Every bot has the same address for a person, and not every one need still let them in.
+    const named =
+      (await directChats(db).where('address', '=', address).executeTakeFirst()) ??
+      (await messengerChats(db).where('address', '=', address).executeTakeFirst());
     if (!named)
       throw new Problem(`HEARTBEAT_CHAT_ID is ${shorten(address, 40)}, and nobody has written from that chat yet.`);
     return named;
