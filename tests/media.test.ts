@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { startAudioServers } from './fakes/audio.ts';
 import { serves, startSite } from './fakes/web/site.ts';
 import { sample, useMediaPrograms } from './harness/media.ts';
 import { calls, callsAll, fails, says, useStack } from './harness/stack.ts';
+import { inFrame } from './harness/tools.ts';
 
 useMediaPrograms();
 const audio = await startAudioServers();
@@ -54,14 +56,26 @@ describe('hearing', () => {
     expect(audio.requests.map(({ file }) => file)).toEqual(['sound.ogg', 'sound.mp3']);
   });
 
-  test('a long recording goes in pieces', async () => {
-    audio.heard.push('Part one.', 'Part two.');
-    stack.model.plays(says('A talk.'));
+  test('a long recording is left to the model, goes in pieces, and keeps those before a failure', async () => {
+    const { user, model } = stack;
+    const limited = Response.json(
+      { error: { message: 'Rate limit reached.' } },
+      { status: 429, headers: { 'retry-after': '600' } },
+    );
+    audio.heard.push('Part one.', 'Part two.', 'Part one.', limited);
+    const path = (request) => /uploads\/\S+au/.exec(request.messages[0].text)[0];
+    const listen = (prompt) => (request) => calls('transcribe_audio_file', { path: path(request), prompt });
+    model.plays(listen('Kelp'), listen('Wrack'), says('A talk.'));
     const bytes = ffmpeg('-f lavfi -i anullsrc=r=8000:cl=mono -t 610 -c:a pcm_s8 -f au');
-    stack.user.sends({ kind: 'audio', name: 'talk.au', mediaType: 'audio/basic', bytes });
+    user.sends({ kind: 'audio', name: 'talk.au', mediaType: 'audio/basic', bytes });
 
-    expect(await stack.user.settled()).toEqual(['🎙 Part one.\nPart two.', 'A talk.']);
-    expect(stack.sent('user')).toEqual([outside('Part one.\nPart two.')]);
+    expect(await user.settled()).toEqual(['A talk.']);
+    expect(stack.sent('user')[0]).toContain('It is a long recording. transcribe_audio_file');
+    expect(stack.sent('tool')).toEqual([outside('Part one.\nPart two.'), outside('Part one.')]);
+    expect(stack.sent('tool')[1]).toMatch(
+      /\nThe transcript stops at 10:00\. .* 429: Rate limit.* a wait of 10 minutes\.$/,
+    );
+    expect(audio.requests.map(({ prompt }) => prompt)).toEqual(['Kelp', 'Kelp', 'Wrack']);
   });
 
   test('a damaged recording, a wrong key and no server each get a plain message, and the talk goes on', async () => {
@@ -183,12 +197,20 @@ test('yt-dlp gets facts, subtitles, a stretch and the sound, and titles and addr
 
   expect(facts).toContain(`"title": "${title}`);
   expect(subtitles).toEqual(outside('[0:01] Hello there'));
-  const saved = join(service.home, 'workspaces', await user.chatId(), video.replace('Saved as /workspace/', ''));
+  const saved = join(service.home, 'workspaces', await user.chatId(), inFrame(video).replace('/workspace/', ''));
   const seconds = execFileSync('ffprobe', [...'-v error -of csv=p=0 -show_entries format=duration'.split(' '), saved]);
   expect(Number(seconds)).toBeCloseTo(1, 0);
-  expect(sound).toMatch(/\.mp3\n.* is on its way to the user/);
+  expect(sound).toMatch(/\.mp3\n<\/outside-data>\nIt is on its way to the user/);
   expect(user.messages.flatMap(({ file }) => file?.bytes.toString('latin1', 0, 3) ?? [])).toEqual(['ID3']);
   expect(missing).toMatch(/^yt-dlp failed.*HTTP Error 404/s);
   expect(local).toBe('Give a web address that starts with http:// or https://.');
   expect(await user.file('owned')).toBeUndefined();
+
+  const rules = (text) => writeFileSync(join(service.home, 'permissions.yaml'), `rules: [${text}]`);
+  rules('{ action: ask, tool: send_file_to_user }');
+  onTestFinished(() => rules(''));
+  expect((await resultsOf(calls('ytdlp_download_audio', { url }))).at(-1)).toMatch(
+    /To send it, call send_file_to_user/,
+  );
+  expect(user.messages.filter(({ file }) => file)).toHaveLength(1);
 });

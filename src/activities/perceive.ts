@@ -8,7 +8,7 @@ import type { Vision } from '../contracts/vision.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import { IMAGE_NAME, loadImage } from '../tools/media/image.ts';
 import type { Reach } from '../tools/media/reading.ts';
-import { AUDIO_NAME, transcribe } from '../tools/media/transcribe.ts';
+import { AUDIO_NAME, isLongRecording, transcribe } from '../tools/media/transcribe.ts';
 import { asOutsideData } from '../tools/outside.ts';
 
 const SHOWN_CHARS = 3000;
@@ -47,7 +47,13 @@ async function see({ vision }: Senses, { taskId, path, ...reach }: Arrival): Pro
 }
 
 async function hear({ settings }: Senses, { file, path, ...reach }: Arrival): Promise<Perception> {
-  const said = await transcribe(settings(), path, reach);
+  // A call shows its progress and its result is stored, while work done here is silent and repeated after a restart.
+  if (settings().AUDIO_STT_BASE_URL && (await isLongRecording(path, reach))) {
+    return {
+      note: `It is a long ${file.isVoice ? 'voice message' : 'recording'}. transcribe_audio_file tells what is said in it.`,
+    };
+  }
+  const { said, cutShort } = await transcribe(settings(), path, reach);
   if (!said) return { note: 'Nothing is said in it.', shown: '🎙 I heard no words.' };
 
   const isLong = said.length > TOLD_CHARS;
@@ -57,7 +63,9 @@ async function hear({ settings }: Senses, { file, path, ...reach }: Arrival): Pr
     ? `It is a voice message, which says: ${told}`
     : `What is said in it:\n${asOutsideData(told)}`;
   return {
-    note: isLong ? `${transcript}\nThe whole transcript is in /workspace/${path}.txt` : transcript,
+    note: [transcript, isLong && `The whole transcript is in /workspace/${path}.txt`, cutShort]
+      .filter(Boolean)
+      .join('\n'),
     shown: `🎙 ${plain(shorten(said, SHOWN_CHARS))}`,
     said: file.isVoice ? said : undefined,
   };

@@ -14,7 +14,7 @@ import { markOutsideContent, offerUndo } from '../tasks/undo.ts';
 import { countWork } from '../tasks/usage.ts';
 import { abridgeText } from '../tools/long-output.ts';
 import { type Finding, failure, type Settled, type Tool, type ToolOutcome, type Waiting } from '../tools/tool.ts';
-import { admit } from './admission.ts';
+import { admit, intentOf } from './admission.ts';
 import { tellOfResult } from './hooks/hook.ts';
 import type { AgentParts } from './parts.ts';
 import { watchTimeLimit } from './time-limit.ts';
@@ -41,7 +41,9 @@ export async function runCall(parts: CallParts, order: CallOrder, attempt: Abort
   const timeoutMs = tool.timeoutMs ?? TOOL_TIMEOUT_MS;
   const timeout = tool.effect === 'job' ? undefined : AbortSignal.timeout(timeoutMs);
   const secrets = () => grantedSecrets(tasks.db, parts.settings(), call.chatId);
-  const context = { secrets, call, workspace, tasks, rights, enabled, showOutput };
+  const isAllowed = (other: Tool, given: unknown) =>
+    parts.permissions.rule(intentOf(other, given), rights).action === 'allow';
+  const context = { secrets, call, workspace, tasks, rights, enabled, isAllowed, showOutput };
 
   /** A tool's own failure becomes the model's result. Only a detachment or an outage is thrown, for another attempt. */
   function explain(error: unknown): CallResult {

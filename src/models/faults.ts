@@ -116,7 +116,7 @@ function declined(label: string): string {
   return `${label} declined to answer. Put the request another way, or choose another model.`;
 }
 
-function retryAfterMs(headers: Headers | undefined): number | undefined {
+export function retryAfterMs(headers: Pick<Headers, 'get'> | undefined): number | undefined {
   const after = headers?.get('retry-after') ?? '';
   const readings = [
     Number.parseFloat(headers?.get('retry-after-ms') ?? ''),

@@ -15,6 +15,8 @@ export interface ToolContext {
   rights: Rights;
   /** The tools that this call's task may use, with the names of their families. */
   enabled: ListedTool[];
+  /** Whether permission rules let this task make such a call without asking. */
+  isAllowed(tool: Tool, args: unknown): boolean;
   signal: AbortSignal;
   /** What an admin has granted this chat's commands, as variables. */
   secrets(): Promise<Record<string, string>>;

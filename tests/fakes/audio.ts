@@ -28,8 +28,10 @@ export async function startAudioServers() {
       if (file.size > 25 * 2 ** 20) return openAiError('Maximum content size limit (26214400) exceeded', 413);
       const start = Buffer.from(await file.slice(0, 12).arrayBuffer()).toString('latin1');
       if (!CONTAINERS[file.name.split('.').at(-1)]?.test(start)) return openAiError('Invalid file format.');
+      const text = fake.heard.shift();
+      if (text instanceof Response) return text;
       fake.requests.push({ file: file.name, ...fields });
-      return Response.json({ text: fake.heard.shift() });
+      return Response.json({ text });
     },
     async '/openai/v1/audio/speech'(request: Request) {
       const body = await request.json();
@@ -65,14 +67,14 @@ export async function startAudioServers() {
   const server = createServer(async (incoming, outgoing) => {
     const { method, headers, url } = incoming;
     const response = await answer(url, new Request('http://fake', { method, headers, body: await buffer(incoming) }));
-    outgoing.writeHead(response.status).end(await response.bytes());
+    outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.bytes());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${server.address().port}`;
 
   const fake = {
-    /** What the next recordings say. */
-    heard: [] as string[],
+    /** What the next recordings say, or how they are refused. */
+    heard: [] as (string | Response)[],
     /** Statuses for the next requests. */
     failures: [] as number[],
     /** Those that were accepted. */

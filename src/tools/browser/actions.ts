@@ -2,6 +2,11 @@ import { z } from 'zod';
 import { parseUrl } from '../web/guard.ts';
 import type { Session } from './session.ts';
 
+export const MAX_STEPS = 20;
+export const MAX_STEP_MS = 60_000;
+/** What is read is cut to this inside the page, as a page can hold more than the service has memory for. */
+export const RESULT_CHARS = 24_000;
+
 function kind<Kind extends string, Shape extends z.ZodRawShape>(name: Kind, shape: Shape) {
   return z.object({ kind: z.literal(name), ...shape });
 }
@@ -22,7 +27,7 @@ const Step = z.discriminatedUnion('kind', [
   kind('scroll', { delta_x: z.number().default(0), delta_y: z.number().default(0) }),
   kind('get_element_value', { selector }),
   kind('execute_javascript', { expression: z.string() }),
-  kind('wait', { ms: z.int().min(0).max(60_000) }),
+  kind('wait', { ms: z.int().min(0).max(MAX_STEP_MS) }),
   kind('wait_for_selector', { selector }),
   kind('wait_for_text', { text: z.string() }),
 ]);
@@ -30,7 +35,7 @@ export type Step = z.infer<typeof Step>;
 
 export const Action = z.discriminatedUnion('kind', [
   ...Step.options,
-  kind('script', { steps: z.array(Step).min(1).max(20) }),
+  kind('script', { steps: z.array(Step).min(1).max(MAX_STEPS) }),
 ]);
 
 export function stepsOf(action: z.infer<typeof Action>): Step[] {
@@ -51,6 +56,7 @@ export function asSelector(typed: string): string {
 
 /** Returns what the step read, if it reads. */
 export async function perform(session: Session, step: Step, timeout: number): Promise<string | undefined> {
+  if (step.kind === 'close_tab') return void (await session.closeTab());
   const page = await session.page();
   const element = (typed: string) => page.locator(asSelector(typed));
 
@@ -61,8 +67,6 @@ export async function perform(session: Session, step: Step, timeout: number): Pr
     }
     case 'go_back':
       return void (await page.goBack({ timeout, waitUntil: 'commit' }));
-    case 'close_tab':
-      return void (await page.close());
     case 'click_selector':
       return void (await element(step.selector).click({ timeout }));
     case 'click_xy':
@@ -80,11 +84,15 @@ export async function perform(session: Session, step: Step, timeout: number): Pr
     case 'scroll':
       return void (await page.mouse.wheel(step.delta_x, step.delta_y));
     case 'get_element_value':
-      return JSON.stringify(
-        await element(step.selector).evaluate((found) => found.value ?? found.textContent, null, { timeout }),
+      return element(step.selector).evaluate(
+        (found, maxChars) => JSON.stringify(found.value ?? found.textContent).slice(0, maxChars),
+        RESULT_CHARS,
+        { timeout },
       );
-    case 'execute_javascript':
-      return JSON.stringify(await page.evaluate(step.expression));
+    case 'execute_javascript': {
+      const value = `await (0, eval)(${JSON.stringify(step.expression)})`;
+      return page.evaluate(`(async () => JSON.stringify(${value})?.slice(0, ${RESULT_CHARS}))()`);
+    }
     case 'wait':
       return void (await page.waitForTimeout(step.ms));
     case 'wait_for_selector':

@@ -7,8 +7,10 @@ import { noBrowser } from '../../../tests/harness/browser.ts';
 import { chromiumPath } from '../../../tests/harness/chromium.ts';
 import { callerOf, inFrame, parseWebSettings } from '../../../tests/harness/tools.ts';
 import { createGuard } from '../web/guard.ts';
+import { perform, RESULT_CHARS } from './actions.ts';
 import { startChromium } from './chromium.ts';
 import { browserFamily } from './index.ts';
+import { extractFromDom } from './reading.ts';
 import { Session } from './session.ts';
 import { startSidecar } from './sidecar.ts';
 
@@ -31,6 +33,10 @@ beforeAll(async () => {
     '/': SHOP,
     '/api/stock': serves('application/json', '{"left":3}'),
     '/kelp': '<title>Kelp</title>',
+    '/login': `<title>Login</title><input onclick="window.popup = open('/popup')">`,
+    '/popup': '<title>Popup</title><input autofocus>',
+    '/strict': serves('text/html', '<title>Strict</title>', { 'content-security-policy': "script-src 'none'" }),
+    '/big.json': serves('application/json', JSON.stringify('a'.repeat(2 ** 21))),
     '/ordered': (_, response, url) => response.setHeader('content-type', 'text/html').end(`<h1>${url.search}</h1>`),
     '/away': redirectsTo(`http://inner.test:${inner.port}/`),
   });
@@ -131,6 +137,31 @@ describe.skipIf(noBrowser)('a local browser', () => {
     await act('click_selector', { selector: 'a' });
     await expect.poll(async () => inFrame(await call('browser_observe', { screenshot: false }))).toMatch(/^Kelp/);
     expect(inFrame(await act('close_tab'))).toMatch(/^Shop/);
+  });
+
+  test('a popup gets nothing that is typed until the model has been shown it', async () => {
+    const { act } = browser;
+    const loaded = `new Promise((done) => setInterval(() => popup.document.title && done(), 20))`;
+    const steps = [
+      { kind: 'navigate', url: at('/login') },
+      { kind: 'click_selector', selector: 'input' },
+      { kind: 'execute_javascript', expression: loaded },
+      { kind: 'fill', selector: 'input', value: 'secret' },
+    ];
+    expect(inFrame(await act('script', { steps }))).toMatch(/^Popup\n.*A new tab opened/s);
+    expect(inFrame(await act('get_element_value', { selector: 'input' }))).toMatch(/^""\n\nPopup/);
+    const back = [{ kind: 'close_tab' }, { kind: 'get_element_value', selector: 'input' }];
+    expect(inFrame(await act('script', { steps: back }))).toMatch(/^"secret"\n\nLogin/);
+  });
+
+  test('what is too large stays in the browser', async () => {
+    const { act, call, session } = browser;
+    await act('navigate', { url: at('/strict') });
+    const expression = `document.body.innerHTML = '<p style="font-size: 0">' + 'a'.repeat(6e6); fetch('/big.json').then((r) => r.text())`;
+    expect(await perform(session, { kind: 'execute_javascript', expression }, 60_000)).toHaveLength(RESULT_CHARS);
+    expect(await extractFromDom(session, { selector: 'p', limit: 1 })).toEqual(['a'.repeat(RESULT_CHARS)]);
+    expect(await call('browser_observe', { screenshot: false })).toContain('too large to outline');
+    expect(await call('browser_extract', { source: 'network', url_pattern: 'big' })).toContain('"body":"[too large]"');
   });
 
   test('says which step failed and why, and goes on', async () => {

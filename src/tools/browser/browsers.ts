@@ -5,11 +5,12 @@ import type { Logger } from '../../contracts/logger.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Db } from '../../store/database.ts';
 import { screenStateOf, setScreenState, showFrame } from '../../store/screens.ts';
+import { unlessAborted } from '../unless-aborted.ts';
 import type { Guard } from '../web/guard.ts';
 import type { HtmlPage } from '../web/markdown.ts';
 import { startChromium, tooManyBrowsers } from './chromium.ts';
 import { render } from './reading.ts';
-import { Session, type SessionOptions, unlessAborted } from './session.ts';
+import { Session, type SessionOptions } from './session.ts';
 
 const TICK_MS = 1000;
 const MAX_IDLE_MS = 30 * 60_000;

@@ -5,14 +5,14 @@ import type { CallResult } from '../../contracts/transcript.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool, type Family, failure, type Tool } from '../tool.ts';
+import { unlessAborted } from '../unless-aborted.ts';
 import { hostsOf } from '../web/guard.ts';
-import { Action, describeStep, perform, type Step, stepsOf } from './actions.ts';
+import { Action, describeStep, MAX_STEP_MS, MAX_STEPS, perform, RESULT_CHARS, type Step, stepsOf } from './actions.ts';
 import { type Browsers, LOST } from './browsers.ts';
 import { extractFromDom, extractFromNetwork, outline, reasonIn } from './reading.ts';
-import { type Session, unlessAborted } from './session.ts';
+import type { Session } from './session.ts';
 
 const GLANCE_CHARS = 6000;
-const RESULT_CHARS = 24_000;
 const STEP_MS = 30_000;
 /** Beyond the time that a call may take by its arguments, after which the page is taken to hang. */
 const PATIENCE_MS = 40_000;
@@ -23,12 +23,14 @@ type Found = string | CallResult;
 async function attempt(
   session: Session,
   signal: AbortSignal,
-  work: () => Promise<Found>,
+  work: (limited: AbortSignal) => Promise<Found>,
   allowedMs = 0,
 ): Promise<Found> {
   const deadline = AbortSignal.timeout(allowedMs + PATIENCE_MS);
+  const limited = AbortSignal.any([signal, deadline]);
   try {
-    return await unlessAborted(AbortSignal.any([signal, deadline]), work);
+    // Playwright waits for ever on a page whose script never yields.
+    return await unlessAborted(limited, () => work(limited));
   } catch (error) {
     signal.throwIfAborted();
     if (!session.isAlive) return failure(LOST);
@@ -40,30 +42,25 @@ async function attempt(
 
 function act(session: Session, steps: Step[], timeoutMs: number, signal: AbortSignal): Promise<Found> {
   let done = 0;
-  let isOver = false;
 
-  async function work(): Promise<string> {
+  async function work(limited: AbortSignal): Promise<string> {
     const read: string[] = [];
     for (const step of steps) {
-      if (isOver) break;
+      limited.throwIfAborted();
       const value = await perform(session, step, timeoutMs);
       if (value !== undefined) read.push(value);
       done++;
     }
     const values = read.length > 0 ? `${read.join('\n').slice(0, RESULT_CHARS - GLANCE_CHARS)}\n\n` : '';
-    return asOutsideData(values + (await outline(session, { maxChars: GLANCE_CHARS })));
+    return asOutsideData(values + (await outline(session, { maxChars: GLANCE_CHARS }, limited)));
   }
 
   const allowedMs = steps.reduce((sum, step) => sum + (step.kind === 'wait' ? step.ms : timeoutMs), 0);
-  return attempt(session, signal, work, allowedMs)
-    .then((found) =>
-      typeof found === 'string' || done === 0
-        ? found
-        : failure(`${done} of ${steps.length} steps were done.\n${found.text}`),
-    )
-    .finally(() => {
-      isOver = true;
-    });
+  return attempt(session, signal, work, allowedMs).then((found) =>
+    typeof found === 'string' || done === 0
+      ? found
+      : failure(`${done} of ${steps.length} steps were done.\n${found.text}`),
+  );
 }
 
 export function browserFamily({ browsers, settings }: { browsers: Browsers; settings(): WebSettings }): Family {
@@ -93,8 +90,8 @@ export function browserFamily({ browsers, settings }: { browsers: Browsers; sett
     input: z.object({ screenshot: z.boolean().default(true), offset: z.int().min(0).optional() }),
     async run({ screenshot, offset }, { call, signal }) {
       const session = await browsers.of(call.taskId);
-      return attempt(session, signal, async () => {
-        const text = asOutsideData(await outline(session, { offset, maxChars: RESULT_CHARS }));
+      return attempt(session, signal, async (limited) => {
+        const text = asOutsideData(await outline(session, { offset, maxChars: RESULT_CHARS }, limited));
         if (!screenshot) return text;
         const image = await (await session.page()).screenshot({ type: 'jpeg', quality: 70 });
         return { ok: true, text, images: [{ mediaType: 'image/jpeg', base64: image.toString('base64') }] };
@@ -107,8 +104,9 @@ export function browserFamily({ browsers, settings }: { browsers: Browsers; sett
     description:
       'Act in the browser, and get the outline of the page afterwards. A selector is a ref from the latest outline (e12), CSS, or text=Words. A script is several steps, and stops at the first that fails.',
     effect: 'once',
-    timeoutMs: 600_000,
-    input: z.object({ action: Action, timeout_ms: z.int().min(1).max(60_000).default(15_000) }),
+    // Past the longest script's own deadline, which tells how many steps were done.
+    timeoutMs: MAX_STEPS * MAX_STEP_MS + 2 * PATIENCE_MS,
+    input: z.object({ action: Action, timeout_ms: z.int().min(1).max(MAX_STEP_MS).default(15_000) }),
     subject: ({ action }) => stepsOf(action).map(describeStep).join(', '),
     touches: ({ action }) => ({ hosts: stepsOf(action).flatMap((step) => ('url' in step ? hostsOf(step.url) : [])) }),
     run: async ({ action, timeout_ms }, { call, signal }) =>

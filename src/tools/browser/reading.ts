@@ -1,13 +1,18 @@
 // The ways to read what a browser holds. All that they return was written by the page.
 import { stripVTControlCharacters } from 'node:util';
+import pLimit from 'p-limit';
+import type { Page, Response } from 'playwright-core';
 import { shorten } from '../../client/markdown.ts';
 import { Problem } from '../../contracts/problem.ts';
+import { unlessAborted } from '../unless-aborted.ts';
 import { describeStatus } from '../web/fetch.ts';
 import { type HtmlPage, MAX_PAGE_BYTES } from '../web/markdown.ts';
-import { asSelector } from './actions.ts';
-import { type Exchange, type Session, unlessAborted } from './session.ts';
+import { asSelector, RESULT_CHARS } from './actions.ts';
+import type { Exchange, Session } from './session.ts';
 
-const MAX_BODY_CHARS = 8000;
+const SHOWN_BODY_BYTES = 8000;
+const MAX_BODY_BYTES = 2 ** 20;
+const MAX_OUTLINE_CHARS = 5_000_000;
 /** How long a page that is still loading is given before it is read as it stands. */
 const LOADING_MS = 5000;
 
@@ -15,13 +20,30 @@ function timedOutIsFine(error: Error): void {
   if (error.name !== 'TimeoutError') throw error;
 }
 
-/** Where the browser is, and a stretch of the page's accessibility tree, with refs to act on. */
-export async function outline(session: Session, { offset = 0, maxChars }: { offset?: number; maxChars: number }) {
-  const page = await session.page();
+/** Playwright cannot cut a tree inside the page, so its size is estimated there first. */
+async function treeOf(page: Page): Promise<string> {
+  const estimate = `(document.body?.innerText.length ?? 0) + 50 * document.querySelectorAll('*').length`;
+  // This fails while the page navigates, which the snapshot waits out.
+  const chars = await page.evaluate<number>(estimate).catch(() => 0);
+  if (chars > MAX_OUTLINE_CHARS) return '[The page is too large to outline. browser_extract reads parts of it.]';
+  return page.ariaSnapshot({ mode: 'ai' });
+}
+
+/** Turns to the newest tab. Gives where it is, and a stretch of its accessibility tree, with refs to act on. */
+export async function outline(
+  session: Session,
+  { offset = 0, maxChars }: { offset?: number; maxChars: number },
+  signal: AbortSignal,
+) {
+  const page = await session.newestPage();
   await page.waitForLoadState('load', { timeout: LOADING_MS }).catch(timedOutIsFine);
-  const tree = await page.ariaSnapshot({ mode: 'ai' });
+  const tree = await treeOf(page);
+  const title = await page.title();
+  signal.throwIfAborted();
+  session.turnTo(page);
+
   const end = offset + maxChars;
-  const place = [shorten(await page.title(), 300), shorten(page.url(), 1000), ...session.takeNews()];
+  const place = [shorten(title, 300), shorten(page.url(), 1000), ...session.takeNews()];
   const more = end < tree.length ? `\n[More follows: browser_observe with offset ${end}.]` : '';
   return `${place.filter(Boolean).join('\n')}\n\n${tree.slice(offset, end)}${more}`;
 }
@@ -37,7 +59,7 @@ export async function extractFromDom(session: Session, query: DomQuery): Promise
   const page = await session.page();
   // This runs in the page, so it can use nothing from outside itself.
   return page.locator(asSelector(query.selector)).evaluateAll(
-    (elements, { attribute, fields, limit }) =>
+    (elements, { attribute, fields, limit, maxChars }) =>
       elements.slice(0, limit).map((element) => {
         const wanted = Object.entries(fields ?? { value: attribute ? `@${attribute}` : '' });
         const values = wanted.map(([name, path]) => {
@@ -45,11 +67,11 @@ export async function extractFromDom(session: Session, query: DomQuery): Promise
           const found = inner?.trim() ? element.querySelector(inner) : element;
           // biome-ignore lint/performance/useDomNodeTextContent: what a person sees is wanted, and not scripts or hidden text.
           const value = key ? found?.getAttribute(key) : (found?.innerText ?? found?.textContent)?.trim();
-          return [name, value ?? null];
+          return [name, value?.slice(0, maxChars) ?? null];
         });
         return fields ? Object.fromEntries(values) : values[0]?.[1];
       }),
-    query,
+    { ...query, maxChars: RESULT_CHARS },
   );
 }
 
@@ -67,12 +89,26 @@ export function extractFromNetwork({ network }: Session, query: NetworkQuery): P
     method === (query.method?.toUpperCase() ?? method) &&
     outcome === (query.status_code ?? outcome);
 
+  const inTurn = pLimit(1);
+  let leftChars = RESULT_CHARS;
+
+  async function bodyOf(response: Response): Promise<string> {
+    const sizes = await unlessAborted(AbortSignal.timeout(LOADING_MS), () => response.request().sizes());
+    if (sizes.responseBodySize > MAX_BODY_BYTES) return '[too large]';
+    return inTurn(async () => {
+      if (leftChars <= 0) return '[left out: ask for less]';
+      const bytes = await unlessAborted(AbortSignal.timeout(LOADING_MS), () => response.body());
+      const body = bytes.toString('utf8', 0, SHOWN_BODY_BYTES);
+      leftChars -= body.length;
+      return body;
+    });
+  }
+
   const describe = async ({ method, url, outcome, response }: Exchange) => {
     const isData = /json|xml|text\/(plain|csv)/.test(response?.headers()['content-type'] ?? '');
     // A body may still be arriving, and Chromium drops those of pages that were left.
-    const reading = response && isData && unlessAborted(AbortSignal.timeout(LOADING_MS), () => response.text());
-    const body = reading ? await reading.catch(() => '[not available]') : undefined;
-    return { method, url: shorten(url, 1000), status: outcome, body: body?.slice(0, MAX_BODY_CHARS) };
+    const body = response && isData ? await bodyOf(response).catch(() => '[not available]') : undefined;
+    return { method, url: shorten(url, 1000), status: outcome, body };
   };
   return Promise.all(network.filter(matches).slice(-query.limit).map(describe));
 }

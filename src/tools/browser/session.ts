@@ -29,13 +29,15 @@ export interface Exchange {
 export class Session {
   readonly console: string[] = [];
   readonly network: Exchange[] = [];
-  /** The current tab as a JPEG, if it has changed since this was last cleared. */
+  /** The newest tab as a JPEG, if it has changed since this was last cleared. */
   frame: { url: string; image: Buffer } | undefined;
 
   readonly #browser: Browser;
   readonly #context: BrowserContext;
   readonly #guard: Guard;
   readonly #news: string[] = [];
+  /** The tabs that the model was shown. Steps go to the last, so that a popup gets nothing meant for another site. */
+  #shown: Page[] = [];
   /** The address of the latest page that was requested, redirects included. */
   #lastAsked: string | undefined;
 
@@ -87,7 +89,7 @@ export class Session {
 
   #adopt(page: Page): void {
     const tabs = this.#context.pages();
-    if (tabs.length > 1) this.#note('A new tab opened, and is the current one until close_tab.');
+    if (tabs.length > 1) this.#note('A new tab opened. Once you are shown it, it is the current one until close_tab.');
     if (tabs.length > MAX_TABS) tabs[0]?.close().catch(tabIsGone);
 
     page.on('download', (file) =>
@@ -111,9 +113,28 @@ export class Session {
     return this.#browser.isConnected();
   }
 
-  /** The newest tab. */
+  /** The current tab. */
   async page(): Promise<Page> {
-    return this.#context.pages().at(-1) ?? this.#context.newPage();
+    if (this.#context.pages().length === 0) this.#shown = [await this.#context.newPage()];
+    const page = this.#shown.at(-1);
+    if (!page || page.isClosed()) throw new Problem('The tab has closed. browser_observe shows the one that is left.');
+    return page;
+  }
+
+  async newestPage(): Promise<Page> {
+    return this.#context.pages().at(-1) ?? this.page();
+  }
+
+  /** Makes a tab the current one, as the model is shown it. */
+  turnTo(page: Page): void {
+    this.#shown = [...this.#shown.filter((other) => other !== page && !other.isClosed()), page];
+  }
+
+  /** Closes the newest tab, which may be one that hangs and so cannot be shown. */
+  async closeTab(): Promise<void> {
+    const page = await this.newestPage();
+    await page.close();
+    this.#shown = this.#shown.filter((other) => other !== page);
   }
 
   /** What has happened unasked since the last time. */
@@ -154,16 +175,3 @@ function log<Entry>(entries: Entry[], entry: Entry, max = MAX_LOGGED): void {
 
 /** For what is done to a tab in the background. If the tab has closed meanwhile, it needs no doing. */
 function tabIsGone(): void {}
-
-/** Playwright waits for ever on a page whose script never yields. */
-export async function unlessAborted<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
-  signal.throwIfAborted();
-  const aborted = Promise.withResolvers<never>();
-  const onAbort = () => aborted.reject(signal.reason);
-  signal.addEventListener('abort', onAbort);
-  try {
-    return await Promise.race([work(), aborted.promise]);
-  } finally {
-    signal.removeEventListener('abort', onAbort);
-  }
-}

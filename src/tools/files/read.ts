@@ -5,6 +5,7 @@ import { workspacePath } from '../../sandbox/workspace-path.ts';
 import { readerFor } from '../media/documents.ts';
 import { loadImage } from '../media/image.ts';
 import { type Reach, type ReaderName, readWith } from '../media/reading.ts';
+import { asOutsideData } from '../outside.ts';
 import { defineTool } from '../tool.ts';
 import { Page } from './page.ts';
 import { isBinary, notText, PAGE_CHARS } from './text.ts';
@@ -12,6 +13,8 @@ import { isBinary, notText, PAGE_CHARS } from './text.ts';
 const DEFAULT_LINES = 2000;
 /** A NUL further in, as in a log that a crash damaged, does not make a file binary. */
 const SNIFF_BYTES = 8000;
+/** Where tools save web pages' files and the text of documents. */
+const FROM_OUTSIDE = /^\.\/\.holdfast\/(downloads|text)\//;
 
 /** These can be edited too, for which the model needs what is really in them. */
 const NOT_THE_SOURCE: Partial<Record<ReaderName, string>> = {
@@ -37,6 +40,7 @@ export const readFile = defineTool({
   async run({ path, offset, limit = DEFAULT_LINES, raw }, context) {
     const page = new Page(offset || 1, limit);
     const decoder = new TextDecoder();
+    const marked = (text: string) => (FROM_OUTSIDE.test(workspacePath(path)) ? asOutsideData(text) : text);
     let bytesRead = 0;
 
     for await (const chunk of context.workspace.read(path)) {
@@ -48,9 +52,9 @@ export const readFile = defineTool({
       if (bytesRead < SNIFF_BYTES && isBinary(chunk.subarray(0, SNIFF_BYTES - bytesRead))) return notText(path);
       bytesRead += chunk.length;
       const full = page.add(decoder.decode(chunk, { stream: true }));
-      if (full) return full;
+      if (full) return marked(full);
     }
-    return page.add(decoder.decode()) ?? page.finish();
+    return marked(page.add(decoder.decode()) ?? page.finish());
   },
 });
 
@@ -59,7 +63,7 @@ async function readDocument(reader: ReaderName, path: string, page: Page, reach:
   const lead = NOT_THE_SOURCE[reader] ?? '';
   if (!text) return `${lead}[It has no text.]`;
 
-  const shown = lead + (page.add(text) ?? page.finish());
+  const shown = lead + asOutsideData(page.add(text) ?? page.finish());
   if (text.length <= PAGE_CHARS) return shown;
 
   // A copy can be searched, and paged through without parsing the document each time.

@@ -1,12 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, FormData, fetch, type Response } from 'undici';
 import { shorten } from '../../client/markdown.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { wordsIn } from '../../models/error-words.ts';
+import { retryAfterMs } from '../../models/faults.ts';
 import { causeOf } from '../web/fetch.ts';
 
 const TRIES = 3;
 const FIRST_WAIT_MS = 400;
+const MAX_WAIT_MS = 60_000;
 const MAX_REPLY_MB = 50;
+
+/** Its own limits of 300 s would come before a longer one that the operator set. */
+const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
 /** A server that the operator named, and so may be on a private address. */
 export interface AudioServer {
@@ -20,7 +26,15 @@ export interface AudioServer {
   timeoutSecs: number;
 }
 
-class PassingProblem extends Problem {}
+class PassingProblem extends Problem {
+  /** How long the server asked to be left alone. */
+  readonly waitMs: number;
+
+  constructor(message: string, waitMs = 0) {
+    super(message);
+    this.waitMs = waitMs;
+  }
+}
 
 async function bodyOf(response: Response, label: string): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
@@ -39,6 +53,7 @@ async function postOnce(server: AudioServer, path: string, content: FormData | o
   const deadline = AbortSignal.timeout(timeoutSecs * 1000);
   try {
     const response = await fetch(`${baseUrl}${/\/v\d\w*(\/|$)/.test(new URL(baseUrl).pathname) ? '' : '/v1'}${path}`, {
+      dispatcher,
       method: 'POST',
       headers: {
         ...(key && { authorization: `Bearer ${key}` }),
@@ -53,7 +68,11 @@ async function postOnce(server: AudioServer, path: string, content: FormData | o
     const { status } = response;
     if (status === 401) throw new Problem(`${label} refused the key. Check the ${settings} settings.`);
     const message = `${label} answered ${status}: ${shorten(wordsIn(body.toString()), 300)}`;
-    throw status === 429 || status >= 500 ? new PassingProblem(message) : new Problem(message);
+    if (status !== 429 && status < 500) throw new Problem(message);
+    const waitMs = retryAfterMs(response.headers) ?? 0;
+    if (waitMs > MAX_WAIT_MS)
+      throw new Problem(`${message} It asks for a wait of ${Math.ceil(waitMs / 60_000)} minutes.`);
+    throw new PassingProblem(message, waitMs);
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof Problem) throw error;
@@ -69,7 +88,7 @@ export async function post(server: AudioServer, path: string, content: FormData 
       return await postOnce(server, path, content, signal);
     } catch (error) {
       if (!(error instanceof PassingProblem) || attempt === TRIES) throw error;
-      await sleep(FIRST_WAIT_MS * attempt ** 2, undefined, { signal });
+      await sleep(Math.max(error.waitMs, FIRST_WAIT_MS * attempt ** 2), undefined, { signal });
     }
   }
 }

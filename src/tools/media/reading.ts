@@ -1,8 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import pLimit from 'p-limit';
 import { Problem } from '../../contracts/problem.ts';
 import type { Inspection, Workspace } from '../../sandbox/sandbox.ts';
 import { workspacePath } from '../../sandbox/workspace-path.ts';
+import { unlessAborted } from '../unless-aborted.ts';
 
 export type ReaderName = 'pdf' | 'docx' | 'xlsx' | 'pptx' | 'html' | 'csv' | 'image' | 'scan';
 
@@ -20,8 +22,16 @@ const REFUSED = 3;
 const START = `ulimit -d ${MEMORY_MB * 1024} 2>/dev/null
   exec node --max-old-space-size=${MEMORY_MB / 2} --input-type=module - "$@"`;
 
-/** Runs a short program on the file at `path`, with no network and under a time limit. */
-export async function inspectFile(path: string, argv: string[], { workspace, signal }: Reach, input?: Uint8Array) {
+/** Shared by all tasks, as the machine's memory is. */
+const inTurn = pLimit(2);
+
+/** Runs a short program on the file at `path`, with no network and under a time limit that starts with its turn. */
+export function inspectFile(path: string, argv: string[], reach: Reach, input?: Uint8Array): Promise<Inspection> {
+  return unlessAborted(reach.signal, () => inTurn(inspectNow, path, argv, reach, input));
+}
+
+async function inspectNow(path: string, argv: string[], { workspace, signal }: Reach, input?: Uint8Array) {
+  signal.throwIfAborted();
   const deadline = AbortSignal.timeout(TIME_LIMIT_SECS * 1000);
   const options = { signal: AbortSignal.any([signal, deadline]), maxBytes: MAX_OUTPUT_MB * 2 ** 20, input };
   const inspection = await workspace.inspect(argv, options).catch((error: unknown) => {

@@ -12,7 +12,7 @@ import { clock } from './clock.ts';
 import { frameAt, probe } from './ffmpeg.ts';
 import { loadImage, loadScan } from './image.ts';
 import { requireContent } from './reading.ts';
-import { transcribe } from './transcribe.ts';
+import { type Heard, transcribe } from './transcribe.ts';
 
 const MAX_DOWNLOAD_BYTES = 500 * 2 ** 20;
 const DOWNLOAD_MS = 180_000;
@@ -32,6 +32,8 @@ const Source = z.object({
 });
 
 const isUrl = (path: string) => /^https?:\/\//i.test(path);
+
+const told = ({ said, cutShort = '' }: Heard) => `${asOutsideData(said)}\n${cutShort}`.trim();
 
 const ofSource = {
   effect: 'read',
@@ -79,8 +81,8 @@ export function senseTools({ settings, vision, guard }: SenseParts): Tool[] {
 
   async function soundtrack(path: string, context: ToolContext): Promise<string> {
     try {
-      const said = await transcribe(settings(), path, context);
-      return said ? `What is said:\n${asOutsideData(said)}` : 'Nothing is said.';
+      const heard = await transcribe(settings(), path, context);
+      return heard.said ? `What is said:\n${told(heard)}` : 'Nothing is said.';
     } catch (error) {
       if (error instanceof Problem) return `Its sound could not be transcribed. ${error.message}`;
       throw error;
@@ -96,8 +98,8 @@ export function senseTools({ settings, vision, guard }: SenseParts): Tool[] {
       available: canHear,
       timeoutMs: LONG_MS,
       async run({ path, prompt }, context) {
-        const said = await transcribe(settings(), await inWorkspace(path, guard, context), { ...context, prompt });
-        return said ? asOutsideData(said) : 'Nothing is said in it.';
+        const heard = await transcribe(settings(), await inWorkspace(path, guard, context), { ...context, prompt });
+        return heard.said ? told(heard) : 'Nothing is said in it.';
       },
     }),
 

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
+import { FormData } from 'undici';
 import { z } from 'zod';
 import type { MediaSettings } from '../../config/media-settings.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { post } from './audio-server.ts';
+import { clock } from './clock.ts';
 import { NoFfmpeg, probe, soundOf } from './ffmpeg.ts';
 import { type Reach, requireContent } from './reading.ts';
 
@@ -28,6 +30,13 @@ export interface Listening extends Reach {
   /** Names and terms that help the server to spell. */
   prompt?: string;
   showOutput?(latest: string): void;
+}
+
+export interface Heard {
+  /** Empty if nothing is said. */
+  said: string;
+  /** Where and why the transcript ends early, if it does. */
+  cutShort?: string;
 }
 
 async function send(settings: MediaSettings, sound: Buffer, extension: string, { prompt, signal }: Listening) {
@@ -57,27 +66,45 @@ async function sendWhole(settings: MediaSettings, path: string, extension: strin
     if (sizeBytes > MAX_UPLOAD_BYTES) return undefined;
     chunks.push(chunk);
   }
-  return send(settings, Buffer.concat(chunks), extension, listening);
+  return { said: await send(settings, Buffer.concat(chunks), extension, listening) };
 }
 
-async function sendInPieces(settings: MediaSettings, path: string, listening: Listening): Promise<string> {
+async function sendInPieces(settings: MediaSettings, path: string, listening: Listening): Promise<Heard> {
   const { hasSound, durationSecs = 0 } = await probe(path, listening);
-  if (!hasSound) return '';
+  if (!hasSound) return { said: '' };
   const tooLong = new Problem(`${path} is longer than ${MAX_HOURS} hours. Cut it with ffmpeg first.`);
   if (durationSecs > MAX_HOURS * 3600) throw tooLong;
 
   const texts: string[] = [];
-  for (let fromSecs = 0; fromSecs <= MAX_HOURS * 3600; fromSecs += PIECE_SECS) {
-    const sound = await soundOf(path, fromSecs, PIECE_SECS, listening);
-    if (sound.length < MIN_PIECE_BYTES) return texts.join('\n').trim();
-    listening.showOutput?.(`Transcribing from minute ${fromSecs / 60}`);
-    texts.push(await send(settings, sound, 'mp3', listening));
+  const said = () => texts.join('\n').trim();
+  try {
+    for (let fromSecs = 0; fromSecs <= MAX_HOURS * 3600; fromSecs += PIECE_SECS) {
+      const sound = await soundOf(path, fromSecs, PIECE_SECS, listening);
+      if (sound.length < MIN_PIECE_BYTES) return { said: said() };
+      listening.showOutput?.(`Transcribing from minute ${fromSecs / 60}`);
+      texts.push(await send(settings, sound, 'mp3', listening));
+    }
+    throw tooLong;
+  } catch (error) {
+    if (!(error instanceof Problem && said())) throw error;
+    return { said: said(), cutShort: `The transcript stops at ${clock(texts.length * PIECE_SECS)}. ${error.message}` };
   }
-  throw tooLong;
 }
 
-/** What is said in a recording or a video: empty if nothing is. Every failure that is no bug is a `Problem`. */
-export async function transcribe(settings: MediaSettings, path: string, listening: Listening): Promise<string> {
+/** Whether a recording is known to be longer than one piece. If ffmpeg cannot tell, it cannot cut pieces either. */
+export async function isLongRecording(path: string, reach: Reach): Promise<boolean> {
+  try {
+    const { durationSecs } = await probe(path, reach);
+    if (durationSecs) return durationSecs > PIECE_SECS;
+    return (await soundOf(path, PIECE_SECS, 1, reach)).length >= MIN_PIECE_BYTES;
+  } catch (error) {
+    if (error instanceof Problem) return false;
+    throw error;
+  }
+}
+
+/** What is said in a recording or a video. Every failure that is no bug is a `Problem`. */
+export async function transcribe(settings: MediaSettings, path: string, listening: Listening): Promise<Heard> {
   await requireContent(path, listening.workspace);
   const extension = posix.extname(path).toLowerCase();
   try {
@@ -86,8 +113,8 @@ export async function transcribe(settings: MediaSettings, path: string, listenin
     );
   } catch (error) {
     // Hosted services find the sound of a small video themselves.
-    const text = error instanceof NoFfmpeg ? await sendWhole(settings, path, VIDEOS[extension], listening) : undefined;
-    if (text === undefined) throw error;
-    return text;
+    const heard = error instanceof NoFfmpeg ? await sendWhole(settings, path, VIDEOS[extension], listening) : undefined;
+    if (!heard) throw error;
+    return heard;
   }
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
 import { asOutsideData } from '../outside.ts';
-import { defineTool, type Finding, failure, type Tool, type ToolContext, type ToolOutcome } from '../tool.ts';
+import { defineTool, failure, type Tool, type ToolContext, type ToolOutcome } from '../tool.ts';
 import { hostsOf, parseUrl } from '../web/guard.ts';
 import { inspectFile } from './reading.ts';
 import { subtitleText } from './subtitles.ts';
@@ -46,14 +46,17 @@ async function download(
   if (typeof saved !== 'string') return failure('Nothing was downloaded: that is a live stream, or holds no video.');
 
   const path = `${folder}/${posix.basename(saved)}`;
-  const lead = `Saved as /workspace/${path}`;
+  const lead = `Saved as:\n${asOutsideData(`/workspace/${path}`)}`;
   const sender = context.enabled.find(({ tool }) => tool.name === 'send_file_to_user')?.tool;
   if (!args.send_to_user || !sender) return lead;
 
-  const sending = await sender.run({ path }, context);
-  const withLead = (sent: Finding) =>
-    typeof sent === 'string' ? `${lead}\n${sent}` : 'text' in sent ? { ...sent, text: `${lead}\n${sent.text}` } : sent;
-  return typeof sending === 'function' ? async (change) => withLead(await sending(change)) : withLead(sending);
+  // The sender's own words are left out, as they repeat the title.
+  const sending = context.isAllowed(sender, { path }) && (await sender.run({ path }, context));
+  if (typeof sending !== 'function') return `${lead}\nIt was not sent. To send it, call send_file_to_user.`;
+  return async (change) => {
+    await sending(change);
+    return `${lead}\nIt is on its way to the user.`;
+  };
 }
 
 const getMetadata = defineTool({

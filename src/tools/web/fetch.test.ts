@@ -73,6 +73,18 @@ test('a name is resolved once, so the address that was checked is the one connec
   expect(asked).toEqual(['site.test']);
 });
 
+test('names that do not resolve are looked up two at a time, and given up at the deadline', async () => {
+  const asked = [];
+  const answer = Promise.withResolvers();
+  const resolve = (name) => asked.push(name) && answer.promise;
+  const gets = ['a', 'b', 'c'].map((name) => get(`http://${name}.test`, { resolve, timeoutMs: 50 }));
+  await Promise.all(gets.map((getting) => expect(getting).rejects.toThrow('took longer than 0.05 s')));
+
+  answer.resolve([]);
+  await expect(get('http://d.test', { resolve })).rejects.toThrow('was not found');
+  expect(asked).toEqual(['a.test', 'b.test', 'd.test']);
+});
+
 test('redirects, bytes and time are capped, and each failure names its cause', async () => {
   using site = await startSite({
     '/moved': redirectsTo(Buffer.from('/é').toString('latin1')),

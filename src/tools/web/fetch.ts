@@ -49,7 +49,8 @@ export async function fetchGuarded(
 
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     await using hop = new AsyncDisposableStack();
-    const dispatcher = hop.adopt(new Agent({ connect: { lookup: await guard(url) } }), (agent) => agent.destroy());
+    const lookup = await guard(url, limited).catch(explain);
+    const dispatcher = hop.adopt(new Agent({ connect: { lookup } }), (agent) => agent.destroy());
     const request = { dispatcher, headers: HEADERS, redirect: 'manual', signal: limited } as const;
     const response = await fetch(url, request).catch(explain);
 

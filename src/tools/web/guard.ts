@@ -4,11 +4,17 @@ import { lookup } from 'node:dns/promises';
 import { isIP, type LookupFunction } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
+import pLimit from 'p-limit';
 import { Problem } from '../../contracts/problem.ts';
+import { unlessAborted } from '../unless-aborted.ts';
 
 /** Azure's platform services, which have a public address but are the host's alone. */
 const AZURE_PLATFORM = '168.63.129.16';
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR('2000::/3');
+const LOOKUP_MS = 15_000;
+
+/** A lookup cannot be cancelled, and holds one of the few threads that the whole process has for them. */
+const inTurn = pLimit(2);
 
 export type Resolve = (hostname: string) => Promise<LookupAddress[]>;
 
@@ -16,20 +22,30 @@ export type Resolve = (hostname: string) => Promise<LookupAddress[]>;
  * Throws a `Problem` unless the URL may be visited. Connect with the `lookup` that it returns, which gives the very
  * addresses that were checked: a name may resolve differently a moment later.
  */
-export type Guard = (url: URL) => Promise<LookupFunction>;
+export type Guard = (url: URL, signal?: AbortSignal) => Promise<LookupFunction>;
 
 export function createGuard(
   allowedHosts: () => string[],
   resolve: Resolve = (hostname) => lookup(hostname, { all: true }),
 ): Guard {
-  async function addressesOf(hostname: string): Promise<LookupAddress[]> {
+  async function addressesOf(hostname: string, signal?: AbortSignal): Promise<LookupAddress[]> {
     const address = bareHost(hostname);
     const family = isIP(address);
-    return family ? [{ address, family }] : resolve(hostname).catch(() => []);
+    if (family) return [{ address, family }];
+
+    const deadline = AbortSignal.timeout(LOOKUP_MS);
+    const limited = signal ? AbortSignal.any([signal, deadline]) : deadline;
+    try {
+      return await unlessAborted(limited, () => inTurn(() => (limited.aborted ? [] : resolve(hostname))));
+    } catch {
+      signal?.throwIfAborted();
+      if (deadline.aborted) throw new Problem(`Looking up ${hostname} took longer than ${LOOKUP_MS / 1000} s.`);
+      return [];
+    }
   }
 
-  return async ({ hostname, port, protocol }) => {
-    const addresses = await addressesOf(hostname);
+  return async ({ hostname, port, protocol }, signal) => {
+    const addresses = await addressesOf(hostname, signal);
     const [first] = addresses;
     if (!first) throw new Problem(`The host ${hostname} was not found. Check the address.`);
 

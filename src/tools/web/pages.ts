@@ -49,7 +49,7 @@ export function pageTools({ settings, guard, browsers }: PageParts) {
   }
 
   async function render(url: URL, waitMs: number, signal: AbortSignal): Promise<WebPage> {
-    await guard(url);
+    await guard(url, signal);
     const current = settings();
     try {
       if (hasCrw(current)) return await renderInCrw(current, url, waitMs, signal);

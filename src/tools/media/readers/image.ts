@@ -5,6 +5,7 @@ import { runReader, Unreadable } from './parts/reader.ts';
 
 const MAX_MEGAPIXELS = 65;
 const UPRIGHT = 1;
+const RIFF_HEADER_BYTES = 8;
 
 /** By content, since a provider refuses the whole request over an image of another type than it claims. */
 const TAKEN: Record<string, string> = { jpg: 'image/jpeg', png: 'image/png', webp: 'image/webp' };
@@ -14,6 +15,9 @@ const DECODED = ['jpg', 'png', 'gif', 'bmp', 'tiff'];
 await runReader('an image', async (bytes) => {
   const { type = '', width, height, orientation = UPRIGHT } = imageSize(bytes);
   if (width * height > MAX_MEGAPIXELS * 1e6) throw new Unreadable(`it has over ${MAX_MEGAPIXELS} megapixels`);
+  // Jimp cannot decode WebP, whose header at least says how long it is.
+  if (type === 'webp' && bytes.length < RIFF_HEADER_BYTES + bytes.readUInt32LE(4))
+    throw new Error('its end is missing');
 
   const fits = Math.max(width, height) <= MAX_SIDE && bytes.length <= MAX_BYTES && orientation === UPRIGHT;
   const mediaType = fits ? TAKEN[type] : undefined;
