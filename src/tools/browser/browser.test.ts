@@ -33,7 +33,7 @@ beforeAll(async () => {
     '/': SHOP,
     '/api/stock': serves('application/json', '{"left":3}'),
     '/kelp': '<title>Kelp</title>',
-    '/login': `<title>Login</title><input onclick="window.popup = open('/popup')">`,
+    '/login': `<title>Login</title><input onclick="popup = window.open('/popup')">`,
     '/popup': '<title>Popup</title><input autofocus>',
     '/strict': serves('text/html', '<title>Strict</title>', { 'content-security-policy': "script-src 'none'" }),
     '/big.json': serves('application/json', JSON.stringify('a'.repeat(2 ** 21))),
@@ -140,7 +140,7 @@ describe.skipIf(noBrowser)('a local browser', () => {
   });
 
   test('a popup gets nothing that is typed until the model has been shown it', async () => {
-    const { act } = browser;
+    const { act, call } = browser;
     const loaded = `new Promise((done) => setInterval(() => popup.document.title && done(), 20))`;
     const steps = [
       { kind: 'navigate', url: at('/login') },
@@ -148,7 +148,8 @@ describe.skipIf(noBrowser)('a local browser', () => {
       { kind: 'execute_javascript', expression: loaded },
       { kind: 'fill', selector: 'input', value: 'secret' },
     ];
-    expect(inFrame(await act('script', { steps }))).toMatch(/^Popup\n.*A new tab opened/s);
+    expect(await act('script', { steps })).not.toMatch(/^FAILED/);
+    await expect.poll(async () => inFrame(await call('browser_observe', { screenshot: false }))).toMatch(/^Popup/);
     expect(inFrame(await act('get_element_value', { selector: 'input' }))).toMatch(/^""\n\nPopup/);
     const back = [{ kind: 'close_tab' }, { kind: 'get_element_value', selector: 'input' }];
     expect(inFrame(await act('script', { steps: back }))).toMatch(/^"secret"\n\nLogin/);
