@@ -39,7 +39,7 @@ export function createSecrets(settings: () => Settings): Secrets {
   }
 
   function add(value: string) {
-    if (value.length < MIN_SECRET_LENGTH || STAND_INS.has(value.toLowerCase())) return;
+    if (!isWorthMasking(value)) return;
     for (const form of formsOf(value)) replace(form, MASK);
     if (value.includes('\n')) value.match(KEY_LINE)?.forEach(add);
   }
@@ -85,6 +85,10 @@ export function createSecrets(settings: () => Settings): Secrets {
   }
 
   return { mask, maskUnfinished, add };
+}
+
+export function isWorthMasking(value: string): boolean {
+  return value.length >= MIN_SECRET_LENGTH && !STAND_INS.has(value.toLowerCase());
 }
 
 /** Empty for a file that cannot be read, which is reported to whoever uses the secret. */

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { PassThrough, type Readable } from 'node:stream';
 import type Docker from 'dockerode';
-import { MASK, withoutPassword } from '../../config/secrets.ts';
+import { isWorthMasking, MASK, withoutPassword } from '../../config/secrets.ts';
 import type { LogEntry, LogQuery, SourceQuery, StackLogs } from '../../contracts/stack-logs.ts';
 import { SandboxError } from '../sandbox.ts';
 import { type Engine, ownContainer } from './engine.ts';
@@ -11,7 +11,7 @@ const SERVICE = 'com.docker.compose.service';
 const LEAD = 'The logs cannot be read';
 const MAX_LINE_CHARS = 2000;
 
-const SECRET_VARIABLE = /^\w*(?:PASSWORD|_PWD|SECRET|TOKEN|_KEY|SECRETS__\d+__VALUE)=(?<value>.{8,})$/s;
+const SECRET_VARIABLE = /^\w*(?:PASSWORD|_PWD|SECRET|TOKEN|_KEY|SECRETS__\d+__VALUE)=(?<value>.+)$/s;
 /** The link that Holdfast prints for its owner. */
 const JOIN_CODE = /(?<=\/join#)\S+/g;
 
@@ -117,6 +117,7 @@ function maskFor(containers: Docker.ContainerInspectInfo[]): (text: string) => s
   const secrets = containers
     .flatMap(({ Config }) => Config.Env ?? [])
     .flatMap((variable) => SECRET_VARIABLE.exec(variable)?.groups?.value ?? [])
+    .filter(isWorthMasking)
     .sort((a, b) => b.length - a.length);
   return (text) =>
     secrets
