@@ -86,8 +86,9 @@ export async function createChild(
 export async function delegateTo(change: Change, parent: Task, order: Order): Promise<Child> {
   const { request, label = request, plan, stepId, sourceId, ...profile } = order;
   const number = (await subAgentsOf(change.db, parent.conversationId)).length + 1;
-  const title = shorten(withoutNul(label.slice(0, 500)).replace(/\s+/g, ' ').trim(), 60);
-  const delegate = { ...profile, handle: stepId ?? `${plan ? 'goal' : 'sub'}-${number}`, label: title };
+  const title = shorten(withoutNul(change.oversight.mask(label).slice(0, 500)).replace(/\s+/g, ' ').trim(), 60);
+  const persona = profile.persona && change.oversight.mask(profile.persona);
+  const delegate = { ...profile, persona, handle: stepId ?? `${plan ? 'goal' : 'sub'}-${number}`, label: title };
 
   const conversationId = crypto.randomUUID();
   await change.db
