@@ -7,7 +7,8 @@ export default defineConfig({
     globalSetup: 'tests/harness/program.ts',
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    maxWorkers: 2,
+    // Tests spend much of their time waiting for timeouts and restarts.
+    maxWorkers: 4,
     expect: { poll: { timeout: 45_000, interval: 25 } },
   },
 });

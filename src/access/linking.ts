@@ -57,6 +57,25 @@ export async function linkIdentity(db: Db, { address, ...identity }: Identity & 
   return db.selectFrom('people').select(['id', 'name']).where('id', '=', personId).executeTakeFirstOrThrow();
 }
 
+async function setApart(db: Db, identity: Identity): Promise<void> {
+  const id = crypto.randomUUID();
+  await db.insertInto('people').values({ id, name: identity.externalId, role: 'member' }).execute();
+  await db
+    .updateTable('identities')
+    .set({ personId: id, linked: false })
+    .where((eb) => eb.and(identity))
+    .execute();
+}
+
+/** Undoes `giveIdentity`, unless its holder has since linked it with a code. */
+export async function takeBackIdentity(db: Db, identity: Identity): Promise<void> {
+  const given = db
+    .selectFrom('identities')
+    .select('personId')
+    .where((eb) => eb.and({ ...identity, linked: false }));
+  if (await given.executeTakeFirst()) await setApart(db, identity);
+}
+
 /**
  * The messenger's account becomes a person of its own again, let in only if the allow-list says so. The direct chats
  * stay with the one who unlinks and lose their addresses, so that a lost phone keeps neither the history nor the files.
@@ -77,14 +96,7 @@ export async function unlinkIdentity(
   )
     return false;
 
-  const id = crypto.randomUUID();
-  await db.insertInto('people').values({ id, name: identity.externalId, role: 'member' }).execute();
-  await db
-    .updateTable('identities')
-    .set({ personId: id, linked: false })
-    .where((eb) => eb.and(ofThem))
-    .execute();
-
+  await setApart(db, identity);
   const chats = await db
     .updateTable('chats')
     .set({ address: null })

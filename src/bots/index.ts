@@ -6,6 +6,7 @@ import { Problem } from '../contracts/problem.ts';
 import type { Announcements } from '../store/announcements.ts';
 import { storedCredentials } from '../store/credentials.ts';
 import { LEASE_MS, type Leases } from '../store/leases.ts';
+import { isOutage } from '../store/outage.ts';
 import type { BotSpec, Messenger } from './bot.ts';
 import { followTasks } from './follow.ts';
 import { createInbox, type InboxParts } from './inbox.ts';
@@ -66,10 +67,12 @@ class Bot {
       await this.#bringUpToDate(spec);
       this.#problem = undefined;
     } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      if (error.message !== this.#problem)
-        this.#parts.log.error({ bot: spec.name }, `A bot cannot run. ${error.message}`);
-      this.#problem = error.message;
+      if (isOutage(error)) throw error;
+      const isOurs = !(error instanceof Problem);
+      const problem = isOurs ? 'Holdfast ran into an error of its own. The log has the details.' : error.message;
+      if (problem !== this.#problem)
+        this.#parts.log.error({ bot: spec.name, ...(isOurs && { err: error }) }, `A bot cannot run. ${problem}`);
+      this.#problem = problem;
       await this.close();
     }
   }

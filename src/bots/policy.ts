@@ -1,5 +1,5 @@
 // Puts what the settings say of the bots into Postgres: who is let in, and what their chats may do.
-import { giveIdentity } from '../access/linking.ts';
+import { giveIdentity, takeBackIdentity } from '../access/linking.ts';
 import { applyAllowList } from '../access/people.ts';
 import { unknownTools } from '../access/tool-names.ts';
 import type { Settings } from '../config/settings.ts';
@@ -9,7 +9,7 @@ import { Problem } from '../contracts/problem.ts';
 import type { Agents } from '../knowledge/agents.ts';
 import type { Db } from '../store/database.ts';
 import { json } from '../store/tables.ts';
-import { lockChatAt } from '../tasks/chats.ts';
+import { lockChatAt, moveChat } from '../tasks/chats.ts';
 import { stopWorkOfTheUnadmitted } from '../tasks/stop.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import { type BotSpec, platformOf } from './bot.ts';
@@ -98,6 +98,17 @@ export function storePolicy(tasks: Tasks, { name, users, life }: BotSpec, policy
     const [address] = users;
     if (!life || !address) return;
     const personId = await lifeOwner(db, life.login);
+    const before = await db
+      .selectFrom('chats')
+      .select('address')
+      .where('channel', '=', name)
+      .where('isPermanent', '=', true)
+      .executeTakeFirst();
+    // The earlier id may have been a typing error, and must not keep the account's rights.
+    if (before?.address && before.address !== address) {
+      await takeBackIdentity(db, { channel: row.platform, externalId: before.address });
+      await moveChat(change, name, before.address, address);
+    }
     await giveIdentity(db, { channel: row.platform, externalId: address }, personId);
     const chat = await lockChatAt(change, { channel: name, address, personId });
     await db.updateTable('chats').set({ personId, isPermanent: true }).where('id', '=', chat.id).execute();
