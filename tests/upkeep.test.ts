@@ -18,6 +18,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { deleteExpired } from '../src/ops/retention.ts';
+import { forgetJobs } from '../src/sandbox/expiry.ts';
 import { openDatabase } from '../src/store/database.ts';
 import { noBrowser, useBrowser } from './harness/browser.ts';
 import { prepareService } from './harness/service.ts';
@@ -112,7 +113,8 @@ test('what is old expires, unless unfinished work needs it', async () => {
   const db = openDatabase({ host: join(service.home, 'postgres'), user: 'holdfast', database: 'postgres' }, 1, pino());
   onTestFinished(() => db.destroy());
   const days = { RETENTION_EVENT_DAYS: 9, RETENTION_JOB_DAYS: 9, RETENTION_FILE_DAYS: 9, RETENTION_DELIVERY_DAYS: 9 };
-  const expire = () => deleteExpired({ db, home: service.home, settings: () => days });
+  const sandbox = { forgetJobs: (expiry) => forgetJobs(service.home, expiry) };
+  const expire = () => deleteExpired({ db, sandbox, settings: () => days });
   expect(await expire()).toEqual({ jobs: 0, events: 0, files: 0, deliveries: 0, receipts: 0 });
 
   const dated = ['events.at', 'tasks.closed_at', 'files.created_at', 'outbox.created_at', 'receipts.created_at'];

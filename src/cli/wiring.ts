@@ -170,7 +170,7 @@ export async function wire(
     ? stack.adopt(await startWorker(connection, polled, { hasPeers, drainMs }, workerParts).catch(noTemporal), close)
     : undefined;
 
-  if (worker && !options.isTrial) stack.use(startRetention({ db, home, settings }, log));
+  if (worker && !options.isTrial) stack.use(startRetention({ db, sandbox, settings }, log));
   stack.use(watchDisk(home, log));
 
   const probes: Record<string, Probe> = {

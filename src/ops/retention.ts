@@ -1,10 +1,8 @@
-// Deletes by age. Whatever unfinished work may still need stays, however old it is.
-import { glob, rm, stat } from 'node:fs/promises';
-import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type RawBuilder, sql } from 'kysely';
 import type { UpkeepSettings } from '../config/upkeep-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Db } from '../store/database.ts';
 
 const DAY_MS = 24 * 3_600_000;
@@ -14,7 +12,7 @@ const BATCH = 1000;
 
 interface RetentionParts {
   db: Db;
-  home: string;
+  sandbox: Pick<Sandbox, 'forgetJobs'>;
   settings(): UpkeepSettings;
 }
 
@@ -53,29 +51,22 @@ const isOldReceipt = (before: Date) => sql`old.created_at < ${before}
   and not exists (select from calls where result is null and calls.id::text = right(old.key, 36))`;
 
 /** A job's record is what keeps its command from running twice, so it stays while anything could start the job. */
-async function deleteJobRecords(db: Db, home: string, before: Date): Promise<number> {
+async function deleteJobRecords({ db, sandbox }: RetentionParts, before: Date): Promise<number> {
   const { rows } = await sql<{ id: string }>`
     select id from calls where result is null
     union select id from background_jobs where state = 'running'
     union select unnest(job_ids) from halts`.execute(db);
-  const needed = new Set(rows.map(({ id }) => id));
-  let total = 0;
-  for await (const path of glob('jobs/*/*', { cwd: home })) {
-    const folder = join(home, path);
-    if (needed.has(basename(folder)) || (await stat(folder)).mtime >= before) continue;
-    await rm(folder, { recursive: true, force: true });
-    total++;
-  }
-  return total;
+  return sandbox.forgetJobs({ beforeMs: before.getTime(), keep: rows.map(({ id }) => id) });
 }
 
 /** Returns how many of each kind it deleted. */
-export async function deleteExpired({ db, home, settings }: RetentionParts) {
+export async function deleteExpired(parts: RetentionParts) {
+  const { db, settings } = parts;
   const { RETENTION_EVENT_DAYS, RETENTION_FILE_DAYS, RETENTION_DELIVERY_DAYS, RETENTION_JOB_DAYS } = settings();
   const after = (days: number, remove: (before: Date) => Promise<number>) =>
     days === 0 ? 0 : remove(new Date(Date.now() - days * DAY_MS));
   return {
-    jobs: await after(RETENTION_JOB_DAYS, (before) => deleteJobRecords(db, home, before)),
+    jobs: await after(RETENTION_JOB_DAYS, (before) => deleteJobRecords(parts, before)),
     events: await after(RETENTION_EVENT_DAYS, (before) => deleteRows(db, 'events', isOldEvent(before))),
     files: await after(RETENTION_FILE_DAYS, (before) => deleteRows(db, 'files', isOldFile(before))),
     deliveries: await after(RETENTION_DELIVERY_DAYS, (before) => deleteRows(db, 'outbox', isOldDelivery(before))),

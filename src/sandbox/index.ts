@@ -8,6 +8,7 @@ import { DiskMeter } from './disk-meter.ts';
 import { dockerBackend } from './docker/backend.ts';
 import { Engine } from './docker/engine.ts';
 import { composeLogs } from './docker/stack-logs.ts';
+import { forgetJobs } from './expiry.ts';
 import { hostBackend } from './host.ts';
 import { localKeeper } from './local-keeper.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -72,6 +73,8 @@ function sandboxOn(backend: Backend, { home, settings, log }: SandboxOptions): S
       };
       return openWorkspace({ folders, backend, keeper, settings, log, warden, wrappers, prepare, disk });
     },
+
+    forgetJobs: (expiry) => forgetJobs(home, expiry),
 
     async close() {
       warden.close();

@@ -5,9 +5,17 @@ export class SandboxError extends Error {
   override readonly name = 'SandboxError';
 }
 
+export interface Expiry {
+  beforeMs: number;
+  /** The ids of jobs that stay however old they are. */
+  keep: string[];
+}
+
 export interface Sandbox {
   /** A workspace comes into being when it is first used. */
   workspace(id: string): Workspace;
+  /** Deletes old jobs' records and output, and returns how many. A job with no record can be started again. */
+  forgetJobs(expiry: Expiry): Promise<number>;
   /** Only a back end that reaches a Docker engine has them. */
   stackLogs?: StackLogs;
   /** Lets go of what this process holds. Running jobs go on. */

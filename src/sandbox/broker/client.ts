@@ -11,6 +11,7 @@ export function reachBroker(settings: BrokerSettings, log: Logger): Sandbox {
   const line = new Line(settings, log);
   return {
     workspace: (id) => remoteWorkspace(line, checkedId(id)),
+    forgetJobs: (expiry) => line.ask('forgetJobs', expiry),
     stackLogs: {
       sources: (query) => line.ask('logSources', query),
       fetch: (query) => line.ask('logs', query),

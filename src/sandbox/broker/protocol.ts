@@ -23,6 +23,7 @@ const Spec = z.strictObject({
 
 export const OPERATIONS = {
   ping: z.strictObject({}),
+  forgetJobs: z.strictObject({ beforeMs: z.number(), keep: z.array(z.string()) }),
   read: OfFile,
   write: OfFile,
   inspect: InWorkspace.extend({
