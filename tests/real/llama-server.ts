@@ -23,8 +23,8 @@ export async function startLlamaServer() {
     '--host': '127.0.0.1',
     '--port': port,
     '--api-key': key,
-    // Its threads wait for each other, so it crawls when the service needs one of their cores.
-    '--threads': Math.ceil(availableParallelism() / 2),
+    // Its threads wait for each other, so run these tests on a quiet machine.
+    '--threads': availableParallelism(),
     // From this level, it logs each request's path.
     '--log-verbosity': 4,
   };
