@@ -16,6 +16,7 @@ import { mcpRoutes } from './routes/mcp.ts';
 import { memoryRoutes } from './routes/memory.ts';
 import { messageRoutes } from './routes/messages.ts';
 import { peopleRoutes } from './routes/people.ts';
+import { projectRoutes } from './routes/projects.ts';
 import { recordRoutes } from './routes/records.ts';
 import { reminderRoutes } from './routes/reminders.ts';
 import { screenRoutes } from './routes/screens.ts';
@@ -87,6 +88,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   mcpRoutes(route, parts);
   usageRoutes(route, parts);
   fileRoutes(route, parts);
+  projectRoutes(route);
   memoryRoutes(route, parts);
   homeFileRoutes(route, parts);
   setupRoutes(route, parts);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Event } from '../events.ts';
+import { SandboxTerms } from '../projects.ts';
 import { Activity, ChatMode, StoredFile, Submitted, Todo } from '../tasks.ts';
 import { CallResult } from '../transcript.ts';
 import { ContextSize } from '../usage.ts';
@@ -86,7 +87,10 @@ export const conversationEndpoints = {
   },
   'POST /conversations': {
     summary: 'Start a conversation in a chat of its own',
-    body: Choices.extend({ channel: z.enum(['web', 'terminal', 'api']).default('api') }),
+    body: Choices.extend({
+      channel: z.enum(['web', 'terminal', 'api']).default('api'),
+      sandbox: SandboxTerms.optional(),
+    }),
     response: ConversationDetail,
     status: 201,
   },

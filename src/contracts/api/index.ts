@@ -4,6 +4,7 @@ import { conversationEndpoints } from './conversations.ts';
 import { knowledgeEndpoints } from './knowledge.ts';
 import { managingEndpoints } from './managing.ts';
 import { mcpEndpoints } from './mcp.ts';
+import { projectEndpoints } from './projects.ts';
 import { reminderEndpoints } from './reminders.ts';
 import { setupEndpoints } from './setup.ts';
 import { upkeepEndpoints } from './upkeep.ts';
@@ -14,6 +15,7 @@ export const endpoints = {
   ...conversationEndpoints,
   ...workEndpoints,
   ...managingEndpoints,
+  ...projectEndpoints,
   ...reminderEndpoints,
   ...knowledgeEndpoints,
   ...mcpEndpoints,
