@@ -1,3 +1,4 @@
+import { Problem } from '../contracts/problem.ts';
 import { type LogEntry, LogQuery, SourceQuery, type StackLogs } from '../contracts/stack-logs.ts';
 import { defineTool, type Tool } from './tool.ts';
 
@@ -25,8 +26,12 @@ function withoutNoise(entries: LogEntry[]): { kept: LogEntry[]; counts: Record<s
 
 /** Logs hold what every chat did, so these are for admins. */
 export function stackLogTools(logs: StackLogs | undefined): Tool[] {
-  if (!logs) return [];
-  const common = { effect: 'read', needs: 'admin', topLevel: true } as const;
+  const common = { effect: 'read', needs: 'admin', topLevel: true, available: () => logs !== undefined } as const;
+  function docker(): StackLogs {
+    if (!logs) throw new Problem('Stack logs need SANDBOX_BACKEND=docker or broker.');
+    return logs;
+  }
+
   return [
     defineTool({
       ...common,
@@ -34,7 +39,7 @@ export function stackLogTools(logs: StackLogs | undefined): Tool[] {
       description: 'List the Docker Compose services that Holdfast runs among.',
       input: SourceQuery,
       async run(query) {
-        const sources = await logs.sources(query);
+        const sources = await docker().sources(query);
         return (
           sources.map(({ service, container, status }) => `${service} (${container}): ${status}`).join('\n') ||
           'None runs.'
@@ -48,7 +53,7 @@ export function stackLogTools(logs: StackLogs | undefined): Tool[] {
       bringsOutside: true,
       input: LogQuery,
       async run(query) {
-        const { entries, cursor } = await logs.fetch(query);
+        const { entries, cursor } = await docker().fetch(query);
         const { kept, counts } = query.include_noise ? { kept: entries, counts: {} } : withoutNoise(entries);
         const dropped = Object.entries(counts).flatMap(([what, count]) => (count ? `${what}: ${count}` : []));
         const lines = [

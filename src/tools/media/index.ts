@@ -9,5 +9,6 @@ export type MediaParts = SenseParts;
 export function mediaTools(parts: MediaParts): Tool[] {
   // Asked once, as the sandbox too looks for programs only at its start.
   const hasYtdlp = findProgram('yt-dlp') !== undefined;
-  return [...senseTools(parts), ...speechTools(parts.settings), ...(hasYtdlp ? ytdlpTools : [])];
+  const downloaders = ytdlpTools.map((tool) => ({ ...tool, available: () => hasYtdlp }));
+  return [...senseTools(parts), ...speechTools(parts.settings), ...downloaders];
 }
