@@ -45,7 +45,9 @@ create table bots (
   name text primary key,
   platform text not null,
   users json not null,
-  policy json not null
+  policy json not null,
+  last_error text,
+  last_error_at timestamptz
 );
 
 create table chats (
@@ -258,6 +260,7 @@ create table outbox (
   state text not null default 'pending' check (state in ('pending', 'sent', 'failed')),
   replaces integer,
   ref text,
+  first_choice integer,
   parts_sent integer not null default 0,
   attempts integer not null default 0,
   not_before timestamptz,

@@ -1,18 +1,24 @@
 import { plain } from '../client/markdown.ts';
-import type { Channel, FileMessage, SendResult, TextMessage } from '../contracts/channel.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Channel, SendResult } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
-import type { Outgoing } from '../contracts/tasks.ts';
 import type { DeliveryVerdict } from '../contracts/workflows.ts';
-import type { Db } from '../store/database.ts';
-import { readStoredFile } from '../store/files.ts';
 import { despiteOutages } from '../store/outage.ts';
 import { lockChat, moveChat } from '../tasks/chats.ts';
-import { confirmPart, type Delivery, failDelivery, nextDelivery, post, postponeDelivery } from '../tasks/outbox.ts';
+import {
+  confirmPart,
+  type Delivery,
+  failDelivery,
+  nextDelivery,
+  post,
+  postponeDelivery,
+  sendKey,
+} from '../tasks/outbox.ts';
 import { failSentRun } from '../tasks/reminders/endings.ts';
 import type { Tasks } from '../tasks/tasks.ts';
+import { sendsOf } from './sends.ts';
 
 const LONGEST_BACKOFF_MS = 60_000;
-const MAX_CAPTION_CHARS = 1000;
 /** Text is tried for ever. A file that will not go through must not hold up the chat. */
 const FILE_PATIENCE_MS = 3_600_000;
 const FILE_ATTEMPTS = 8;
@@ -21,18 +27,8 @@ const UNSENT = '⚠️ Part of my last message could not be sent.';
 interface Parts {
   tasks: Tasks;
   channel(name: string): Channel | undefined;
+  settings(): Settings;
   log: Logger;
-}
-
-function sendsOf({ text, buttons, file }: Outgoing, channel: Channel, db: Db): (TextMessage | FileMessage)[] {
-  const texts = () =>
-    channel
-      .split(text)
-      .map((part, index, parts) => ({ part, buttons: index === parts.length - 1 ? buttons : undefined }));
-  if (!file) return texts();
-
-  const upload = { file: { ...file, open: () => readStoredFile(db, file.id) } };
-  return text.length <= MAX_CAPTION_CHARS ? [{ ...upload, caption: text || undefined }] : [upload, ...texts()];
 }
 
 async function recordUnsent(
@@ -65,13 +61,17 @@ async function sendNextPart(parts: Parts, delivery: Delivery): Promise<void> {
   if (!channel) return recordUnsent(parts, delivery, { kind: 'later', cause: `${delivery.channel} is not set up.` });
 
   // A replacement only adds to the old text, so it begins with an edit of that text's last part.
-  const { address, partsSent, oldRef, oldParts } = delivery;
-  const sends = sendsOf(delivery.message, channel, parts.tasks.db).slice(oldRef && oldParts ? oldParts - 1 : 0);
+  const { id, address, createdAt, partsSent, oldParts } = delivery;
+  const oldRef = channel.edit && delivery.oldRef;
+  const all = await sendsOf(parts.tasks.db, delivery, channel, parts.settings().HOLDFAST_PUBLIC_URL);
+  const sends = all.slice(oldRef && oldParts ? Math.min(oldParts, all.length) - 1 : 0);
   const send = sends[partsSent];
   const isEdit = oldRef && partsSent === 0 && send && 'part' in send;
-  let result = isEdit ? await channel.edit(address, oldRef, send) : undefined;
+  let result = isEdit ? await channel.edit?.(address, oldRef, send) : undefined;
   // The old message may have been deleted.
-  if (!result || result.kind === 'refused') result = send && (await channel.send(address, send));
+  if (!result || result.kind === 'refused') {
+    result = send && (await channel.send(address, send, sendKey(id, createdAt, partsSent)));
+  }
   if (result?.kind === 'moved') {
     const { to } = result;
     return parts.tasks.transact((change) => moveChat(change, delivery.channel, address, to));

@@ -34,7 +34,7 @@ export function uploadPath(number: string, name: string): string {
 async function save(
   file: Attachment,
   path: string,
-  download: Channel['download'] | undefined,
+  download: Channel['download'],
   { workspace, signal }: Reach,
 ): Promise<string | undefined> {
   if (!download) return 'its channel is no longer set up.';
@@ -83,7 +83,7 @@ export async function fetchFiles(parts: Parts, taskId: string, signal: AbortSign
 
   async function fetchFile(file: Attachment, path: string): Promise<Perception> {
     const source = channel(chat.channel);
-    const download = file.stored ? (id: string) => readStoredFile(tasks.db, id) : source?.download.bind(source);
+    const download = file.stored ? (id: string) => readStoredFile(tasks.db, id) : source?.download?.bind(source);
     const cause = await save(file, path, download, reach);
     if (cause) return { note: `The attached file ${file.name} could not be fetched: ${cause}` };
 

@@ -1,8 +1,21 @@
 import type { Settings } from '../config/settings.ts';
 import type { BotPolicy } from '../contracts/access.ts';
 import type { Channel } from '../contracts/channel.ts';
-import type { Credentials } from '../contracts/credentials.ts';
 import type { Logger } from '../contracts/logger.ts';
+
+/** What one bot keeps across restarts, and shares between processes: a cursor, a token, a way to reach a chat. */
+export interface BotStore {
+  read(key: string): Promise<string | undefined>;
+  /** Resolves once it is durable. Undefined deletes it. */
+  write(key: string, value: string | undefined): Promise<void>;
+}
+
+export interface ChannelParts {
+  log: Logger;
+  store: BotStore;
+  /** Has a key that is not among the settings masked wherever it might show. */
+  onSecret(value: string): void;
+}
 
 /** One bot, as the settings ask for it. */
 export interface BotSpec {
@@ -26,7 +39,7 @@ export interface BotSpec {
   /** Whatever its channel is opened with. It is opened anew when this changes. */
   connection: unknown;
   /** Import the messenger's SDK in here, so that it is loaded only when it is set up. */
-  open(parts: { log: Logger; credentials: Credentials }): Promise<Channel>;
+  open(parts: ChannelParts): Promise<Channel>;
 }
 
 /** Finds a messenger's bots in the settings. */

@@ -9,6 +9,7 @@ import type { Command, CommandContext, CommandParts } from './command.ts';
 import { confirm } from './confirm.ts';
 import { clear, compact, conversations, fresh, sandbox } from './conversation-commands.ts';
 import { permissions } from './grants-command.ts';
+import type { Typed } from './kit/words.ts';
 import { reminders, timezone } from './reminder-commands.ts';
 import { skillCommand, skills } from './skill-commands.ts';
 import { usage } from './usage-command.ts';
@@ -79,17 +80,6 @@ const ALIASES = new Map([
   ['stats', 'usage'],
   ['cost', 'usage'],
 ]);
-
-export interface Typed {
-  name: string;
-  argument: string;
-}
-
-/** For a button's data, or a line typed where the channel does not mark commands. */
-export function commandIn(text: string): Typed | undefined {
-  const [, name, argument = ''] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
-  return name ? { name, argument } : undefined;
-}
 
 export function findCommand(typed: string, context: CommandContext): Command | undefined {
   const name = typed.toLowerCase();

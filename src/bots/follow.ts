@@ -6,6 +6,7 @@ import type { Logger } from '../contracts/logger.ts';
 import type { Announcements } from '../store/announcements.ts';
 import type { Db } from '../store/database.ts';
 import { Watch } from '../tasks/watch.ts';
+import { ProgressNotes } from './progress-notes.ts';
 import { StatusMessage } from './status-message.ts';
 import { isWaiting } from './status-text.ts';
 
@@ -53,12 +54,12 @@ function previewer(channel: Channel, address: string) {
     const intervalMs = draft === shown.draft ? TYPING_INTERVAL_MS : shown.draft && draft ? DRAFT_INTERVAL_MS : 0;
     if (isWaiting(progress) || progress.retrying || nowMs - shown.atMs < intervalMs) return;
     shown = { draft, atMs: nowMs };
-    await channel.preview(address, draft || undefined);
+    await channel.preview?.(address, draft || undefined);
   };
 }
 
 async function follow({ db, announcements, channel }: FollowParts, task: Followed, signal: AbortSignal): Promise<void> {
-  const status = new StatusMessage(db, channel, task);
+  const status = channel.edit ? new StatusMessage(db, channel, task) : new ProgressNotes(db, channel, task);
   const preview = previewer(channel, task.address);
 
   // Reading once a tick, rather than at each event, keeps fast tasks from paying for their audience.

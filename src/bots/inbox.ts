@@ -5,17 +5,20 @@ import { code, plain } from '../client/markdown.ts';
 import type { Act, Channel, Inbox } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
-import { forgetReceipt, isFirstTime } from '../store/receipts.ts';
+import { forgetReceipt, hasReceipt, isFirstTime } from '../store/receipts.ts';
 import { withoutNul } from '../store/tables.ts';
 import type { Change } from '../tasks/change.ts';
 import { type Chat, findChatAt, lockChat, lockChatAt, moveChat, placeOfChat } from '../tasks/chats.ts';
-import { post } from '../tasks/outbox.ts';
+import { findChoice, lastPostIn } from '../tasks/choices.ts';
+import { post, sendKey } from '../tasks/outbox.ts';
 import { press } from '../tasks/press.ts';
+import { taskThatTook } from '../tasks/submit.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import { noteTopic } from '../tasks/topics.ts';
 import { platformOf } from './bot.ts';
 import { type CommandContext, type CommandParts, commandContext } from './command.ts';
-import { commandIn, findCommand, menu, runCommand } from './commands.ts';
+import { findCommand, menu, runCommand } from './commands.ts';
+import { commandIn } from './kit/words.ts';
 import { isHeardUncalled, takeEdit, takeMessage } from './messages.ts';
 import { Overheard } from './overheard.ts';
 
@@ -43,6 +46,31 @@ async function take(context: CommandContext, act: Act): Promise<string | undefin
   // In a group, a command that we lack is probably another bot's.
   if (context.chat.isGroup && !act.isForBot && !findCommand(typed.name, context)) return undefined;
   return reply(context, await runCommand(typed, context));
+}
+
+/** In a group, a bare number is talk among members unless it calls on the bot. */
+function numberIn(act: Act): number | undefined {
+  const isBare = act.kind === 'message' && act.attachments.length === 0 && (act.isForBot || !act.room?.isGroup);
+  const typed = isBare ? act.text.normalize('NFKC').trim() : act.kind === 'command' && !act.argument && act.name;
+  return typed && /^\/?\d{1,3}$/.test(typed) ? Number(typed.replace('/', '')) : undefined;
+}
+
+/** Where there are no buttons, a reply with a choice's number is a press. */
+async function takeWithNumbers(context: CommandContext, act: Act): Promise<string | undefined> {
+  const { db } = context.change;
+  const number = numberIn(act);
+  if (number === undefined) return take(context, act);
+  // What the number means may have changed since the event first came.
+  if ((await hasReceipt(db, act.sourceId)) || (await taskThatTook(db, act.sourceId))) return undefined;
+
+  const choice = await findChoice(db, context.chat.id, number, act.kind === 'message');
+  if (!choice && act.kind === 'message') return take(context, act);
+  if (!choice) return take(context, { ...act, kind: 'declined', reason: `No choice here has the number ${number}.` });
+
+  const before = await lastPostIn(db, context.chat.id);
+  const words = await take(context, { ...act, kind: 'press', data: choice.data, messageRef: '' });
+  const hasSpoken = (await lastPostIn(db, context.chat.id)) !== before;
+  return reply(context, words && !hasSpoken ? plain(words) : undefined);
 }
 
 /** The code from the web app, sent as a message or by a link that starts the bot with it. */
@@ -78,7 +106,7 @@ export function createInbox(parts: InboxParts): Inbox {
     log.info({ channel: channel.name, senderId: sender.id }, 'Turned away someone who is not on the allow-list');
     const text = `This bot is private. Your id is ${code(sender.id)}; its owner can add that to the allow-list.`;
     for (const part of channel.split(text)) {
-      if ((await channel.send(address, { part })).kind === 'later') await forgetReceipt(tasks.db, key);
+      if ((await channel.send(address, { part }, sendKey(key))).kind === 'later') await forgetReceipt(tasks.db, key);
     }
   }
 
@@ -145,7 +173,7 @@ export function createInbox(parts: InboxParts): Inbox {
       return tasks.transact(async (change) => {
         const context = commandContext(parts, change, await enter(change, act, person), person);
         for (const part of earlierParts) await take(context, part);
-        return take(context, act);
+        return channel.hasButtons ? take(context, act) : takeWithNumbers(context, act);
       });
     },
   };

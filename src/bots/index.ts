@@ -4,19 +4,20 @@ import type { Channel } from '../contracts/channel.ts';
 import type { Check } from '../contracts/health.ts';
 import { Problem } from '../contracts/problem.ts';
 import type { Announcements } from '../store/announcements.ts';
-import { storedCredentials } from '../store/credentials.ts';
 import { LEASE_MS, type Leases } from '../store/leases.ts';
 import { isOutage } from '../store/outage.ts';
 import type { BotSpec, Messenger } from './bot.ts';
 import { followTasks } from './follow.ts';
 import { createInbox, type InboxParts } from './inbox.ts';
 import { admit, directGate, policyOf, storePolicy } from './policy.ts';
+import { botStore } from './store.ts';
 
 const LOOK_EVERY_MS = 1000;
 
 interface BotParts extends Omit<InboxParts, 'channel' | 'users'> {
   messengers(): Messenger[];
   announcements: Announcements;
+  onSecret(value: string): void;
   /** Given where other processes may run the same bots. Each is then listened to by whichever holds its lease. */
   leases?: Leases;
 }
@@ -78,7 +79,7 @@ class Bot {
   }
 
   async #bringUpToDate(spec: BotSpec): Promise<void> {
-    const { tasks, toolbox, knowledge, settings, log } = this.#parts;
+    const { tasks, toolbox, knowledge, settings, onSecret, log } = this.#parts;
     if (spec.problem) throw new Problem(spec.problem);
     const policy = await policyOf(spec, directGate(settings(), toolbox.allNames()), knowledge.agents);
     const stored = JSON.stringify([spec.users, spec.life, policy]);
@@ -89,7 +90,11 @@ class Bot {
     const connection = JSON.stringify(spec.connection);
     if (connection === this.#connection) return;
     await this.close();
-    this.channel = await spec.open({ log, credentials: storedCredentials(tasks.db) });
+    this.channel = await spec.open({
+      log: log.child({ bot: spec.name }),
+      store: botStore(tasks.db, spec.name),
+      onSecret,
+    });
     this.#connection = connection;
   }
 

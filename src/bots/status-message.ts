@@ -4,6 +4,7 @@ import type { Button, Channel, SendResult } from '../contracts/channel.ts';
 import type { Db } from '../store/database.ts';
 import { despiteOutages } from '../store/outage.ts';
 import { button } from '../tasks/buttons.ts';
+import { sendKey } from '../tasks/outbox.ts';
 import { isWaiting, statusBody, statusHeading, statusRecord } from './status-text.ts';
 
 const SHOW_AFTER_MS = 3000;
@@ -20,6 +21,8 @@ export class StatusMessage {
   #ref: string | null;
   #shown = { body: '', waiting: false, atMs: 0 };
   #notBeforeMs = 0;
+  /** A task that is tried again has a new message, so the key is not the task's. */
+  #key = sendKey(crypto.randomUUID());
 
   constructor(db: Db, channel: Channel, task: { id: string; address: string; ref: string | null }) {
     this.#db = db;
@@ -55,6 +58,7 @@ export class StatusMessage {
 
     // The message is in the chat's old place, or the user may have deleted it. So a later update is a new one.
     this.#ref = null;
+    this.#key = sendKey(crypto.randomUUID());
     if (result.kind === 'moved') this.#address = result.to;
     else this.#notBeforeMs = nowMs + AFTER_REFUSAL_MS;
     await this.#forget();
@@ -75,9 +79,9 @@ export class StatusMessage {
 
   async #show(markdown: string, buttons?: Button[]): Promise<SendResult> {
     const [part = { formatted: '…', plain: '…' }] = this.#channel.split(markdown);
-    const result = await (this.#ref === null
-      ? this.#channel.send(this.#address, { part, buttons })
-      : this.#channel.edit(this.#address, this.#ref, { part, buttons }));
+    const message = { part, buttons: this.#channel.hasButtons ? buttons : undefined };
+    const edited = this.#ref === null ? undefined : this.#channel.edit?.(this.#address, this.#ref, message);
+    const result = await (edited ?? this.#channel.send(this.#address, message, this.#key));
     this.#notBeforeMs = Date.now() + Math.max(EDIT_INTERVAL_MS, (result.kind === 'later' && result.afterMs) || 0);
 
     if (result.kind === 'sent' && this.#ref === null) {

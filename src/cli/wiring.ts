@@ -134,6 +134,7 @@ export async function wire(
     await openBots({
       leases: hasPeers ? openLeases(db) : undefined,
       messengers,
+      onSecret: secrets.add,
       furtherCommands,
       tasks,
       models,

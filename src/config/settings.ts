@@ -3,6 +3,7 @@
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
 import { agentSettings } from './agent-settings.ts';
+import { channelSettings } from './channel-settings.ts';
 import { clusterSettings } from './cluster-settings.ts';
 import { choice, flag, integer, secret, text, url } from './fields.ts';
 import { mcpSettings } from './mcp-settings.ts';
@@ -78,6 +79,7 @@ const storageSettings = {
 export const sections = {
   Service: serviceSettings,
   Telegram: telegramSettings,
+  'Other messengers': channelSettings,
   'Teams and managers': teamSettings,
   Models: modelSettings,
   'Context, cost and limits': agentSettings,
@@ -95,6 +97,7 @@ export const sections = {
 export const fields = {
   ...serviceSettings,
   ...telegramSettings,
+  ...channelSettings,
   ...teamSettings,
   ...modelSettings,
   ...agentSettings,

@@ -107,23 +107,46 @@ export interface Topics {
   delete(address: string): Promise<void>;
 }
 
-/** A messenger. It only translates, and keeps to its service's rate limits; what to say is decided elsewhere. */
+export type SignInStep =
+  /** To be shown as a QR code, in place of any earlier one. */
+  | { kind: 'code'; content: string }
+  /** The phone now asks its owner to confirm. */
+  | { kind: 'scanned' }
+  /** The keys are stored. `userId` is the messenger's id of whoever scanned. */
+  | { kind: 'done'; userId?: string };
+
+/**
+ * A messenger. It only translates, and keeps to its service's rate limits; what to say is decided elsewhere. It leaves
+ * out what its service cannot do, and Holdfast falls back.
+ */
 export interface Channel {
   readonly name: string;
+  /** A larger file is not offered to `send`: the chat is told where to get it. With 0, none is. */
   readonly maxFileBytes: number;
+  /** Otherwise choices are numbered in the text, and `send` is given no buttons. */
+  readonly hasButtons?: boolean;
+  /** Otherwise the text that goes with a file follows as a message of its own. */
+  readonly hasCaptions?: boolean;
   /** Feeds the inbox until `signal` aborts, outlasting every failure of the service. */
   listen(inbox: Inbox, signal: AbortSignal): Promise<void>;
   /** Whether events are coming in, and if not, why. */
   health(): Check;
   /** Renders Markdown into one or more parts. The same text always gives the same parts. */
   split(markdown: string): Part[];
-  send(address: string, message: TextMessage | FileMessage): Promise<SendResult>;
-  edit(address: string, ref: string, message: TextMessage): Promise<SendResult>;
+  /**
+   * It may be called in a process that does not listen, and never rejects. No text may mention everyone. `key` is 24
+   * hex digits, the same for each try at one message, for a messenger that can drop a repeat.
+   */
+  send(address: string, message: TextMessage | FileMessage, key: string): Promise<SendResult>;
+  /** Without it, a task's progress is a few notes rather than one message that is kept up to date. */
+  edit?(address: string, ref: string, message: TextMessage): Promise<SendResult>;
   /** Shows that an answer is on its way: as typing, or as a draft once there is text. Best effort; never rejects. */
-  preview(address: string, markdown?: string): Promise<void>;
+  preview?(address: string, markdown?: string): Promise<void>;
   /** The bytes of an attachment. Throws an error whose message is fit to show. */
-  download(ref: string, signal: AbortSignal): AsyncIterable<Uint8Array>;
+  download?(ref: string, signal: AbortSignal): AsyncIterable<Uint8Array>;
   topics?: Topics;
+  /** For a messenger that gives its keys to whoever scans a code. Throws a `Problem` if that fails. */
+  signIn?(signal: AbortSignal): AsyncIterable<SignInStep>;
   /** Takes an event that the messenger posted to /hooks/<name>, and gives the HTTP status once it is stored. Anyone can post there. */
   webhook?(request: { headers: Record<string, string | string[] | undefined>; body: unknown }): Promise<number>;
 }

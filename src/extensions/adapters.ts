@@ -31,14 +31,17 @@ const CommandShape = z.object({
   run: z.function(),
 });
 
-const METHODS = ['listen', 'health', 'split', 'send', 'edit', 'preview', 'download'];
+const METHODS = ['listen', 'health', 'split', 'send'];
 const ChannelShape = z.object({
   users: z.array(z.string()),
   managers: z.array(z.string()).optional(),
   channel: z.object({
     name: z
       .string()
-      .regex(/^(?!(web|api|terminal|telegram)$)[a-z][a-z\d-]*$/, 'Use a word of its own, in small letters.'),
+      .regex(
+        /^(?!(web|api|terminal|telegram|discord|slack|feishu|dingtalk|wecom|wechat)$)[a-z][a-z\d-]*$/,
+        'Use a word of its own, in small letters.',
+      ),
     ...Object.fromEntries(METHODS.map((method) => [method, z.function()])),
   }),
 });

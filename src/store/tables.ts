@@ -73,7 +73,14 @@ export interface Tables extends KnowledgeTables, ReminderTables {
     expiresAt: Date | null;
   };
   /** What the settings say of each bot, where every process and every query can see it. */
-  bots: { name: string; platform: string; users: Json<string[]>; policy: Json<BotPolicy> };
+  bots: {
+    name: string;
+    platform: string;
+    users: Json<string[]>;
+    policy: Json<BotPolicy>;
+    lastError: string | null;
+    lastErrorAt: Date | null;
+  };
   records: { kind: RecordKind; key: string; chatId: string | null; value: Json<unknown> };
   audit: {
     id: Generated<number>;
@@ -256,6 +263,8 @@ export interface Tables extends KnowledgeTables, ReminderTables {
     replaces: number | null;
     /** The channel's name for its last part, once that is sent. */
     ref: string | null;
+    /** Where its buttons became numbered choices, the first number. */
+    firstChoice: number | null;
     partsSent: Generated<number>;
     attempts: Generated<number>;
     notBefore: Date | null;

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { sql } from 'kysely';
 import { plain } from '../client/markdown.ts';
 import { maskWithin } from '../config/secrets.ts';
@@ -74,6 +75,11 @@ export async function settleTicket(change: Change, chatId: string, name: string,
   return true;
 }
 
+/** What `Channel.send` takes, made of whatever tells one message from every other. */
+export function sendKey(...identity: unknown[]): string {
+  return hash('sha256', JSON.stringify(identity)).slice(0, 24);
+}
+
 export type Delivery = NonNullable<Awaited<ReturnType<typeof nextDelivery>>>;
 
 export function nextDelivery(db: Db, chatId: string) {
@@ -82,7 +88,7 @@ export function nextDelivery(db: Db, chatId: string) {
     .innerJoin('chats', 'chats.id', 'outbox.chatId')
     .leftJoin('outbox as old', 'old.id', 'outbox.replaces')
     .selectAll('outbox')
-    .select(['channel', 'address', 'old.ref as oldRef', 'old.partsSent as oldParts'])
+    .select(['channel', 'address', 'old.ref as oldRef', 'old.partsSent as oldParts', 'old.message as oldMessage'])
     .where('outbox.chatId', '=', chatId)
     .where('outbox.state', '=', sql.lit('pending'))
     .orderBy('outbox.id')

@@ -37,9 +37,6 @@ export default function register(api) {
       note('out', part.plain);
       return { kind: 'sent', ref: '1' };
     },
-    edit: async () => ({ kind: 'sent', ref: '1' }),
-    async preview() {},
-    async *download() {},
   };
   api.registerChannel({ channel, users: ['reader'] });
 }

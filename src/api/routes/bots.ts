@@ -1,7 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { commandContext } from '../../bots/command.ts';
-import { commandIn, runCommand } from '../../bots/commands.ts';
+import { runCommand } from '../../bots/commands.ts';
+import { commandIn } from '../../bots/kit/words.ts';
 import { lockChat } from '../../tasks/chats.ts';
 import type { ApiParts } from '../parts.ts';
 import { found } from '../refusal.ts';

@@ -43,8 +43,7 @@ export function telegramBots(settings: Settings): BotSpec[] {
       ...rest,
       ...(isTaken && { problem: 'Another bot here has the same token.' }),
       connection,
-      open: async ({ log }) =>
-        (await import('./index.ts')).telegramChannel({ ...connection, log: log.child({ bot: name }) }),
+      open: async ({ log }) => (await import('./index.ts')).telegramChannel({ ...connection, log }),
     };
   }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { connected } from '../../../tests/fakes/telegram/connected.ts';
 import { flood } from '../../../tests/fakes/telegram/index.ts';
-import { split } from './markdown/split.ts';
+import { split } from './split.ts';
 
 const text = (markdown) => ({ part: split(markdown)[0] });
 const UNPACED = { timing: { chatIntervalMs: 0 } };

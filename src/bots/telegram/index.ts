@@ -1,13 +1,14 @@
 import { isAbsolute } from 'node:path';
 import type { Channel } from '../../contracts/channel.ts';
 import type { Logger } from '../../contracts/logger.ts';
+import { NOT_LISTENING } from '../kit/connection.ts';
 import { BotApi, TelegramError } from './bot-api.ts';
 import { fileLimits } from './file-limits.ts';
 import { Intake } from './intake.ts';
-import { split } from './markdown/split.ts';
 import { Outgoing } from './outgoing.ts';
 import { lanes } from './pacing.ts';
 import { Poller } from './polling.ts';
+import { split } from './split.ts';
 import { TIMING, type Timing } from './timing.ts';
 import { topicsOver } from './topics.ts';
 import { Webhook, type WebhookOptions } from './webhook.ts';
@@ -41,6 +42,8 @@ export function telegramChannel(options: TelegramOptions): Channel {
   return {
     name: options.name ?? 'telegram',
     maxFileBytes: wire.limits.uploadBytes,
+    hasButtons: true,
+    hasCaptions: true,
     split,
     topics: topicsOver(wire),
     send: (address, message) => to(address).send(message),
@@ -68,7 +71,7 @@ export function telegramChannel(options: TelegramOptions): Channel {
     },
 
     health() {
-      if (!listeners) return { ok: false, cause: 'The bot is not listening.' };
+      if (!listeners) return { ok: false, cause: NOT_LISTENING };
       return listeners.map((listener) => listener.health()).find((check) => !check.ok) ?? { ok: true };
     },
 

@@ -1,9 +1,10 @@
 import type { Update } from 'grammy/types';
 import type { Inbox } from '../../contracts/channel.ts';
 import type { Check } from '../../contracts/health.ts';
+import { Arrivals } from '../kit/arrivals.ts';
+import { backoffMs, pause } from '../kit/waiting.ts';
 import { assertTelegramError } from './bot-api.ts';
 import { chatOf, toIncoming } from './incoming.ts';
-import { backoffMs, pause } from './timing.ts';
 import type { Wire } from './wire.ts';
 
 const MAX_TOAST_LENGTH = 200;
@@ -13,21 +14,18 @@ export class Intake {
   readonly #wire: Wire;
   readonly #inbox: Inbox;
   readonly #signal: AbortSignal;
-  readonly #lastOfChat = new Map<number | undefined, Promise<boolean>>();
-  /** Why each update that is being retried failed, by its id. */
-  readonly #failures = new Map<number, string>();
+  readonly #arrivals: Arrivals;
   #username: string | undefined;
 
   constructor(wire: Wire, inbox: Inbox, signal: AbortSignal) {
     this.#wire = wire;
     this.#inbox = inbox;
     this.#signal = signal;
+    this.#arrivals = new Arrivals(wire.log, wire.timing);
   }
 
   health(): Check {
-    return this.#failures.size === 0
-      ? { ok: true }
-      : { ok: false, cause: 'A message is waiting to be stored. The log says why.' };
+    return this.#arrivals.health();
   }
 
   /** Resolves with true once the update may be acknowledged, or with false if listening stopped first. */
@@ -35,13 +33,7 @@ export class Intake {
     const chat = chatOf(update)?.id;
     // A group that became a supergroup is still one chat. A message stored after the move would make it two.
     const formerly = update.message?.migrate_from_chat_id ?? chat;
-    const taken = Promise.all([this.#lastOfChat.get(chat), this.#lastOfChat.get(formerly)]).then(() =>
-      this.#insist(update),
-    );
-    this.#lastOfChat.set(chat, taken);
-    await taken;
-    if (this.#lastOfChat.get(chat) === taken) this.#lastOfChat.delete(chat);
-    return taken;
+    return this.#arrivals.take(`${chat}`, () => this.#offer(update), this.#signal, `${formerly}`);
   }
 
   /** Telegram keeps the menu, so a failure costs little, but a new bot has none until this succeeds. */
@@ -58,24 +50,6 @@ export class Intake {
         await pause(error.retryAfterMs ?? backoffMs(timing, failures), this.#signal);
       }
     }
-  }
-
-  async #insist(update: Update) {
-    const { log, timing } = this.#wire;
-    const updateId = update.update_id;
-    for (let failures = 0; !this.#signal.aborted; failures++) {
-      try {
-        await this.#offer(update);
-        this.#failures.delete(updateId);
-        return true;
-      } catch (error) {
-        const cause = error instanceof Error ? error.message : String(error);
-        if (cause !== this.#failures.get(updateId)) log.warn({ err: error, updateId }, 'An update is not stored yet.');
-        this.#failures.set(updateId, cause);
-        await pause(backoffMs(timing, failures), this.#signal);
-      }
-    }
-    return false;
   }
 
   async #offer(update: Update) {

@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import { InputFile } from 'grammy';
 import type { Button, FileMessage, Part, SendResult, TextMessage } from '../../contracts/channel.ts';
+import { isBlank } from '../kit/markdown/runs.ts';
 import { isGroup, placeAt } from './address.ts';
 import { assertTelegramError, TelegramError } from './bot-api.ts';
 import { megabytes } from './file-limits.ts';
-import { isBlank } from './markdown/runs.ts';
-import { split } from './markdown/split.ts';
 import type { Lane } from './pacing.ts';
+import { split } from './split.ts';
 import type { Wire } from './wire.ts';
 
 const MAX_CAPTION_LENGTH = 1024;

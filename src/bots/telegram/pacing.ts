@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { Cooldown, Pace } from '../kit/pacing.ts';
 import { isGroup, placeAt } from './address.ts';
 import type { Timing } from './timing.ts';
 
@@ -6,45 +6,6 @@ const CHAT_BURST = 3;
 const OVERALL_BURST = 30;
 const GROUP_QUOTA = 20;
 const FORGET_AFTER_MS = 10 * 60_000;
-
-/** Lets `burst` requests through at once, and then one in each interval. */
-class Pace {
-  readonly #intervalMs: number;
-  readonly #burst: number;
-  #bookedUntil = 0;
-
-  constructor(intervalMs: number, burst: number) {
-    this.#intervalMs = intervalMs;
-    this.#burst = burst;
-  }
-
-  get isSpent() {
-    return this.#waitMs() > 0;
-  }
-
-  async take() {
-    const waitMs = this.#waitMs();
-    this.#bookedUntil = Math.max(this.#bookedUntil, performance.now()) + this.#intervalMs;
-    if (waitMs > 0) await sleep(waitMs);
-  }
-
-  #waitMs() {
-    return this.#bookedUntil - (this.#burst - 1) * this.#intervalMs - performance.now();
-  }
-}
-
-/** A wait that can be set and asked about, but holds nobody. */
-class Cooldown {
-  #until = 0;
-
-  get leftMs() {
-    return Math.max(0, Math.ceil(this.#until - performance.now()));
-  }
-
-  start(ms: number) {
-    this.#until = performance.now() + ms;
-  }
-}
 
 /** The flood limits of a chat, which its topics share. */
 class ChatLimits {

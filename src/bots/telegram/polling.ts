@@ -1,8 +1,8 @@
 import type { Update } from 'grammy/types';
 import type { Check } from '../../contracts/health.ts';
+import { backoffMs, pause } from '../kit/waiting.ts';
 import { assertTelegramError, type TelegramError } from './bot-api.ts';
 import { UPDATE_KINDS } from './incoming.ts';
-import { backoffMs, pause } from './timing.ts';
 import type { Wire } from './wire.ts';
 
 /** Resolves with whether the update is safely stored. */

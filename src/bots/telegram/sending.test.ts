@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { connected } from '../../../tests/fakes/telegram/connected.ts';
 import { badRequest, flood, Refusal } from '../../../tests/fakes/telegram/index.ts';
 import { telegramChannel } from './index.ts';
-import { split } from './markdown/split.ts';
+import { split } from './split.ts';
 
 const MIB = 1024 * 1024;
 const SENT = { kind: 'sent', ref: expect.any(String) };

@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-
 export const TIMING = {
   /** How long Telegram may hold a poll that has nothing to deliver. */
   pollSeconds: 25,
@@ -25,15 +23,3 @@ export const TIMING = {
 };
 
 export type Timing = typeof TIMING;
-
-/** Waits, or stops waiting when `signal` aborts: callers check the signal. */
-export async function pause(ms: number, signal: AbortSignal) {
-  try {
-    await sleep(ms, undefined, { signal });
-  } catch (error) {
-    if (!signal.aborted) throw error;
-  }
-}
-
-export const backoffMs = (timing: Timing, failures: number) =>
-  Math.min(timing.firstRetryMs * 2 ** failures, timing.longestRetryMs);

@@ -3,10 +3,10 @@ import type { Update } from 'grammy/types';
 import { z } from 'zod';
 import type { Channel } from '../../contracts/channel.ts';
 import type { Check } from '../../contracts/health.ts';
+import { backoffMs, pause } from '../kit/waiting.ts';
 import { assertTelegramError } from './bot-api.ts';
 import { UPDATE_KINDS } from './incoming.ts';
 import type { Take } from './polling.ts';
-import { backoffMs, pause } from './timing.ts';
 import type { Wire } from './wire.ts';
 
 export interface WebhookOptions {

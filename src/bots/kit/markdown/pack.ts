@@ -1,11 +1,22 @@
 import type { Part } from '../../../contracts/channel.ts';
-import { escapeHtml, graphemes, isBlank, type Marks, type Run } from './runs.ts';
+import { graphemes, isBlank, type Mark, type Marks, type Run } from './runs.ts';
 
-/** Telegram counts code points, so counting UTF-16 units errs on the safe side. */
-const MAX_LENGTH = 4096;
-const MAX_BYTES = 32_768;
-/** Telegram silently drops the formatting past this many. */
-const MAX_ENTITIES = 100;
+/** A messenger's markup, and what one message holds. */
+export interface Format {
+  /** No text of more UTF-16 units than this fits. */
+  maxLength: number;
+  escape(text: string, marks: Marks): string;
+  tags(mark: Mark): [open: string, close: string];
+  /** `bytes` is the size of the formatted text, and `entities` the number of marks in it. */
+  fits(part: Part & { bytes: number; entities: number }): boolean;
+}
+
+const NO_MARKUP: Format = {
+  maxLength: Number.POSITIVE_INFINITY,
+  escape: () => '',
+  tags: () => ['', ''],
+  fits: () => true,
+};
 
 /** A part being written. It is never changed, so trying whether more fits costs nothing. */
 interface Page extends Part {
@@ -17,29 +28,31 @@ interface Page extends Part {
 const EMPTY: Page = { formatted: '', plain: '', open: [], bytes: 0, entities: 0 };
 
 /** Fills as few messages as it can, breaking at line ends. Marks that span a break are closed and opened again. */
-export function pack(runs: Run[]): Part[] {
+export function pack(runs: Run[], format: Format): Part[] {
   const parts: Part[] = [];
   let page = EMPTY;
   let hasInk = false;
 
   function turnPage() {
-    const { formatted, plain } = closed(page);
+    const { formatted, plain } = closed(format, page);
     if (hasInk) parts.push({ formatted, plain });
     page = EMPTY;
     hasInk = false;
   }
 
   function place(line: Run[]) {
-    const next = line.reduce(written, page);
-    if (!fits(next)) return false;
+    const next = written(format, page, line);
+    if (!fits(format, next)) return false;
     page = next;
     hasInk ||= line.some(({ text }) => !isBlank(text));
     return true;
   }
 
-  function placeInPieces({ text, marks }: Run) {
+  function placeInPieces({ text, marks: wanted }: Run) {
+    // A mark such as a long link may leave no room for any text.
+    const marks = fits(format, written(format, EMPTY, [{ text: '&'.repeat(8), marks: wanted }])) ? wanted : [];
     for (let rest = text; rest; ) {
-      const length = cutAt(rest, room(page, { text: rest, marks }), page === EMPTY);
+      const length = cutAt(rest, room(format, page, { text: rest, marks }), page === EMPTY);
       if (length > 0) place([{ text: rest.slice(0, length), marks }]);
       rest = rest.slice(length);
       if (rest) turnPage();
@@ -49,12 +62,16 @@ export function pack(runs: Run[]): Part[] {
   for (const { breaks, line } of linesOf(runs)) {
     if (page !== EMPTY && place([...breaks, ...line])) continue;
     // A line that must be cut anyway starts where the last one ended.
-    const fitsAlone = fits(line.reduce(written, EMPTY));
+    const fitsAlone = fits(format, written(format, EMPTY, line));
     if (page === EMPTY || fitsAlone || !place(breaks)) turnPage();
     if (!place(line)) line.forEach(placeInPieces);
   }
   turnPage();
   return parts;
+}
+
+export function plainOf(runs: Run[]): string {
+  return closed(NO_MARKUP, written(NO_MARKUP, EMPTY, runs)).plain;
 }
 
 /** Each line with text on it, and the line breaks before it, which are dropped at the top of a part. */
@@ -75,18 +92,22 @@ function* linesOf(runs: Run[]) {
   if (line.length > 0) yield { breaks, line };
 }
 
-function written(page: Page, { text, marks }: Run): Page {
+function written(format: Format, page: Page, runs: Run[]): Page {
+  return runs.reduce((sofar, run) => withRun(format, sofar, run), page);
+}
+
+function withRun(format: Format, page: Page, { text, marks }: Run): Page {
   let kept = 0;
   while (kept < marks.length && marks[kept] === page.open[kept]) kept++;
 
   let markup = '';
   let plain = page.plain;
   for (const mark of page.open.slice(kept).reverse()) {
-    markup += mark.close;
-    plain += mark.plainClose ?? '';
+    markup += format.tags(mark)[1];
+    if (mark.kind === 'link') plain += ` (${mark.url})`;
   }
-  for (const mark of marks.slice(kept)) markup += mark.open;
-  markup += escapeHtml(text);
+  for (const mark of marks.slice(kept)) markup += format.tags(mark)[0];
+  markup += format.escape(text, marks);
 
   return {
     formatted: page.formatted + markup,
@@ -97,18 +118,15 @@ function written(page: Page, { text, marks }: Run): Page {
   };
 }
 
-const closed = (page: Page) => written(page, { text: '', marks: [] });
+const closed = (format: Format, page: Page) => withRun(format, page, { text: '', marks: [] });
 
-function fits(page: Page) {
-  const { plain, bytes, entities } = closed(page);
-  return plain.length <= MAX_LENGTH && bytes <= MAX_BYTES && entities <= MAX_ENTITIES;
-}
+const fits = (format: Format, page: Page) => format.fits(closed(format, page));
 
 /** How many UTF-16 units of a run the page can still take. */
-function room(page: Page, { text, marks }: Run) {
-  const takes = (length: number) => fits(written(page, { text: text.slice(0, length), marks }));
+function room(format: Format, page: Page, { text, marks }: Run) {
+  const takes = (length: number) => fits(format, withRun(format, page, { text: text.slice(0, length), marks }));
   let low = 0;
-  let high = Math.min(text.length, MAX_LENGTH);
+  let high = Math.min(text.length, format.maxLength);
   if (takes(high)) return high;
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);

@@ -29,7 +29,7 @@ function block(token: MarkedToken, marks: Marks): Run[] {
     case 'code':
       return code(token, marks);
     case 'blockquote':
-      // Telegram has no quote within a quote.
+      // Messengers have no quote within a quote.
       if (marks.includes(QUOTE)) return prefixed(blocks(token.tokens, marks), marks, '› ', '› ');
       return blocks(token.tokens, within(marks, QUOTE));
     case 'list':
@@ -60,7 +60,7 @@ function list({ items, ordered, start, loose }: Tokens.List, marks: Marks): Run[
 
 /** Puts `first` before the first line and `rest` before the others. Code is left alone, to be copied as written. */
 function prefixed(runs: Run[], marks: Marks, first: string, rest: string): Run[] {
-  const isListing = (run?: Run) => run?.marks.some(({ open }) => open.startsWith('<pre'));
+  const isListing = (run?: Run) => run?.marks.some(({ kind }) => kind === 'listing');
   const indented = runs.map((run, index) => {
     if (isListing(run) || isListing(runs[index + 1])) return run;
     return { ...run, text: run.text.replace(/\n(?!\n)/g, `\n${rest}`) };

@@ -43,7 +43,7 @@ function inlineToken(token: MarkedToken, marks: Marks): Run[] {
 
 function linked(token: Tokens.Link | Tokens.Image, marks: Marks): Run[] {
   const { href, text, tokens, title } = token;
-  // Telegram finds bare addresses by itself.
+  // Messengers find bare addresses by themselves.
   if ('autolink' in token && token.autolink) return [{ text, marks }];
 
   const titled = title ? [{ text: ` "${title}"`, marks }] : [];

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseHtml, readText } from '../../../../tests/fakes/telegram/text.ts';
+import { parseHtml, readText } from '../../../tests/fakes/telegram/text.ts';
 import { split } from './split.ts';
 
 /** Splits, and checks both forms of every part as Telegram would. */

@@ -1,0 +1,68 @@
+import type { Progress } from '../client/progress.ts';
+import type { Channel } from '../contracts/channel.ts';
+import type { Db } from '../store/database.ts';
+import { forgetReceipt, isFirstTime } from '../store/receipts.ts';
+import { sendKey } from '../tasks/outbox.ts';
+import { isWaiting, statusBody, statusHeading } from './status-text.ts';
+
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+const AGES_MS = [15_000, 2 * MINUTE_MS, 10 * MINUTE_MS, 30 * MINUTE_MS];
+const RETRY_MS = 30_000;
+
+/** How many notes a task of this age has been worth: four in its first half hour, and then one an hour. */
+export function notesDue(ageMs: number): number {
+  return AGES_MS.filter((dueMs) => ageMs >= dueMs).length + Math.floor(ageMs / HOUR_MS);
+}
+
+/**
+ * Stands in for the status message where nothing can be edited. Notes pass the outbox by, since one that has waited
+ * is worth nothing. Each leaves a receipt, so a restart repeats none.
+ */
+export class ProgressNotes {
+  readonly #db: Db;
+  readonly #channel: Channel;
+  readonly #task: { id: string; address: string };
+  #noted = 0;
+  #notBeforeMs = 0;
+  showsWaiting = false;
+
+  constructor(db: Db, channel: Channel, task: { id: string; address: string }) {
+    this.#db = db;
+    this.#channel = channel;
+    this.#task = task;
+  }
+
+  async update(progress: Progress, nowMs: number): Promise<void> {
+    const due = notesDue(nowMs - progress.openedAtMs);
+    // A wait is told of once, and not again for as long as it lasts.
+    this.showsWaiting = isWaiting(progress) && due > 0 && due === this.#noted;
+    if (due <= this.#noted || nowMs < this.#notBeforeMs) return;
+
+    const receipt = `progress/${this.#task.id}/${due}`;
+    const isWanted = !(await this.#asksSomeone(progress)) && (await isFirstTime(this.#db, receipt));
+    if (isWanted && !(await this.#send(progress, nowMs, receipt))) {
+      this.#notBeforeMs = nowMs + RETRY_MS;
+      return forgetReceipt(this.#db, receipt);
+    }
+    this.#noted = due;
+  }
+
+  /** The answer is all that needs saying. */
+  async finish(): Promise<void> {}
+
+  /** False if it is worth another try. */
+  async #send(progress: Progress, nowMs: number, receipt: string): Promise<boolean> {
+    const lines = [statusHeading(progress, nowMs), statusBody(progress, nowMs), this.#noted === 0 && '/stop ends it.'];
+    const [part] = this.#channel.split(lines.filter(Boolean).join('\n'));
+    return !part || (await this.#channel.send(this.#task.address, { part }, sendKey(receipt))).kind !== 'later';
+  }
+
+  /** Then its question is the last thing in the chat, and should stay so. */
+  async #asksSomeone(progress: Progress): Promise<boolean> {
+    if (!isWaiting(progress)) return false;
+    if (progress.paused || progress.running.some(({ tool }) => tool === 'ask_user')) return true;
+    const tickets = this.#db.selectFrom('tickets').select('name').where('taskId', '=', this.#task.id);
+    return (await tickets.where('name', 'like', 'call/%').executeTakeFirst()) !== undefined;
+  }
+}

@@ -1,0 +1,62 @@
+// Where a messenger has no buttons, each gets a number to reply with. A chat's numbers go on from message to message,
+// so a late or repeated reply cannot land on another question.
+import { sql } from 'kysely';
+import { plain } from '../client/markdown.ts';
+import type { Button } from '../contracts/channel.ts';
+import type { Db } from '../store/database.ts';
+
+/** Above the numbers that people answer a model's own lists with. */
+const FIRST = 11;
+const LAST = 999;
+
+const afterLastChoice = sql<number>`first_choice + json_array_length(message->'buttons')`;
+
+function offersIn(db: Db, chatId: string) {
+  return db
+    .selectFrom('outbox')
+    .where('chatId', '=', chatId)
+    .where('firstChoice', 'is not', null)
+    .orderBy('id', 'desc');
+}
+
+/** Gives a message's buttons their numbers, once, and returns them as Markdown. */
+export async function numberChoices(
+  db: Db,
+  { id, chatId, firstChoice }: { id: number; chatId: string; firstChoice: number | null },
+  buttons: Button[],
+): Promise<string> {
+  let first = firstChoice;
+  if (first === null) {
+    const earlier = offersIn(db, chatId).where('id', '<', id).select(afterLastChoice.as('next'));
+    const { next = FIRST } = (await earlier.limit(1).executeTakeFirst()) ?? {};
+    first = next + buttons.length - 1 > LAST ? FIRST : next;
+    await db.updateTable('outbox').set({ firstChoice: first }).where('id', '=', id).execute();
+  }
+  const lines = buttons.map(({ label }, index) => `/${first + index} ${plain(label.replace(/\s+/g, ' '))}`);
+  return ['Reply with a number:', ...lines].join('\n');
+}
+
+export async function lastPostIn(db: Db, chatId: string): Promise<number | undefined> {
+  const posts = db.selectFrom('outbox').select('id').where('chatId', '=', chatId);
+  return (await posts.orderBy('id', 'desc').limit(1).executeTakeFirst())?.id;
+}
+
+/**
+ * The button that has this number. One that is `isBare`, with no slash, may be meant as an ordinary message. It counts
+ * only if the chat's last message offers it, has arrived, and has no choices that are numbers themselves.
+ */
+export async function findChoice(db: Db, chatId: string, number: number, isBare: boolean): Promise<Button | undefined> {
+  const offer = await offersIn(db, chatId)
+    .select(['id', 'state', 'message', 'firstChoice'])
+    .where('firstChoice', '<=', number)
+    .where(afterLastChoice, '>', number)
+    .$narrowType<{ firstChoice: number }>()
+    .limit(1)
+    .executeTakeFirst();
+  if (!offer) return undefined;
+
+  const { buttons = [] } = offer.message;
+  const isClear = offer.state === 'sent' && !buttons.some(({ label }) => /^\W*\d/.test(label));
+  if (isBare && !(isClear && offer.id === (await lastPostIn(db, chatId)))) return undefined;
+  return buttons[number - offer.firstChoice];
+}
