@@ -49,7 +49,7 @@ export interface FakePlatform {
   setUp?(service: import('../../harness/service.ts').Service): Promise<void>;
   /** Whether an event would reach the bot now. */
   isConnected(): boolean;
-  /** Cuts the socket or the open poll with no goodbye. */
+  /** Cuts the socket or the open poll with no goodbye. A socket no longer counts as connected once this returns. */
   drop(): void;
   /** While on, each send fails with no effect, in a way that is worth another try. */
   failSends(on: boolean): void;

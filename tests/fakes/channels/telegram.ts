@@ -27,7 +27,8 @@ export async function telegramPlatform(): Promise<FakePlatform> {
       return seats.flatMap(({ messages }) => messages.flatMap(({ html }) => html?.match(/<a href="tg:.*/) ?? []));
     },
     get refusals() {
-      return telegram.refusals.filter((refusal) => !refusal.endsWith('Bad Gateway'));
+      // After a restart the bot cannot know what a message already says.
+      return telegram.refusals.filter((refusal) => !/Bad Gateway|message is not modified/.test(refusal));
     },
     userId: (number) => `${1000 + number}`,
     direct: (userId) => seat(telegram.user(Number(userId))),
