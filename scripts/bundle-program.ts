@@ -44,7 +44,7 @@ export async function bundleProgram(checkout: string): Promise<Map<string, Uint8
     lineLimit: 200,
     legalComments: 'none',
     banner: { js: BANNER },
-    plugins: [leaveOutWebpack, keepPackageFiles(checkout), keepNamedExports(checkout)],
+    plugins: [leaveOutWebpack, hushDingTalk, keepPackageFiles(checkout), keepNamedExports(checkout)],
   });
   return new Map(outputFiles.map((file) => [basename(file.path), file.contents]));
 }
@@ -56,6 +56,16 @@ const leaveOutWebpack: Plugin = {
     bundler.onResolve({ filter: /\/bundler\.js$/ }, ({ importer }) =>
       importer.includes('/@temporalio/worker/') ? { external: true } : undefined,
     );
+  },
+};
+
+/** DingTalk's SDK takes no logger, and would write past ours. */
+const hushDingTalk: Plugin = {
+  name: 'hush-dingtalk',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\/dingtalk-stream\/dist\/client\.mjs$/ }, async ({ path }) => ({
+      contents: `const console = { info() {}, warn() {}, error() {} };\n${await readFile(path, 'utf8')}`,
+    }));
   },
 };
 

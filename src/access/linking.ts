@@ -34,14 +34,8 @@ export async function giveIdentity(db: Db, { channel, externalId }: Identity, pe
     .execute();
 }
 
-/**
- * Makes a messenger's account the person's whose code this is, and admits it. Returns them, or undefined for a code
- * that is not valid. Call it in a transaction.
- */
-export async function linkIdentity(db: Db, { address, ...identity }: Identity & { address: string }, code: string) {
-  const personId = (await spendKey(db, 'link', code.toUpperCase()))?.personId;
-  if (!personId) return undefined;
-
+/** Makes a messenger's account this person's, and admits it. Call it in a transaction. */
+export async function linkTo(db: Db, { address, ...identity }: Identity & { address: string }, personId: string) {
   await giveIdentity(db, identity, personId);
   await db
     .updateTable('identities')
@@ -54,6 +48,14 @@ export async function linkIdentity(db: Db, { address, ...identity }: Identity & 
     .where(isOn(identity.channel))
     .where('address', '=', address)
     .execute();
+}
+
+/** Links to the person whose code this is. Returns them, or undefined for a code that is not valid. */
+export async function linkIdentity(db: Db, identity: Identity & { address: string }, code: string) {
+  const personId = (await spendKey(db, 'link', code.toUpperCase()))?.personId;
+  if (!personId) return undefined;
+
+  await linkTo(db, identity, personId);
   return db.selectFrom('people').select(['id', 'name']).where('id', '=', personId).executeTakeFirstOrThrow();
 }
 

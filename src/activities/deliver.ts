@@ -22,6 +22,7 @@ const LONGEST_BACKOFF_MS = 60_000;
 /** Text is tried for ever. A file that will not go through must not hold up the chat. */
 const FILE_PATIENCE_MS = 3_600_000;
 const FILE_ATTEMPTS = 8;
+const LEFT_TO_LISTENER_MS = 10_000;
 const UNSENT = '⚠️ Part of my last message could not be sent.';
 
 interface Parts {
@@ -29,6 +30,8 @@ interface Parts {
   channel(name: string): Channel | undefined;
   settings(): Settings;
   log: Logger;
+  /** Only a worker among other processes has one. */
+  ownQueue?: string;
 }
 
 async function recordUnsent(
@@ -41,7 +44,7 @@ async function recordUnsent(
     message.file && attempts >= FILE_ATTEMPTS && Date.now() - delivery.createdAt.getTime() > FILE_PATIENCE_MS;
   if (result.kind === 'later' && !isHopeless) {
     const waitMs = result.afterMs ?? Math.min(LONGEST_BACKOFF_MS, 500 * 2 ** attempts);
-    log.warn({ chatId, waitMs }, `A message must wait: ${result.cause}`);
+    log[result.cause === delivery.cause ? 'debug' : 'warn']({ chatId, waitMs }, `A message must wait: ${result.cause}`);
     return postponeDelivery(tasks.db, delivery, result.cause, new Date(Date.now() + waitMs));
   }
 
@@ -85,6 +88,8 @@ async function drain(parts: Parts, chatId: string, signal: AbortSignal): Promise
   for (;;) {
     const delivery = await nextDelivery(parts.tasks.db, chatId);
     if (!delivery) return { kind: 'drained' };
+    if (parts.ownQueue && parts.channel(delivery.channel)?.sendsWhereItListens)
+      return { kind: 'wait', untilMs: Date.now() + LEFT_TO_LISTENER_MS };
     const untilMs = delivery.notBefore?.getTime() ?? 0;
     if (untilMs > Date.now()) return { kind: 'wait', untilMs };
     signal.throwIfAborted();

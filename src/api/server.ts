@@ -25,6 +25,7 @@ import { setupRoutes } from './routes/setup.ts';
 import { taskRoutes } from './routes/tasks.ts';
 import { metricsRoute, versionRoutes } from './routes/upkeep.ts';
 import { usageRoutes } from './routes/usage.ts';
+import { weChatRoutes } from './routes/wechat.ts';
 import { proxyTemporalUi } from './temporal-ui.ts';
 import { createThrottle } from './throttle.ts';
 
@@ -95,6 +96,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   versionRoutes(route, parts);
   recordRoutes(route, parts);
   botRoutes(route, parts);
+  weChatRoutes(route, parts, closing.signal);
   await proxyTemporalUi(app, parts.temporal.uiUrl);
   await serveApp(app);
   return app;

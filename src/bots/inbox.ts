@@ -18,6 +18,7 @@ import { noteTopic } from '../tasks/topics.ts';
 import { platformOf } from './bot.ts';
 import { type CommandContext, type CommandParts, commandContext } from './command.ts';
 import { findCommand, menu, runCommand } from './commands.ts';
+import { keepFiles } from './keep-files.ts';
 import { commandIn } from './kit/words.ts';
 import { isHeardUncalled, takeEdit, takeMessage } from './messages.ts';
 import { Overheard } from './overheard.ts';
@@ -147,6 +148,13 @@ export function createInbox(parts: InboxParts): Inbox {
     return chat;
   }
 
+  async function withFilesKept(act: Act, person: Person): Promise<Act> {
+    if (!channel.fetchAtOnce || act.kind !== 'message' || act.attachments.length === 0) return act;
+    if (await taskThatTook(tasks.db, act.sourceId)) return act;
+    const chat = await tasks.transact((change) => enter(change, act, person));
+    return { ...act, attachments: await keepFiles({ db: tasks.db, channel, log }, chat.id, act.attachments) };
+  }
+
   return {
     commands: menu(parts),
     async receive(received) {
@@ -170,10 +178,11 @@ export function createInbox(parts: InboxParts): Inbox {
       if (!(await isMeantForBot(act, person))) return void overheard.keep(act);
 
       const earlierParts = overheard.before(act);
+      const whole = await withFilesKept(act, person);
       return tasks.transact(async (change) => {
         const context = commandContext(parts, change, await enter(change, act, person), person);
         for (const part of earlierParts) await take(context, part);
-        return channel.hasButtons ? take(context, act) : takeWithNumbers(context, act);
+        return channel.hasButtons ? take(context, whole) : takeWithNumbers(context, whole);
       });
     },
   };

@@ -7,6 +7,7 @@ import type { Announcements } from '../store/announcements.ts';
 import { LEASE_MS, type Leases } from '../store/leases.ts';
 import { isOutage } from '../store/outage.ts';
 import type { BotSpec, Messenger } from './bot.ts';
+import { deliverHere } from './deliver-here.ts';
 import { followTasks } from './follow.ts';
 import { createInbox, type InboxParts } from './inbox.ts';
 import { admit, directGate, policyOf, storePolicy } from './policy.ts';
@@ -110,6 +111,8 @@ class Bot {
       stopping.signal,
     );
     followTasks({ ...this.#parts, db: this.#parts.tasks.db, channel }, stopping.signal);
+    if (this.#parts.leases && channel.sendsWhereItListens)
+      void deliverHere({ ...this.#parts, channel }, stopping.signal);
     this.#stop = () => {
       stopping.abort();
       return listening;

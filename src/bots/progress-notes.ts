@@ -55,7 +55,10 @@ export class ProgressNotes {
   async #send(progress: Progress, nowMs: number, receipt: string): Promise<boolean> {
     const lines = [statusHeading(progress, nowMs), statusBody(progress, nowMs), this.#noted === 0 && '/stop ends it.'];
     const [part] = this.#channel.split(lines.filter(Boolean).join('\n'));
-    return !part || (await this.#channel.send(this.#task.address, { part }, sendKey(receipt))).kind !== 'later';
+    return (
+      !part ||
+      (await this.#channel.send(this.#task.address, { part, isPassing: true }, sendKey(receipt))).kind !== 'later'
+    );
   }
 
   /** Then its question is the last thing in the chat, and should stay so. */

@@ -101,9 +101,10 @@ program
 
 program
   .command('login')
-  .description('sign in to a provider that has no API key')
-  .addArgument(new Argument('<provider>').choices(['chatgpt']))
-  .action(async () => {
+  .description('sign in to a provider that has no API key, or to WeChat by a QR code')
+  .addArgument(new Argument('<service>').choices(['chatgpt', 'wechat']))
+  .action(async (service: string) => {
+    if (service === 'wechat') return (await import('./login-wechat.ts')).loginWeChat(globalFlags());
     const { login } = await import('./models.ts');
     await login(globalFlags());
   });

@@ -1,6 +1,6 @@
 // The messengers besides Telegram.
 import { z } from 'zod';
-import { list, secret, url } from './fields.ts';
+import { flag, list, secret, text, url } from './fields.ts';
 
 interface Particulars {
   /** What an id looks like, and what to say of one that does not. */
@@ -26,4 +26,28 @@ export const channelSettings = {
     user: [/^[1-9]\d{16,19}$/, 'Use numeric user ids, not names.'],
     apiRoot: 'https://discord.com/api',
   }),
+
+  DINGTALK_CLIENT_ID: text().describe("The app's Client ID, from DingTalk's developer console."),
+  DINGTALK_CLIENT_SECRET: secret().describe('Its Client Secret.'),
+  ...channelFields('DINGTALK', {
+    user: [/^[\w$][!-~]*$/, 'Use user ids, not names.'],
+    apiRoot: 'https://api.dingtalk.com',
+  }),
+  DINGTALK_OAPI_ROOT: url('https://oapi.dingtalk.com').describe(
+    "DingTalk's older API, which takes uploads and replies.",
+  ),
+
+  WECOM_BOT_ID: text().describe("The smart bot's Bot ID."),
+  WECOM_SECRET: secret().describe('Its Secret.'),
+  ...channelFields('WECOM', {
+    user: [/^\w[\w.@-]*$/, 'Use user ids, not names.'],
+    apiRoot: 'https://openws.work.weixin.qq.com',
+  }),
+
+  WECHAT_ENABLED: flag(false).describe('Whether the WeChat bot runs. Signing in turns it on.'),
+  ...channelFields('WECHAT', {
+    user: [/^[\w-]+@im\.wechat$/, 'Use ids that end in @im.wechat, not WeChat names.'],
+    apiRoot: 'https://ilinkai.weixin.qq.com',
+  }),
+  WECHAT_CDN_ROOT: url('https://novac2c.cdn.weixin.qq.com/c2c').describe('Where WeChat keeps files.'),
 };

@@ -1,6 +1,7 @@
 /** Changes settings in the home's .env. All of it is synchronous, so that two changes cannot interleave. */
 import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Problem } from '../contracts/problem.ts';
 import { outlineOf, quote } from './env-file.ts';
 import { type Inspection, inspectSettings, type LoadOptions } from './load.ts';
 import { settingNamed } from './names.ts';
@@ -16,9 +17,7 @@ export interface Sources extends LoadOptions {
 }
 
 /** Nothing was written. The message says why, and quotes no secret. */
-export class ChangeRefused extends Error {
-  override readonly name = 'ChangeRefused';
-}
+export class ChangeRefused extends Problem {}
 
 export function inspect({ home, ...options }: Sources, draft?: Uint8Array): Inspection {
   return inspectSettings({ ...options, flags: { ...options.flags, HOLDFAST_HOME: home } }, draft);

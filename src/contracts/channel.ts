@@ -83,6 +83,8 @@ export interface Part {
 export interface TextMessage {
   part: Part;
   buttons?: Button[];
+  /** A note on progress, which a messenger that allows few messages may refuse. */
+  isPassing?: boolean;
 }
 
 export interface FileMessage {
@@ -107,14 +109,6 @@ export interface Topics {
   delete(address: string): Promise<void>;
 }
 
-export type SignInStep =
-  /** To be shown as a QR code, in place of any earlier one. */
-  | { kind: 'code'; content: string }
-  /** The phone now asks its owner to confirm. */
-  | { kind: 'scanned' }
-  /** The keys are stored. `userId` is the messenger's id of whoever scanned. */
-  | { kind: 'done'; userId?: string };
-
 /**
  * A messenger. It only translates, and keeps to its service's rate limits; what to say is decided elsewhere. It leaves
  * out what its service cannot do, and Holdfast falls back.
@@ -127,6 +121,8 @@ export interface Channel {
   readonly hasButtons?: boolean;
   /** Otherwise the text that goes with a file follows as a message of its own. */
   readonly hasCaptions?: boolean;
+  /** Its messenger allows one connection, for both ways. So only the process that listens is asked to send. */
+  readonly sendsWhereItListens?: boolean;
   /** Feeds the inbox until `signal` aborts, outlasting every failure of the service. */
   listen(inbox: Inbox, signal: AbortSignal): Promise<void>;
   /** Whether events are coming in, and if not, why. */
@@ -144,9 +140,9 @@ export interface Channel {
   preview?(address: string, markdown?: string): Promise<void>;
   /** The bytes of an attachment. Throws an error whose message is fit to show. */
   download?(ref: string, signal: AbortSignal): AsyncIterable<Uint8Array>;
+  /** For a messenger that keeps attachments for minutes. They are fetched with this on arrival, and stored. */
+  fetchAtOnce?(ref: string): Promise<{ name?: string; bytes: Uint8Array }>;
   topics?: Topics;
-  /** For a messenger that gives its keys to whoever scans a code. Throws a `Problem` if that fails. */
-  signIn?(signal: AbortSignal): AsyncIterable<SignInStep>;
   /** Takes an event that the messenger posted to /hooks/<name>, and gives the HTTP status once it is stored. Anyone can post there. */
   webhook?(request: { headers: Record<string, string | string[] | undefined>; body: unknown }): Promise<number>;
 }

@@ -1,12 +1,11 @@
 import type { LoadOptions } from '../../config/load.ts';
-import { ChangeRefused, saveSettings } from '../../config/save.ts';
+import { saveSettings } from '../../config/save.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import type { Models } from '../../models/index.ts';
 import { adoptModel, listModelsOf } from '../../ops/model-trial.ts';
 import { providerOffers } from '../../ops/provider-choice.ts';
 import { listSettings } from '../../ops/settings-list.ts';
-import { Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';
 import { botRoutes } from './setup-bot.ts';
 
@@ -20,17 +19,7 @@ export interface SetupParts {
   log: Logger;
 }
 
-function explainingRefusals(route: Router): Router {
-  return (name, handle) =>
-    route(name, (asked) =>
-      handle(asked).catch((error) => {
-        throw error instanceof ChangeRefused ? new Refusal(400, error.message) : error;
-      }),
-    );
-}
-
-export function setupRoutes(router: Router, { home, checkout, flags, settings, models, log }: SetupParts): void {
-  const route = explainingRefusals(router);
+export function setupRoutes(route: Router, { home, checkout, flags, settings, models, log }: SetupParts): void {
   const sources = { home, checkout, flags, env: process.env };
   const trial = { sources, settings, models };
   const atStart = settings();

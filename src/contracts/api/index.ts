@@ -8,6 +8,7 @@ import { projectEndpoints } from './projects.ts';
 import { reminderEndpoints } from './reminders.ts';
 import { setupEndpoints } from './setup.ts';
 import { upkeepEndpoints } from './upkeep.ts';
+import { weChatEndpoints } from './wechat.ts';
 import { workEndpoints } from './work.ts';
 
 export const endpoints = {
@@ -21,6 +22,7 @@ export const endpoints = {
   ...mcpEndpoints,
   ...setupEndpoints,
   ...upkeepEndpoints,
+  ...weChatEndpoints,
 };
 
 type Endpoints = typeof endpoints;

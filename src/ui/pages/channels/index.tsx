@@ -10,6 +10,7 @@ import { Page } from '../../kit/page.tsx';
 import { Section } from '../../kit/section.tsx';
 import { Empty, Loaded, Notice } from '../../kit/states.tsx';
 import { Ticked } from '../../kit/ticked.tsx';
+import { WeChatSignIn } from './wechat-sign-in.tsx';
 
 const LOOK_EVERY_MS = 3000;
 const USERS_SHOWN = 5;
@@ -49,7 +50,11 @@ export default function Channels() {
   }, [bots.reload]);
 
   return (
-    <Page title="Channels" lead="The bots through which people reach Holdfast from a messenger.">
+    <Page
+      title="Channels"
+      lead="The bots through which people reach Holdfast from a messenger."
+      actions={<WeChatSignIn />}
+    >
       <Loaded from={bots}>
         {(all) =>
           all.length === 0 ? (

@@ -1,0 +1,40 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { type WebSocket, WebSocketServer } from 'ws';
+
+/** One port that answers requests as `fetch` gives them, and takes sockets. */
+export async function loopback(
+  answer: (request: Request) => Response | Promise<Response>,
+  onSocket?: (socket: WebSocket, url: URL) => void,
+) {
+  const server = createServer({ keepAliveTimeout: 0 }, async (incoming, outgoing) => {
+    const gone = new AbortController();
+    outgoing.on('close', () => gone.abort());
+    // A caller may die mid-request.
+    const bytes = await buffer(incoming).catch(() => undefined);
+    if (!bytes) return;
+
+    const { method, headers } = incoming;
+    const body = method === 'GET' ? undefined : bytes;
+    const response = await answer(new Request(url + incoming.url, { method, headers, body, signal: gone.signal }));
+    if (response.type === 'error') return void outgoing.destroy();
+    outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.bytes());
+  });
+  const sockets = new WebSocketServer({ server });
+  sockets.on('connection', (socket, request) => {
+    socket.on('error', () => socket.terminate());
+    onSocket(socket, new URL(url + request.url));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  async function close() {
+    for (const socket of sockets.clients) socket.terminate();
+    const closed = once(server.close(), 'close');
+    server.closeAllConnections();
+    await closed;
+  }
+  return { url, close };
+}
