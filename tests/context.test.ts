@@ -2,7 +2,12 @@ import { afterEach, describe, expect, test } from 'vitest';
 import { awaitFile, calls, callsAll, fails, held, type ModelRequest, says, thinks, useStack } from './harness/stack.ts';
 
 const WINDOW_TOKENS = 12_000;
-const DEFAULTS = { AGENT_MODEL_CONTEXT_WINDOW_TOKENS: WINDOW_TOKENS, COMPACTION_STRATEGY: '', COMPACTION_MODEL_ID: '' };
+const DEFAULTS = {
+  AGENT_MODEL_CONTEXT_WINDOW_TOKENS: WINDOW_TOKENS,
+  COMPACTION_STRATEGY: '',
+  COMPACTION_MODEL_ID: '',
+  COMPACTION_THRESHOLD: '',
+};
 const stack = useStack({ settings: DEFAULTS });
 
 const run = (command: string) => calls('execute_command', { command });
@@ -95,6 +100,16 @@ test('compress is refused while there is room, and works once there is not', asy
     expect.stringMatching(/^The context is only \d+% full/),
     'History is compacted before your next step.',
   ]);
+});
+
+test('the threshold is a setting', async () => {
+  stack.service.configure({ COMPACTION_THRESHOLD: 0.5 });
+  const using = (share) => calls('list_files', {}, { usage: { input: WINDOW_TOKENS * share } });
+  stack.model.plays(using(0.4), using(0.6), says('NOTES'), says('Fine.'));
+  await stack.user.asks(filler('Look', 2400));
+
+  expect(stack.model.requests[1].messages.at(-1).text).toContain('summarised at 50%');
+  expect(stack.model.requests.map(isSummary)).toEqual([false, false, true, false]);
 });
 
 describe('/compact', () => {

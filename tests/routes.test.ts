@@ -206,7 +206,7 @@ test('the prompt mode and narration shape the system text, and pinned rules are 
   }
 
   const [full, minimal, none] = model.requests.map(({ system }) => system);
-  expect(full).toMatch(/sandbox.*Say nothing between tool calls.*Be brief$/s);
+  expect(full).toMatch(/sandbox.*Say nothing between tool calls.*Your model is openai-base:.*Be brief$/s);
   expect(minimal).toMatch(/sandbox.*Be brief$/s);
   expect(minimal).not.toContain('Markdown');
   expect(none).toMatch(/^You are Holdfast[^\n]*\n\nThe user has pinned[^\n]*\n- Be brief$/);

@@ -29,6 +29,24 @@ describe('calls of one step', () => {
     );
     expect((await resultsOf(step)).at(-1)).toBe('new\n[Exit code 0.]');
   });
+
+  test('each have one result, right after them, when the second of three is stopped', async () => {
+    const { model, user } = stack;
+    const write = (path): [string, unknown] => ['write_file', { path, content: 'x' }];
+    model.plays(callsAll(write('first'), shell(`echo on > second; ${awaitFile('never')}`), write('third')));
+    user.says('Go');
+    await user.fileReads('second', 'on\n');
+    await user.asks('/stop');
+
+    expect(await resultsOf()).toEqual([
+      expect.stringContaining('first'),
+      expect.stringMatching(/^Cut off because the task was stopped/),
+      expect.stringMatching(/^Not run/),
+    ]);
+    const roles = model.requests.at(-1).body.messages.map(({ role }) => role);
+    expect(roles.join(' ')).toMatch(/^system user assistant tool tool tool( user)+$/);
+    expect(await user.file('third')).toBeUndefined();
+  });
 });
 
 describe('the sandbox', () => {

@@ -74,7 +74,7 @@ export function promptFor(
 
   const offered = mode === 'agent' ? toolbox.offeredBy(profile) : [];
   const habits = conversation.delegate ? SUB_AGENT_HABITS : [...HABITS, NARRATION[narration]];
-  const working = promptMode === 'full' ? [...ESSENTIALS, ...habits] : ESSENTIALS;
+  const working = promptMode === 'full' ? [...ESSENTIALS, ...habits, `Your model is ${route}.`] : ESSENTIALS;
   const guidance =
     mode === 'chat'
       ? [PLAIN_CHAT]

@@ -77,6 +77,7 @@ const ALIASES = new Map([
   ['detach', 'new'],
   ['attach', 'conversations'],
   ['models', 'model'],
+  ['healthcheck', 'status'],
   ['stats', 'usage'],
   ['cost', 'usage'],
 ]);

@@ -12,6 +12,9 @@ export const agentSettings = {
   PROMPT_MODE: choice(PROMPT_MODES, 'full').describe('How much the system prompt says about how to work.'),
   AGENT_NARRATION: choice(NARRATIONS, 'brief').describe('How much the agent says between its steps.'),
   COMPACTION_STRATEGY: choice(STRATEGIES, 'summarise').describe('What takes the place of old history.'),
+  COMPACTION_THRESHOLD: decimal({ min: 0.3, max: 0.95, default: 0.85 }).describe(
+    'The share of the context window at which history is compacted.',
+  ),
   PERMISSION_MODE: choice(PERMISSION_MODES, 'interactive').describe(
     'What becomes of a call that needs approval: it is asked about, allowed (`auto`) or denied (`strict`).',
   ),

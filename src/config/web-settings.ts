@@ -57,6 +57,10 @@ export const webSettings = {
   CHROMIUM_SANDBOX: flag(true).describe(
     "Chromium's own sandbox. Turn it off only where it cannot start, as in most containers. Root never has it.",
   ),
+  ADBLOCK_FILTERS: list(z.string()).describe(
+    'Files of filters, such as EasyList. The browser does not load what they match.',
+  ),
+  ADBLOCK_ENABLED: flag(true).describe('When off, those filters are not used.'),
   BROWSER_AGENT_SIDECAR_BASE_URL: url().describe('Run browsers in this `holdfast browser-sidecar`, not locally.'),
   BROWSER_AGENT_SIDECAR_WS_URL: text()
     .refine(

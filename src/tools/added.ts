@@ -1,3 +1,4 @@
+import { OTHER_NAMES } from '../access/tool-names.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Family, Tool } from './tool.ts';
 
@@ -7,10 +8,11 @@ export function withAdded(builtIn: Family[], added: () => Family[], log: Logger)
   const reported = new WeakSet<Tool>();
 
   return () => {
-    const taken = new Set(reserved);
+    const taken = new Set([...reserved, ...OTHER_NAMES.keys()]);
     function claims(tool: Tool): boolean {
       if (!taken.has(tool.name)) return Boolean(taken.add(tool.name));
-      if (!reported.has(tool)) log.error(`An added tool is left out, as another is named ${tool.name} already.`);
+      if (!reported.has(tool))
+        log.error(`An added tool is left out, as the name ${tool.name} already stands for another.`);
       reported.add(tool);
       return false;
     }

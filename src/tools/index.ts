@@ -50,7 +50,7 @@ export function builtInFamilies(parts: ToolParts): Family[] {
     { name: 'Media', rest: mediaTools(media) },
     webFamily(web),
     browserFamily(web),
-    memoryFamily(knowledge.memory),
+    memoryFamily(knowledge.memory, settings),
     selfFamily(knowledge, upgrades),
     { name: 'Chat', rest: agentsMdTools(managing) },
     sshFamily(ssh),

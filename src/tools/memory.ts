@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { citationOf } from '../client/citations.ts';
 import { code, plain, shorten } from '../client/markdown.ts';
 import { count } from '../client/wording.ts';
+import type { AgentSettings } from '../config/agent-settings.ts';
 import { MAX_FACT_CHARS, Metadata, PassageKind } from '../contracts/knowledge.ts';
 import { Problem } from '../contracts/problem.ts';
 import type { Memory } from '../knowledge/memory/index.ts';
@@ -197,10 +198,10 @@ function indexDocument(memory: Memory) {
   });
 }
 
-export function memoryFamily(memory: Memory): Family {
+export function memoryFamily(memory: Memory, settings: () => AgentSettings): Family {
   return {
     name: 'Memory',
     core: [remember(memory), searchMemory(memory)],
-    rest: [recall, forget, indexDocument(memory), compress],
+    rest: [recall, forget, indexDocument(memory), compress(settings)],
   };
 }

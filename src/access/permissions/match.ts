@@ -1,5 +1,6 @@
 /** Whether a rule applies to an act. An allow is read narrowly, and a deny or an ask widely. */
 import type { PermissionRule } from '../../contracts/access.ts';
+import { matchesTool } from '../tool-names.ts';
 import { type Act, absolute, hostName, WORKSPACE } from './acts.ts';
 import { ANYTHING, literal, programOf, type Word } from './words.ts';
 
@@ -7,7 +8,7 @@ import { ANYTHING, literal, programOf, type Word } from './words.ts';
 export type Match = 'yes' | 'maybe' | 'no';
 
 export function match(rule: PermissionRule, tool: string, act: Act): Match {
-  if (rule.tool && !fits(rule.tool, tool)) return 'no';
+  if (rule.tool && !matchesTool(rule.tool, tool)) return 'no';
   if (rule.action === 'allow') return covers(rule, act) ? 'yes' : 'no';
 
   const matches = [

@@ -1,5 +1,6 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { pino } from 'pino';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { redirectsTo, resolveTestNames, serves, startSite } from '../../../tests/fakes/web/site.ts';
@@ -8,6 +9,7 @@ import { chromiumPath } from '../../../tests/harness/chromium.ts';
 import { callerOf, inFrame, parseWebSettings } from '../../../tests/harness/tools.ts';
 import { createGuard } from '../web/guard.ts';
 import { perform, RESULT_CHARS } from './actions.ts';
+import { adFilters } from './ads.ts';
 import { startChromium } from './chromium.ts';
 import { browserFamily } from './index.ts';
 import { extractFromDom } from './reading.ts';
@@ -21,6 +23,8 @@ const SHOP = `<title>Shop</title>
   <script>console.log('ready'); fetch('/api/stock').then((r) => r.json()).then(({ left }) => document.body.append(left + ' left'))</script>
   <script>missing()</script>`;
 
+const FILTERS = join(import.meta.dirname, '../../../tests/samples/filters.txt');
+
 const lookedUp = [];
 const resolve = (name) => resolveTestNames(lookedUp[lookedUp.push(name) - 1]);
 let site: Awaited<ReturnType<typeof startSite>>;
@@ -32,6 +36,8 @@ beforeAll(async () => {
   site = await startSite({
     '/': SHOP,
     '/api/stock': serves('application/json', '{"left":3}'),
+    '/ads/page':
+      '<script src="/ads/banner.js"></script><script src="/ads/wanted.js"></script><script src="/app.js"></script>Loaded',
     '/kelp': '<title>Kelp</title>',
     '/login': `<title>Login</title><input onclick="popup = window.open('/popup')">`,
     '/popup': '<title>Popup</title><input autofocus>',
@@ -54,7 +60,8 @@ function settingsWith(changes = {}) {
 
 async function openBrowser(settings) {
   const guard = createGuard(() => settings.WEB_ALLOWED_HOSTS, resolve);
-  const session = await Session.open(await startChromium(settings, guard), guard);
+  const isAd = await adFilters()(settings);
+  const session = await Session.open(await startChromium(settings, guard), guard, { isAd });
   const call = callerOf(browserFamily({ browsers: { of: async () => session }, settings: () => settings }));
   const act = (kind, args = {}, timeout_ms = 60_000) =>
     call('browser_execute', { action: { kind, ...args }, timeout_ms });
@@ -186,12 +193,18 @@ describe.skipIf(noBrowser)('a local browser', () => {
   });
 });
 
+test('a missing list of filters is named, unless filtering is off', async () => {
+  const filterWith = (changes) => adFilters()(settingsWith({ ADBLOCK_FILTERS: '/no/list.txt', ...changes }));
+  await expect(filterWith({})).rejects.toThrow(/ADBLOCK_FILTERS.*list\.txt/);
+  expect(await filterWith({ ADBLOCK_ENABLED: false })).toBeUndefined();
+});
+
 test('a Chromium that is missing is named', async () => {
   await expect(openBrowser(settingsWith({ CHROMIUM_PATH: '/no/chromium' }))).rejects.toThrow('Check CHROMIUM_PATH');
 });
 
 test.skipIf(noBrowser)(
-  'the sidecar wants its token, keeps the address rules, and ends a browser with its socket',
+  'the sidecar wants its token, keeps the address rules and the filters, and ends a browser with its socket',
   async () => {
     const token = { BROWSER_AGENT_SIDECAR_TOKEN: 'a-shared-token' };
     const parts = { host: '127.0.0.1', port: 0, log: pino({ level: 'silent' }), resolve };
@@ -208,10 +221,17 @@ test.skipIf(noBrowser)(
     expect((await health()).status).toBe(401);
     await expect(openBrowser(settingsWith(remote))).rejects.toThrow('Check BROWSER_AGENT_SIDECAR_TOKEN');
 
-    const browser = await openBrowser(settingsWith({ ...remote, ...token }));
+    const browser = await openBrowser(settingsWith({ ...remote, ...token, ADBLOCK_FILTERS: [FILTERS] }));
     await expect(openBrowser(settingsWith({ ...remote, ...token }))).rejects.toThrow('browsers are in use');
     await expectGuarded(browser);
     await expect.poll(() => browser.session.frame?.url).toBe(at('/kelp'));
+
+    const steps = [
+      { kind: 'navigate', url: at('/ads/page') },
+      { kind: 'wait_for_text', text: 'Loaded' },
+    ];
+    await browser.act('script', { steps });
+    expect(site.visits.filter((path) => path.endsWith('.js')).sort()).toEqual(['/ads/wanted.js', '/app.js']);
 
     await browser.session.close();
     const authorization = 'Bearer a-shared-token';

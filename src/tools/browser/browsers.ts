@@ -8,6 +8,7 @@ import { screenStateOf, setScreenState, showFrame } from '../../store/screens.ts
 import { unlessAborted } from '../unless-aborted.ts';
 import type { Guard } from '../web/guard.ts';
 import type { HtmlPage } from '../web/markdown.ts';
+import { adFilters } from './ads.ts';
 import { startChromium, tooManyBrowsers } from './chromium.ts';
 import { render } from './reading.ts';
 import { Session, type SessionOptions } from './session.ts';
@@ -30,10 +31,12 @@ export type Browsers = ReturnType<typeof openBrowsers>;
 export function openBrowsers(parts: { db: Db; settings(): WebSettings; guard: Guard; log: Logger }) {
   const { db, settings, guard, log } = parts;
   const held = new Map<string, Held>();
+  const adFilterFor = adFilters();
   let running = 0;
 
   async function launch(options?: SessionOptions): Promise<Session> {
     const current = settings();
+    const isAd = await adFilterFor(current);
     if (running >= current.BROWSER_AGENT_SIDECAR_MAX_SESSIONS) throw new Problem(tooManyBrowsers(current));
     running++;
     const browser = await startChromium(current, guard).catch((error: unknown) => {
@@ -41,7 +44,7 @@ export function openBrowsers(parts: { db: Db; settings(): WebSettings; guard: Gu
       throw error;
     });
     browser.on('disconnected', () => running--);
-    return Session.open(browser, guard, options);
+    return Session.open(browser, guard, { ...options, isAd });
   }
 
   async function publishFrame(taskId: string, session: Session): Promise<void> {

@@ -4,6 +4,7 @@ import { shorten } from '../../client/markdown.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { causeOf } from '../web/fetch.ts';
 import type { Guard } from '../web/guard.ts';
+import type { AdFilter } from './ads.ts';
 import { PROXY } from './chromium.ts';
 
 const VIEWPORT = { width: 1280, height: 800 };
@@ -15,6 +16,7 @@ const ERROR_PAGE_MS = 10_000;
 export interface SessionOptions {
   locale?: string;
   timezoneId?: string;
+  isAd?: AdFilter;
 }
 
 export interface Exchange {
@@ -41,7 +43,7 @@ export class Session {
   /** The address of the latest page that was requested, redirects included. */
   #lastAsked: string | undefined;
 
-  static async open(browser: Browser, guard: Guard, options: SessionOptions = {}): Promise<Session> {
+  static async open(browser: Browser, guard: Guard, { isAd, ...options }: SessionOptions = {}): Promise<Session> {
     try {
       const context = await browser.newContext({
         ...options,
@@ -49,6 +51,10 @@ export class Session {
         viewport: VIEWPORT,
         acceptDownloads: false,
       });
+      if (isAd)
+        await context.route('**', (route, request) =>
+          (isAd(request) ? route.abort('blockedbyclient') : route.continue()).catch(tabIsGone),
+        );
       const session = new Session(browser, context, guard);
       await session.page();
       return session;
