@@ -24,6 +24,7 @@ const stack = useStack({
     ...services.settings,
     WEB_ALLOWED_HOSTS: site.host,
     PERMISSION_MODE: 'auto',
+    OXIDE_WEB_TASK_FILE_MAX_BYTES: 2 ** 19,
     AGENT_SEARCH_LIMIT: 3,
     BROWSER_AGENT_ENABLED: true,
     CHROMIUM_PATH: chromiumPath,
@@ -81,6 +82,20 @@ test('a file too big for the chat is offered as a download, or goes to GoFile', 
   expect(await download.bytes()).toHaveLength(2_000_000);
   expect(uploaded).toContain('https://gofile.io/d/File1');
   expect(services.uploads).toEqual([expect.objectContaining({ name: path, size: 2_000_000 })]);
+});
+
+test('a web chat has a limit of its own on files', async () => {
+  const { model, service } = stack;
+  model.plays(
+    calls('execute_command', { command: 'head -c 600000 /dev/zero > big' }),
+    calls('send_file_to_user', { path: 'big' }),
+    says('Too big.'),
+  );
+  const { id } = await service.client.call('POST /conversations', { body: { channel: 'web' } });
+  await service.client.call('POST /conversations/:id/messages', { params: { id }, body: { text: 'Send it' } });
+  for await (const { type } of service.client.follow(id)) if (type === 'task_closed') break;
+
+  expect(stack.sent('tool').at(-1)).toMatch(/^Not sent: big is 0.6 MB, and the chat takes 0.5 MB/);
 });
 
 describe.skipIf(noBrowser)('the browser', () => {

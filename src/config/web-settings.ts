@@ -79,6 +79,9 @@ export const webSettings = {
   OXIDE_CHAT_DELIVERY_MAX_FILE_SIZE_BYTES: integer({ min: 1, max: 2000 * 2 ** 20 }).describe(
     'The largest file that is sent into a chat. For a larger one, a link is offered. Unset, 50 MB, or 2000 MB with `TELEGRAM_API_LOCAL`.',
   ),
+  OXIDE_WEB_TASK_FILE_MAX_BYTES: integer({ min: 1, max: 2000 * 2 ** 20 }).describe(
+    'The same for chats of the web app, if it is to differ.',
+  ),
 };
 
 export type WebSettings = z.output<z.ZodObject<typeof webSettings>>;

@@ -36,7 +36,7 @@ export function sendFileToUser({ settings, ownUrl }: SendingParts) {
     touches: ({ path }) => ({ paths: [path] }),
     async run({ path, caption = '' }, context) {
       const { call, tasks, workspace } = context;
-      const maxBytes = maxDeliveryBytes(settings());
+      const maxBytes = await maxDeliveryBytes(settings(), tasks.db, call.chatId);
       const sizeBytes = await sizeOfFile(workspace, path);
       if (sizeBytes > maxBytes) {
         const why = `Not sent: ${path} is ${megabytes(sizeBytes)} MB, and the chat takes ${megabytes(maxBytes)} MB.`;

@@ -131,7 +131,7 @@ export const fileTools = (parts: SshParts) => [
     timeoutSecs: ({ timeout_secs }) => timeout_secs,
     run: ({ path, file_name = path }, { session, tasks, call }) =>
       session.overSftp(async (sftp) => {
-        const maxBytes = maxDeliveryBytes(parts.settings());
+        const maxBytes = await maxDeliveryBytes(parts.settings(), tasks.db, call.chatId);
         const stats = await statOf(sftp, path);
         if (!stats?.size) return failure(`Not sent: ${path} is missing or empty.`);
         if (stats.size > maxBytes) return failure(`Not sent: ${path} has ${stats.size} bytes, over ${maxBytes}.`);
