@@ -184,6 +184,7 @@ test('/mode switches to plain chat, where no tool is offered or run, and back', 
   await user.asks('Talk');
 
   expect(model.requests.at(-1).tools).toEqual([]);
+  expect(model.requests.at(-1).system).not.toContain('invoke_agent');
   expect(stack.sent('assistant').at(-1)).toContain('execute_command is not allowed');
   expect(await user.file('ran')).toBeUndefined();
 

@@ -5,7 +5,7 @@ import type { AgentParts } from './parts.ts';
 import { describeRules } from './prompt.ts';
 
 export async function briefingsFor(
-  { briefers, mask }: Pick<AgentParts, 'briefers' | 'mask'>,
+  { briefers, mask, settings }: Pick<AgentParts, 'briefers' | 'mask' | 'settings'>,
   task: Task,
   conversation: Conversation,
 ): Promise<Briefings> {
@@ -19,6 +19,7 @@ export async function briefingsFor(
     profile,
     isGroup,
     isSubAgent: conversation.delegate !== null,
+    listsAbilities: conversation.mode === 'agent' && (profile.promptMode ?? settings().PROMPT_MODE) !== 'none',
   };
   const given = await Promise.all(briefers.map((brief) => brief(audience)));
   const all: Briefings = Object.assign({}, ...given, rules.length > 0 && { 'pinned rules': describeRules(rules) });

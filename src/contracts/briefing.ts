@@ -10,6 +10,8 @@ export interface Audience {
   isSubAgent: boolean;
   /** Others read along, so nothing private to one person belongs there. */
   isGroup: boolean;
+  /** Whether the prompt tells of what tools can reach, such as skills. Plain chat and the prompt mode `none` do not. */
+  listsAbilities: boolean;
 }
 
 /**

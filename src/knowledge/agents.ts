@@ -47,8 +47,8 @@ export function openAgents(home: string) {
     return found.item;
   }
 
-  const brief: Briefer = async ({ isSubAgent }): Promise<Briefings> => {
-    if (isSubAgent) return {};
+  const brief: Briefer = async ({ isSubAgent, listsAbilities }): Promise<Briefings> => {
+    if (isSubAgent || !listsAbilities) return {};
     const lines = (await all()).map(({ name, item, fault }) => {
       const about = item ? item.description : unusable(name, fault);
       return `- ${name}: ${about.replace(/\s+/g, ' ').slice(0, 300)}`;

@@ -77,8 +77,8 @@ export function openSkills({ home, sandbox, models }: { home: string; sandbox: S
     }
   }
 
-  const brief: Briefer = async ({ chatId, profile }): Promise<Briefings> => {
-    if (!profileEnables(profile, 'skill')) return {};
+  const brief: Briefer = async ({ chatId, profile, listsAbilities }): Promise<Briefings> => {
+    if (!listsAbilities || !profileEnables(profile, 'skill')) return {};
     const entries = (await all(chatId)).filter(({ item }) => item?.modelMayLoad !== false);
     if (entries.length === 0) return {};
     const share = Math.max(80, Math.floor(LIST_CHARS / entries.length));
