@@ -1,6 +1,7 @@
 import type { Person } from '../access/people.ts';
 import type { Toolbox } from '../agent/toolbox.ts';
 import type { Settings } from '../config/settings.ts';
+import type { Channel } from '../contracts/channel.ts';
 import type { Outgoing } from '../contracts/tasks.ts';
 import type { Knowledge } from '../knowledge/index.ts';
 import type { Models } from '../models/index.ts';
@@ -14,6 +15,7 @@ export interface CommandParts {
   sandbox: Sandbox;
   knowledge: Knowledge;
   settings(): Settings;
+  channel?: Pick<Channel, 'commandHint'>;
   /** Those from outside Holdfast. They cannot replace one of its own. */
   furtherCommands?(): Command[];
 }

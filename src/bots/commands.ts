@@ -28,9 +28,8 @@ export function menu(parts: Pick<CommandParts, 'furtherCommands'>): Command[] {
 }
 
 function listCommands(context: CommandContext): string {
-  return allCommands(context)
-    .map(({ name, description }) => `/${name}: ${plain(description)}`)
-    .join('\n');
+  const lines = allCommands(context).map(({ name, description }) => `/${name}: ${plain(description)}`);
+  return [lines.join('\n'), context.channel?.commandHint].filter(Boolean).join('\n\n');
 }
 
 const commands: Command[] = [

@@ -34,8 +34,17 @@ function withQuote({ text, quote }: Message): string {
   return [heading, quoted, text].filter(Boolean).join('\n');
 }
 
-export async function takeMessage({ change, chat, person }: CommandContext, message: Message): Promise<void> {
+/** A thread is a chat of its own, which would otherwise not know what it is about. */
+async function withOpening(db: Db, chat: Chat, message: Message): Promise<Message> {
+  if (!message.opening || message.quote) return message;
+  const earlier = await db.selectFrom('tasks').select('id').where('chatId', '=', chat.id).limit(1).executeTakeFirst();
+  const { attachments, ...quote } = message.opening;
+  return earlier ? message : { ...message, quote, attachments: [...message.attachments, ...attachments] };
+}
+
+export async function takeMessage({ change, chat, person }: CommandContext, received: Message): Promise<void> {
   const { db } = change;
+  const message = await withOpening(db, chat, received);
   const { sourceId, attachments, bundle } = message;
   const submission: Submission = {
     sourceId,

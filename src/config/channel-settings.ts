@@ -50,4 +50,18 @@ export const channelSettings = {
     apiRoot: 'https://ilinkai.weixin.qq.com',
   }),
   WECHAT_CDN_ROOT: url('https://novac2c.cdn.weixin.qq.com/c2c').describe('Where WeChat keeps files.'),
+
+  SLACK_BOT_TOKEN: secret().describe("The Slack app's bot token, which starts with xoxb-."),
+  SLACK_APP_TOKEN: secret().describe('Its app-level token for Socket Mode, which starts with xapp-.'),
+  ...channelFields('SLACK', {
+    user: [/^[UW][A-Z\d]{2,}$/, 'Use member ids such as U012AB3CD, not names.'],
+    apiRoot: 'https://slack.com/api',
+  }),
+
+  FEISHU_APP_ID: text().describe("The Feishu or Lark app's id, which starts with cli_."),
+  FEISHU_APP_SECRET: secret().describe("The app's secret."),
+  ...channelFields('FEISHU', {
+    user: [/^ou_\w+$/, 'Use open ids, which start with ou_.'],
+    apiRoot: 'https://open.feishu.cn',
+  }),
 };

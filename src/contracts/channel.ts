@@ -27,6 +27,13 @@ export interface Room {
   parentAddress?: string;
 }
 
+/** The message that a thread hangs on. Anyone may have written it. */
+export interface Opening {
+  author: string;
+  text: string;
+  attachments: Attachment[];
+}
+
 /** Something that a person did. */
 export type Act = {
   /** The same each time the channel repeats this event, and never used for another. */
@@ -47,6 +54,8 @@ export type Act = {
       messageRef?: string;
       /** What it replies to or passes on. Anyone may have written that. */
       quote?: { author: string; text: string; isForwarded?: boolean };
+      /** It is quoted if this message is the first that the thread's chat takes. */
+      opening?: Opening;
       /** One message in several parts, such as an album or a long paste. Parts with the same key are joined. */
       bundle?: { key: string; mayGoOn: boolean };
     }
@@ -123,6 +132,8 @@ export interface Channel {
   readonly hasCaptions?: boolean;
   /** Its messenger allows one connection, for both ways. So only the process that listens is asked to send. */
   readonly sendsWhereItListens?: boolean;
+  /** Markdown that /help ends with, where commands cannot be typed as they are written. */
+  readonly commandHint?: string;
   /** Feeds the inbox until `signal` aborts, outlasting every failure of the service. */
   listen(inbox: Inbox, signal: AbortSignal): Promise<void>;
   /** Whether events are coming in, and if not, why. */

@@ -6,4 +6,6 @@ export const platforms: Record<string, () => Promise<FakePlatform>> = {
   dingtalk: async () => (await import('./dingtalk.ts')).dingTalkPlatform(),
   wecom: async () => (await import('./wecom.ts')).weComPlatform(),
   wechat: async () => (await import('./wechat.ts')).weChatPlatform(),
+  slack: async () => (await import('./slack/index.ts')).slackPlatform(),
+  feishu: async () => (await import('./feishu/index.ts')).feishuPlatform(),
 };

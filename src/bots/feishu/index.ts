@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import type { Channel } from '../../contracts/channel.ts';
+import { Problem } from '../../contracts/problem.ts';
+import type { ChannelParts } from '../bot.ts';
+import { Arrivals } from '../kit/arrivals.ts';
+import { Connection } from '../kit/connection.ts';
+import { Api, type FeishuApp } from './api.ts';
+import { split } from './card.ts';
+import { directory, intake } from './intake.ts';
+import { outgoing } from './outgoing.ts';
+import { openSocket } from './socket.ts';
+
+const DOWNLOAD_MS = 300_000;
+
+const BotFound = z.object({ bot: z.object({ open_id: z.string() }) });
+
+/** Feishu, or Lark, which is the same service under another address. */
+export function feishuChannel(app: FeishuApp, { log, onSecret }: Omit<ChannelParts, 'store'>): Channel {
+  // With any other, the SDK never connects and does not say so.
+  if (!/^cli_[\da-f]{16}$/i.test(app.appId)) throw new Problem('FEISHU_APP_ID must be cli_ and 16 hex digits.');
+  const api = new Api(app, onSecret);
+  const known = { ...directory(api, log), appId: app.appId };
+  const connection = new Connection(log);
+  const arrivals = new Arrivals(log);
+
+  return {
+    name: 'feishu',
+    maxFileBytes: 30 * 2 ** 20,
+    hasButtons: true,
+    split,
+    ...outgoing(api),
+    health: () => arrivals.health(connection.health()),
+
+    listen: (inbox, signal) =>
+      connection.keep(signal, async (session) => {
+        const { bot } = await api.call(BotFound, { url: 'bot/v3/info', signal: session });
+        const events = intake({ ...known, botId: bot.open_id }, inbox, arrivals, signal);
+        await openSocket(app, events, session, () => connection.up());
+      }),
+
+    async *download(ref, signal) {
+      const deadline = AbortSignal.timeout(DOWNLOAD_MS);
+      yield* await api.read({ url: `im/v1/messages/${ref}`, signal: AbortSignal.any([signal, deadline]) });
+    },
+  };
+}

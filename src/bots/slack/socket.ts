@@ -1,0 +1,40 @@
+import { SocketModeClient } from '@slack/socket-mode';
+import { clientOptions, explained, REQUEST_MS, SILENT, type SlackApp } from './api.ts';
+
+const HELLO_MS = 30_000;
+
+export interface Envelope {
+  body: unknown;
+  /** A slash command's answer may hold a few words that only its sender sees. */
+  ack(answer?: { text: string }): Promise<void>;
+}
+
+/** One Socket Mode connection, until it drops or `signal` aborts. */
+export async function openSocket(
+  app: SlackApp,
+  signal: AbortSignal,
+  on: { up(): void; envelope(envelope: Envelope): void },
+): Promise<void> {
+  signal.throwIfAborted();
+  const socket = new SocketModeClient({
+    appToken: app.appToken,
+    logger: SILENT,
+    // Its own reconnection leaves a rejection unhandled when the network is down, which ends the process.
+    autoReconnectEnabled: false,
+    clientOptions: clientOptions(app, REQUEST_MS, signal),
+  });
+  const closed = new Promise((resolve) => socket.once('disconnected', resolve));
+  const close = () => void socket.disconnect();
+  const giveUp = setTimeout(close, HELLO_MS);
+  signal.addEventListener('abort', close, { once: true });
+  socket.on('slack_event', on.envelope);
+
+  try {
+    await Promise.race([socket.start().then(on.up), closed]);
+  } catch (error) {
+    throw explained(error, 'SLACK_APP_TOKEN');
+  } finally {
+    clearTimeout(giveUp);
+  }
+  await closed;
+}
