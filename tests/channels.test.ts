@@ -276,7 +276,7 @@ test('an answer, an approval, a running task and the way to a chat all outlast k
     await Promise.all([answer.reached, thought.reached]);
     platform.failSends(true);
     answer.release();
-    await until('the answer waits', async () => (await service.sql(pending, name)).length > 0);
+    await until('the answer waits', async () => (await service.sql(`${pending} and attempts > 0`, name)).length > 0);
     return { payer, waiter, thinker, sleeper, thought, chatId: chat.chat_id };
   });
 
@@ -307,5 +307,7 @@ test('an answer, an approval, a running task and the way to a chat all outlast k
     expect(payer.said()).toEqual([...question, /^Paid\.$/].map((text) => expect.stringMatching(text)));
     expect(payer.seat.messages.flatMap(({ buttons = [] }) => buttons)).not.toContain('Allow once');
     if (!platform.can.edits) expect(thinker.seat.messages).toHaveLength(2);
+    const bot = (await service.client.call('GET /bots')).find((known) => known.name === name);
+    expect(bot).toMatchObject({ ok: true, lastError: { cause: expect.any(String) } });
   });
 }, 180_000);

@@ -3,6 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import type { Channel, SendResult } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { DeliveryVerdict } from '../contracts/workflows.ts';
+import { noteBotError } from '../store/bot-errors.ts';
 import { despiteOutages } from '../store/outage.ts';
 import { lockChat, moveChat } from '../tasks/chats.ts';
 import {
@@ -40,6 +41,7 @@ async function recordUnsent(
   result: Extract<SendResult, { kind: 'later' | 'refused' }>,
 ) {
   const { chatId, attempts, message } = delivery;
+  await noteBotError(tasks.db, delivery.channel, `A message was not sent. ${result.cause}`);
   const isHopeless =
     message.file && attempts >= FILE_ATTEMPTS && Date.now() - delivery.createdAt.getTime() > FILE_PATIENCE_MS;
   if (result.kind === 'later' && !isHopeless) {

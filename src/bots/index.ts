@@ -4,12 +4,14 @@ import type { Channel } from '../contracts/channel.ts';
 import type { Check } from '../contracts/health.ts';
 import { Problem } from '../contracts/problem.ts';
 import type { Announcements } from '../store/announcements.ts';
+import { noteBotError } from '../store/bot-errors.ts';
 import { LEASE_MS, type Leases } from '../store/leases.ts';
 import { isOutage } from '../store/outage.ts';
 import type { BotSpec, Messenger } from './bot.ts';
 import { deliverHere } from './deliver-here.ts';
 import { followTasks } from './follow.ts';
 import { createInbox, type InboxParts } from './inbox.ts';
+import { CONNECTING } from './kit/connection.ts';
 import { admit, directGate, policyOf, storePolicy } from './policy.ts';
 import { botStore } from './store.ts';
 
@@ -46,6 +48,7 @@ class Bot {
   #problem?: string;
   #stored = '';
   #connection = '';
+  #lastCause?: string;
   #stop?: () => Promise<void>;
   #expiry?: NodeJS.Timeout;
   channel?: Channel;
@@ -68,6 +71,7 @@ class Bot {
     try {
       await this.#bringUpToDate(spec);
       this.#problem = undefined;
+      await this.#noteError();
     } catch (error) {
       if (isOutage(error)) throw error;
       const isOurs = !(error instanceof Problem);
@@ -97,6 +101,13 @@ class Bot {
       onSecret,
     });
     this.#connection = connection;
+  }
+
+  async #noteError(): Promise<void> {
+    const cause = this.#stop && this.channel?.health().cause;
+    if (cause && cause !== CONNECTING && cause !== this.#lastCause)
+      await noteBotError(this.#parts.tasks.db, this.#spec.name, cause);
+    this.#lastCause = cause;
   }
 
   /** Takes its events in and shows its tasks' progress, unless it does so already. */

@@ -1,9 +1,18 @@
 import type { Messenger } from './bot.ts';
 import { dingTalkBot } from './dingtalk/bot.ts';
+import { discordBots } from './discord/bots.ts';
 import { feishuBot } from './feishu/bot.ts';
 import { slackBot } from './slack/bot.ts';
 import { telegramBots } from './telegram/bots.ts';
 import { weChatBot } from './wechat/bot.ts';
 import { weComBot } from './wecom/bot.ts';
 
-export const builtInMessengers: Messenger[] = [telegramBots, slackBot, feishuBot, dingTalkBot, weComBot, weChatBot];
+export const builtInMessengers: Messenger[] = [
+  telegramBots,
+  discordBots,
+  slackBot,
+  feishuBot,
+  dingTalkBot,
+  weComBot,
+  weChatBot,
+];

@@ -71,16 +71,18 @@ export function removeTrialWorkspace(home: string): void {
   for (const folder of Object.values(foldersOf(home, WORKSPACE))) rmSync(folder, { recursive: true, force: true });
 }
 
+function examineBot({ name, ok, cause, lastError }: BotSummary): Finding {
+  if (!ok) return broken('Bot', `${name}: ${cause}`);
+  const past =
+    lastError && ` Its last error was ${duration(Date.now() - Date.parse(lastError.at))} ago: ${lastError.cause}`;
+  return good('Bot', `${name} is listening.${past ?? ''}`);
+}
+
 export function examineService(url: string, { checks }: Health, bots: BotSummary[]): Finding[] {
   const told = new Set(['disk', ...bots.map(({ name }) => name)]);
   const faults = Object.entries(checks).filter(([name, { ok }]) => !ok && !told.has(name));
   const service = faults.map(([name, { cause }]) => broken('Service', cause ?? name, "The service's log says more."));
-  return [
-    ...(service.length > 0 ? service : [good('Service', `Healthy at ${url}.`)]),
-    ...bots.map(({ name, ok, cause }) =>
-      ok ? good('Bot', `${name} is listening.`) : broken('Bot', `${name}: ${cause}`),
-    ),
-  ];
+  return [...(service.length > 0 ? service : [good('Service', `Healthy at ${url}.`)]), ...bots.map(examineBot)];
 }
 
 export async function examineWork(db: Db): Promise<Finding[]> {

@@ -1,8 +1,11 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
+import { platformOf } from '../../bots/bot.ts';
 import { commandContext } from '../../bots/command.ts';
 import { runCommand } from '../../bots/commands.ts';
 import { commandIn } from '../../bots/kit/words.ts';
+import { maskWithin } from '../../config/secrets.ts';
+import { lastBotErrors } from '../../store/bot-errors.ts';
 import { lockChat } from '../../tasks/chats.ts';
 import type { ApiParts } from '../parts.ts';
 import { found } from '../refusal.ts';
@@ -12,10 +15,22 @@ import { findWritableConversation } from '../visibility.ts';
 export function botRoutes(route: Router, parts: ApiParts): void {
   const { tasks, bots } = parts;
 
-  route('GET /bots', async () =>
-    bots
-      .states()
-      .map(({ spec, policy, health }) => ({ ...spec, model: policy?.model, tools: policy?.tools, ...health })),
+  route('GET /bots', async () => {
+    const errors = await lastBotErrors(tasks.db);
+    const summaries = bots.states().map(({ spec: { name, users, persona }, policy, health }) => ({
+      name,
+      users,
+      persona,
+      model: policy?.model,
+      tools: policy?.tools,
+      ...health,
+      lastError: errors.get(name),
+    }));
+    return maskWithin(summaries, parts.mask);
+  });
+
+  route('GET /messengers', async () =>
+    bots.states().flatMap(({ spec: { name } }) => (name === platformOf(name) ? name : [])),
   );
 
   route('GET /life', async ({ person }) => {

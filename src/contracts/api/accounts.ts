@@ -70,7 +70,7 @@ export const accountEndpoints = {
   },
   'DELETE /account/tokens/:id': { summary: 'Revoke one of your API tokens', params: ById, response: Done },
   'POST /account/link-codes': {
-    summary: 'Get a code which, sent to the bot, links that Telegram account to yours and admits it',
+    summary: 'Get a code which, sent to a bot, links that messenger account to yours and admits it',
     response: z.object({ code: z.string(), expiresAt: Moment }),
     status: 201,
   },

@@ -21,6 +21,8 @@ export const BotSummary = z.object({
   name: z.string(),
   ok: z.boolean(),
   cause: z.string().optional(),
+  /** Its last failure to listen or to send, also if that is over. */
+  lastError: z.object({ cause: z.string(), at: z.string() }).optional(),
   users: z.array(z.string()),
   persona: z.string().optional(),
   model: z.string().optional(),
@@ -91,6 +93,10 @@ export const managingEndpoints = {
   },
 
   'GET /bots': { summary: 'List the bots with their health', access: 'admin', response: z.array(BotSummary) },
+  'GET /messengers': {
+    summary: 'Name the messengers that an account can be linked with',
+    response: z.array(z.string()),
+  },
   'GET /life': {
     summary: 'Find your permanent conversation',
     response: z.object({ conversationId: z.uuid().nullable() }),

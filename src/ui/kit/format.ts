@@ -24,9 +24,10 @@ export function fileSize(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${['B', 'KB', 'MB', 'GB'][power]}`;
 }
 
+const SPELT = new Map(Object.entries({ api: 'API', dingtalk: 'DingTalk', wecom: 'WeCom', wechat: 'WeChat' }));
+
 export function channelName(channel: string): string {
-  if (channel === 'api') return 'API';
-  return channel.charAt(0).toUpperCase() + channel.slice(1).replace(/^(\w*):(\S+)$/, '$1 ($2)');
+  return SPELT.get(channel) ?? channel.charAt(0).toUpperCase() + channel.slice(1).replace(/^(\w*):(\S+)$/, '$1 ($2)');
 }
 
 /** Of prompts' tokens, the share that the provider had cached. */

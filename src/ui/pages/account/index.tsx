@@ -4,32 +4,40 @@ import { useAccount, useClient, useSession } from '../../app/session.tsx';
 import { Button } from '../../kit/button.tsx';
 import { Field } from '../../kit/field.tsx';
 import { Form } from '../../kit/form.tsx';
+import { channelName } from '../../kit/format.ts';
 import { Page } from '../../kit/page.tsx';
 import { Section } from '../../kit/section.tsx';
 import { Loaded } from '../../kit/states.tsx';
 import { toast, toastError } from '../../kit/toast.tsx';
-import { TelegramLink } from './telegram-link.tsx';
+import { MessengerLink } from './messenger-link.tsx';
 import { Tokens } from './tokens.tsx';
 
-function Telegram() {
-  const bot = useData('GET /bot');
+const LEAD = 'Start a task on your phone and follow it here.';
+
+function Messengers() {
+  const running = useData('GET /messengers');
+  const username = useData('GET /bot').data?.username;
   const { role, identities } = useAccount();
-  const anyLinked = identities.some(({ linked }) => linked);
+  const linked = identities.flatMap(({ channel, linked }) => (linked ? channel : []));
 
   return (
-    <Section title="Telegram" lead="Start a task on your phone and follow it here.">
-      <Loaded from={bot}>
-        {({ configured, username }) =>
-          configured || anyLinked ? (
-            <TelegramLink username={username} />
-          ) : (
+    <Loaded from={running}>
+      {(messengers) =>
+        messengers.length + linked.length === 0 ? (
+          <Section title="Messengers" lead={LEAD}>
             <p className="muted">
               There is no bot yet. {role === 'admin' ? <Link to="/setup">Set one up</Link> : 'An admin can set one up'}.
             </p>
-          )
-        }
-      </Loaded>
-    </Section>
+          </Section>
+        ) : (
+          [...new Set([...messengers, ...linked])].map((name, index) => (
+            <Section key={name} title={channelName(name)} lead={index === 0 ? LEAD : undefined}>
+              <MessengerLink messenger={name} username={name === 'telegram' ? username : undefined} />
+            </Section>
+          ))
+        )
+      }
+    </Loaded>
   );
 }
 
@@ -78,7 +86,7 @@ export default function Account() {
         </Button>
       }
     >
-      <Telegram />
+      <Messengers />
       <Tokens />
       <Password />
     </Page>

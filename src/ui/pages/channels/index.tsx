@@ -4,7 +4,7 @@ import type { BotSummary } from '../../../contracts/api/managing.ts';
 import { useData } from '../../app/data.ts';
 import { Link } from '../../app/router.tsx';
 import { Badge } from '../../kit/badge.tsx';
-import { channelName } from '../../kit/format.ts';
+import { ago, channelName } from '../../kit/format.ts';
 import { Item, Items } from '../../kit/items.tsx';
 import { Page } from '../../kit/page.tsx';
 import { Section } from '../../kit/section.tsx';
@@ -20,7 +20,7 @@ function allowList(users: string[]): string {
   return `Allows ${users.length > USERS_SHOWN ? count(users.length, 'account') : users.join(', ')}`;
 }
 
-function Bot({ bot: { name, ok, cause, users, persona, model, tools } }: { bot: BotSummary }) {
+function Bot({ bot: { name, ok, cause, lastError, users, persona, model, tools } }: { bot: BotSummary }) {
   return (
     <Item
       title={channelName(name)}
@@ -32,10 +32,16 @@ function Bot({ bot: { name, ok, cause, users, persona, model, tools } }: { bot: 
       ]}
       actions={<Badge tone={ok ? 'ok' : 'danger'}>{ok ? 'Connected' : 'Not connected'}</Badge>}
       below={
-        cause && (
+        cause ? (
           <Notice tone="warn">
             <Ticked text={cause} />
           </Notice>
+        ) : (
+          lastError && (
+            <p className="small muted">
+              Last error, {ago(lastError.at)}: <Ticked text={lastError.cause} />
+            </p>
+          )
         )
       }
     />
@@ -59,7 +65,8 @@ export default function Channels() {
         {(all) =>
           all.length === 0 ? (
             <Empty icon="send" title="No bot is connected">
-              <Link to="/setup">Connect a Telegram bot</Link>
+              <Link to="/setup">Connect a Telegram bot</Link>, or another messenger in{' '}
+              <Link to="/settings">Settings</Link>
             </Empty>
           ) : (
             <Section title="Bots" actions={<Link to="/settings">Change them in Settings</Link>}>

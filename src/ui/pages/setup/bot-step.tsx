@@ -6,7 +6,7 @@ import { Field } from '../../kit/field.tsx';
 import { Form } from '../../kit/form.tsx';
 import { Section } from '../../kit/section.tsx';
 import { Loaded, Notice } from '../../kit/states.tsx';
-import { TelegramLink } from '../account/telegram-link.tsx';
+import { MessengerLink } from '../account/messenger-link.tsx';
 
 const WHERE_FROM = (
   <>
@@ -45,7 +45,7 @@ export function BotStep() {
               ) : (
                 <Notice tone="warn">A token is saved, but Telegram refuses it or cannot be reached.</Notice>
               )}
-              <TelegramLink username={username} />
+              <MessengerLink messenger="telegram" username={username} />
             </>
           ) : (
             <Form submit="Connect" onSubmit={connect} onCancel={changing ? () => setChanging(false) : undefined}>

@@ -7,6 +7,7 @@ import { Badge } from '../../kit/badge.tsx';
 import { Button } from '../../kit/button.tsx';
 import { ConfirmButton } from '../../kit/confirm-button.tsx';
 import { CopyField } from '../../kit/copy-field.tsx';
+import { channelName } from '../../kit/format.ts';
 import { Icon, Spinner } from '../../kit/icon.tsx';
 import { Item, Items } from '../../kit/items.tsx';
 import { Notice } from '../../kit/states.tsx';
@@ -14,10 +15,10 @@ import { toastError } from '../../kit/toast.tsx';
 
 const LOOK_EVERY_MS = 1000;
 
-/** Undefined when Telegram did not tell it. */
-type Bot = { username?: string };
+/** `username` is for a Telegram bot, if Telegram told it. */
+type Bot = { messenger: string; username?: string };
 
-function Code({ username }: Bot) {
+function Code({ messenger, username }: Bot) {
   const { client, refresh } = useSession();
   const [issued, setIssued] = useState<{ code: string; expiresAt: string }>();
   const issuing = useAction(() => client.call('POST /account/link-codes').then(setIssued));
@@ -38,7 +39,7 @@ function Code({ username }: Bot) {
         {issuing.error && <Notice tone="danger">{issuing.error}</Notice>}
         <div className="row">
           <Button icon="link" busy={issuing.busy} onClick={() => issuing.run()}>
-            Link my Telegram account
+            Link my {channelName(messenger)} account
           </Button>
         </div>
       </>
@@ -47,7 +48,7 @@ function Code({ username }: Bot) {
   return (
     <>
       <CopyField
-        label={`Send this code to ${username ? `@${username}` : 'the bot'}`}
+        label={`Send this code to ${username ? `@${username}` : 'the bot, in a direct chat'}`}
         hint="It works once. Whoever sends it acts as you, so keep it to yourself."
         value={issued.code}
       />
@@ -76,13 +77,13 @@ function Linked({ channel, externalId }: Account['identities'][number]) {
     <Item
       title={
         <>
-          Telegram account {externalId}
+          {channelName(channel)} account {externalId}
           <Badge tone="ok">Linked</Badge>
         </>
       }
       facts={['What it sends the bot shows among your chats']}
       actions={
-        <ConfirmButton action="Unlink" question="Unlink this Telegram account?" onConfirm={unlink}>
+        <ConfirmButton action="Unlink" question={`Unlink this ${channelName(channel)} account?`} onConfirm={unlink}>
           It will no longer act as you. Its conversations and files stay with you here.
         </ConfirmButton>
       }
@@ -90,10 +91,10 @@ function Linked({ channel, externalId }: Account['identities'][number]) {
   );
 }
 
-/** The Telegram accounts that are linked to this one, or else the way to link one. */
-export function TelegramLink({ username }: Bot) {
-  const linked = useAccount().identities.filter(({ channel, linked }) => linked && channel === 'telegram');
-  if (linked.length === 0) return <Code username={username} />;
+/** A messenger's accounts that are linked to this one, or else the way to link one. */
+export function MessengerLink({ messenger, username }: Bot) {
+  const linked = useAccount().identities.filter(({ channel, linked }) => linked && channel === messenger);
+  if (linked.length === 0) return <Code messenger={messenger} username={username} />;
   return (
     <Items>
       {linked.map((identity) => (

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import type { BotStore } from '../bot.ts';
+
+const KEY = 'bookmarks';
+const MAX_CHATS = 200;
+const LOOK_BACK_MS = 86_400_000;
+const DISCORD_EPOCH_MS = 1_420_070_400_000;
+
+const Stored = z.array(z.tuple([z.string(), z.string()]));
+
+/** The last message that was dealt with, in each of the chats that most lately called on the bot. */
+export class Bookmarks {
+  readonly #store: BotStore;
+  #marks = new Map<string, string>();
+  #saving: Promise<unknown> | undefined;
+
+  constructor(store: BotStore) {
+    this.#store = store;
+  }
+
+  async load(): Promise<void> {
+    if (this.#marks.size === 0) this.#marks = new Map(Stored.parse(JSON.parse((await this.#store.read(KEY)) ?? '[]')));
+  }
+
+  get chats(): string[] {
+    return [...this.#marks.keys()];
+  }
+
+  /** Where to read on from. An id starts with its time, so one can be made for a day ago. */
+  after(chat: string): string {
+    const oldest = BigInt(Date.now() - LOOK_BACK_MS - DISCORD_EPOCH_MS) << 22n;
+    const mark = BigInt(this.#marks.get(chat) ?? 0);
+    return `${mark > oldest ? mark : oldest}`;
+  }
+
+  async advance(chat: string, messageId: string, callsOnBot: boolean): Promise<void> {
+    const mark = this.#marks.get(chat);
+    if (!mark && !callsOnBot) return;
+    if (callsOnBot) this.#marks.delete(chat);
+    this.#marks.set(chat, mark && BigInt(mark) > BigInt(messageId) ? mark : messageId);
+    this.#marks = new Map([...this.#marks].slice(-MAX_CHATS));
+
+    const save = () => this.#store.write(KEY, JSON.stringify([...this.#marks]));
+    this.#saving = Promise.allSettled([this.#saving]).then(save);
+    await this.#saving;
+  }
+}

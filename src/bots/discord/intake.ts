@@ -1,0 +1,149 @@
+import {
+  type API,
+  type APIInteraction,
+  type APIMessage,
+  ApplicationCommandOptionType,
+  GatewayDispatchEvents,
+  type GatewayDispatchPayload,
+  MessageFlags,
+} from '@discordjs/core';
+import { shorten } from '../../client/markdown.ts';
+import type { Inbox, Room } from '../../contracts/channel.ts';
+import type { ChannelParts } from '../bot.ts';
+import type { Arrivals } from '../kit/arrivals.ts';
+import { Bookmarks } from './bookmarks.ts';
+import { actOfEdit, actOfInteraction, actOfMessage, roomOf, type Self } from './incoming.ts';
+import { NO_MENTIONS } from './outgoing.ts';
+import { isOutOfReach } from './rest.ts';
+
+const PAGE = 100;
+const MAX_DESCRIPTION_CHARS = 100;
+const ARGUMENT = {
+  type: ApplicationCommandOptionType.String,
+  name: 'text',
+  description: 'What goes after the command',
+} as const;
+
+interface Parts extends ChannelParts {
+  api(): API;
+  arrivals: Arrivals;
+  inbox: Inbox;
+  signal: AbortSignal;
+}
+
+/**
+ * Hands the gateway's events to the inbox. Discord waits for no acknowledgement and keeps nothing for a bot that is
+ * away, so each new session first reads on in the chats that it knows.
+ */
+export class Intake {
+  readonly #parts: Parts;
+  readonly #bookmarks: Bookmarks;
+  readonly #rooms = new Map<string, Room | undefined>();
+  readonly #self: Self = { id: '', roles: new Set() };
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#bookmarks = new Bookmarks(parts.store);
+  }
+
+  prepare(): Promise<void> {
+    return this.#bookmarks.load();
+  }
+
+  take({ t: name, d: data }: GatewayDispatchPayload): void {
+    switch (name) {
+      case GatewayDispatchEvents.Ready:
+        this.#self.id = data.user.id;
+        for (const chat of this.#bookmarks.chats) this.#inTurn(chat, () => this.#catchUp(chat));
+        this.#aside(this.#setMenu(data.application.id), 'The command menu was not set.');
+        break;
+      case GatewayDispatchEvents.GuildCreate:
+        for (const { id, tags } of data.roles ?? []) if (tags?.bot_id === this.#self.id) this.#self.roles.add(id);
+        break;
+      case GatewayDispatchEvents.ChannelUpdate:
+      case GatewayDispatchEvents.ThreadUpdate:
+        this.#rooms.delete(data.id);
+        break;
+      case GatewayDispatchEvents.MessageCreate:
+        if (!data.author.bot) this.#inTurn(data.channel_id, () => this.#message(data));
+        break;
+      case GatewayDispatchEvents.MessageUpdate:
+        // A link's preview arrives as an update too.
+        if (data.edited_timestamp && !data.author.bot) this.#inTurn(data.channel_id, () => this.#edit(data));
+        break;
+      case GatewayDispatchEvents.InteractionCreate:
+        this.#interaction(data);
+    }
+  }
+
+  #inTurn(chat: string, store: () => Promise<void>): void {
+    const { arrivals, log, signal } = this.#parts;
+    const attempt = () =>
+      store().catch((error: unknown) => {
+        if (!isOutOfReach(error)) throw error;
+        log.debug({ chat }, 'A chat is deleted, or closed to the bot.');
+      });
+    void arrivals.take(chat, attempt, signal);
+  }
+
+  #aside(request: Promise<unknown>, ifFailed: string): void {
+    // The error's address may hold an interaction's token.
+    request.catch((error: unknown) => this.#parts.log.warn(`${ifFailed} ${error}`));
+  }
+
+  async #roomOf(chat: string): Promise<Room | undefined> {
+    if (!this.#rooms.has(chat)) this.#rooms.set(chat, roomOf(await this.#parts.api().channels.get(chat)));
+    return this.#rooms.get(chat);
+  }
+
+  async #message(message: APIMessage): Promise<void> {
+    const room = await this.#roomOf(message.channel_id);
+    const act = actOfMessage(message, room, this.#self);
+    if (act) await this.#parts.inbox.receive(act);
+    await this.#bookmarks.advance(message.channel_id, message.id, !room || Boolean(act?.isForBot));
+  }
+
+  async #edit(message: APIMessage): Promise<void> {
+    await this.#parts.inbox.receive(actOfEdit(message, await this.#roomOf(message.channel_id), this.#self));
+  }
+
+  async #catchUp(chat: string): Promise<void> {
+    const { api, signal } = this.#parts;
+    for (let after: string | undefined = this.#bookmarks.after(chat); after; ) {
+      const newestFirst: APIMessage[] = await api().channels.getMessages(chat, { after, limit: PAGE }, { signal });
+      for (const message of newestFirst.toReversed()) if (!message.author.bot) await this.#message(message);
+      after = newestFirst.length === PAGE ? newestFirst[0]?.id : undefined;
+    }
+  }
+
+  #interaction(interaction: APIInteraction): void {
+    const act = actOfInteraction(interaction);
+    if (!act) return;
+    const { id, token, application_id: application } = interaction;
+    const { interactions } = this.#parts.api();
+    const privately = (content: string) => ({ content, flags: MessageFlags.Ephemeral, allowed_mentions: NO_MENTIONS });
+
+    // Discord shows an error after three seconds, whatever becomes of the event.
+    const answered =
+      act.kind === 'command'
+        ? interactions.reply(id, token, privately(`/${act.name}`))
+        : interactions.deferMessageUpdate(id, token);
+    this.#aside(answered, 'A press or command was taken, but not answered.');
+
+    this.#inTurn(act.address, async () => {
+      const words = await this.#parts.inbox.receive({ ...act, room: await this.#roomOf(act.address) });
+      if (!words) return;
+      const told = answered.then(() => interactions.followUp(application, token, privately(words)));
+      this.#aside(told, 'What came of a press was not shown.');
+    });
+  }
+
+  #setMenu(application: string): Promise<unknown> {
+    const commands = this.#parts.inbox.commands.map(({ name, description }) => ({
+      name,
+      description: shorten(description, MAX_DESCRIPTION_CHARS),
+      options: [ARGUMENT],
+    }));
+    return this.#parts.api().applicationCommands.bulkOverwriteGlobalCommands(application, commands);
+  }
+}
