@@ -62,6 +62,8 @@ create table chats (
   route text,
   route_is_unlisted boolean not null default false,
   mode text not null default 'agent' check (mode in ('agent', 'chat')),
+  effort text,
+  instructions text,
   rules json not null default '[]',
   conversation_id uuid not null,
   created_at timestamptz not null default now(),

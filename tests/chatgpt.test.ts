@@ -65,7 +65,7 @@ test('after login chatgpt, the running service works on the plan and shows its t
   expect(login).toMatchObject({ code: 0, stdout: expect.stringContaining('Signed in.'), stderr: '' });
 
   model.plays(calls('execute_command', { command: 'echo $((6*7))' }), says('It is 42.'));
-  expect(await service.command('run', 'Work it out')).toMatchObject({ code: 0, stdout: 'It is 42.\n' });
+  expect(await service.command('run', '--no-project', 'Work it out')).toMatchObject({ code: 0, stdout: 'It is 42.\n' });
   expect(model.requests.map(({ headers }) => headers.authorization)).toEqual(Array(2).fill(`Bearer ${model.key}`));
   expect(model.requests[1].messages.at(-1).text).toBe('42\n[Exit code 0.]');
   expect(login.stdout + service.log).not.toContain(model.key);

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { calls, fails, held, type ScriptedModel, says, startModel } from './fakes/model/index.ts';
 import { startTelegram } from './fakes/telegram/index.ts';
 import { prepareService, type Service } from './harness/service.ts';
 import { temporal } from './harness/temporal.ts';
+import { openTerminal } from './harness/terminal.ts';
 
 let model: ScriptedModel;
 let service: Service;
@@ -27,11 +28,12 @@ test('run starts a service of its own, prints the answer, and leaves nothing beh
     says('It is 42.'),
   );
 
-  const { code, stdout, stderr } = await service.command('run', 'Work', 'it out');
+  const { code, stdout, stderr } = await service.command('run', '--no-project', 'Work', 'it out');
 
   expect([code, stdout]).toEqual([0, 'It is 42.\n']);
   expect(stderr).toMatch(/^> echo \$\(\(6\*7\)\) > answer.txt\n> send_file_to_user answer.txt\nSaved \S+\n$/);
   expect(readFileSync(/Saved (\S+)/.exec(stderr)[1], 'utf8')).toBe('42\n');
+  expect(existsSync(`${service.home}/holder.json`)).toBe(false);
   await expect.poll(service.processes).toEqual([]);
   expect(await service.command('tasks', 'list')).toMatchObject({
     code: 1,
@@ -39,30 +41,47 @@ test('run starts a service of its own, prints the answer, and leaves nothing beh
   });
 });
 
+test('a task outlives the terminal that started its service, and serve takes both over', async () => {
+  const reply = held(says('Still here.'));
+  model.plays(reply);
+  const terminal = openTerminal(service, ['--no-project', 'Take your time']);
+  await reply.reached;
+  terminal.close();
+  await terminal.exited;
+
+  const attached = service.command('attach');
+  await service.start();
+  reply.release();
+  expect(await attached).toMatchObject({ code: 0, stdout: 'Still here.\n' });
+  expect(service.processes().filter(({ command }) => command.includes('on-demand'))).toEqual([]);
+});
+
 test('run goes through the running service, and its exit code says how the task ended', async () => {
   await service.start();
   const never = held(says('Never.'));
   model.plays(calls('ask_user', { question: 'Which?' }), says('Mine.'), fails(401), never);
 
-  expect(await service.command('run', 'Hi')).toMatchObject({ code: 0, stdout: 'Mine.\n' });
+  expect(await service.command('run', '--no-project', 'Hi')).toMatchObject({ code: 0, stdout: 'Mine.\n' });
   expect(model.requests.at(-1).messages.at(-1).text).toContain('Nobody is here to answer.');
-  expect(await service.command('run', 'Hi')).toEqual({
+  expect(await service.command('run', '--no-project', 'Hi')).toEqual({
     code: 1,
     stdout: '',
     stderr: expect.stringContaining('Check OPENAI_BASE_PROVIDERS__1__API_KEY.'),
   });
 
-  const interrupted = service.command('run', 'Hi');
+  const interrupted = service.command('run', '--no-project', 'Hi');
   await never.reached;
   interrupted.process.kill('SIGINT');
   expect(await interrupted).toMatchObject({ code: 130, stdout: '' });
   model.plays(calls('execute_command', { command: 'sleep 2', background: true }), says('Started.'));
   model.script = () => says('It ended.');
-  expect(await service.command('run', 'Hi')).toMatchObject({ code: 0, stdout: 'Started.\nIt ended.\n' });
+  expect(await service.command('run', '--no-project', 'Hi')).toMatchObject({
+    code: 0,
+    stdout: 'Started.\nIt ended.\n',
+  });
   expect(await service.sql('select state from tasks order by created_at limit 3')).toEqual(
     ['done', 'failed', 'stopped'].map((state) => ({ state })),
   );
-  expect((await service.command('run')).code).toBe(2);
 });
 
 test('a second serve on the same home says who holds it', async () => {
@@ -80,6 +99,10 @@ test('with migrations at start switched off, serve asks for holdfast migrate', a
   expect(await service.command('serve')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('Run `holdfast migrate`.'),
+  });
+  expect(await service.command('Hi there')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^The service did not start.*Run `holdfast migrate`/s),
   });
   expect(await service.command('migrate')).toMatchObject({
     code: 0,
@@ -115,7 +138,7 @@ test("serve uses the operator's own Postgres and Temporal, and several migrate a
   // The first service goes on in the same namespace, and takes none of this one's work.
   other.configure({ TEMPORAL_NAMESPACE: 'default' });
   model.plays(says('Elsewhere.'));
-  expect(await other.command('run', 'Hi')).toMatchObject({ code: 0, stdout: 'Elsewhere.\n' });
+  expect(await other.command('run', '--no-project', 'Hi')).toMatchObject({ code: 0, stdout: 'Elsewhere.\n' });
 
   // A namespace has room for three lists of keywords, so this one refuses ours.
   await temporal(service, 'operator', 'namespace', 'create', '--namespace', 'full');
@@ -123,10 +146,10 @@ test("serve uses the operator's own Postgres and Temporal, and several migrate a
   await temporal(service, 'operator', 'search-attribute', 'create', '--namespace', 'full', ...lists);
   other.configure({ TEMPORAL_NAMESPACE: 'full', LOG_LEVEL: 'warn' });
   model.plays(says('Unsearchable.'));
-  expect(await other.command('run', 'Hi')).toMatchObject({
-    stdout: 'Unsearchable.\n',
-    stderr: expect.stringMatching(/^.*does not take our search attributes.*\n$/),
-  });
+  expect(await other.command('run', '--no-project', 'Hi')).toMatchObject({ stdout: 'Unsearchable.\n' });
+  expect(readFileSync(`${other.home}/logs/holdfast.log`, 'utf8')).toMatch(
+    /^.*does not take our search attributes.*\n$/,
+  );
 
   const third = prepareService({ DATABASE_URL, TEMPORAL_ADDRESS: service.temporalAddress() });
   onTestFinished(third.dispose);

@@ -19,7 +19,7 @@ function save(path, text, mode = 0o644) {
 /** Has the model make these calls, one a step, for a Telegram user or for the owner. Returns their results. */
 async function results(user, ...made) {
   stack.model.plays(...made.map(([tool, args]) => calls(tool, args)), says('Done.'));
-  if (user === 'owner') await stack.service.command('run', 'Go on');
+  if (user === 'owner') await stack.service.command('run', '--no-project', 'Go on');
   else await user.asks('Go on');
   return stack.sent('tool').slice(-made.length);
 }

@@ -10,7 +10,7 @@ export async function briefingsFor(
   conversation: Conversation,
 ): Promise<Briefings> {
   const { chatId, conversationId, personId } = task;
-  const { profileName, profile, rules, isGroup } = conversation;
+  const { profileName, profile, rules, instructions, isGroup } = conversation;
   const audience = {
     chatId,
     conversationId,
@@ -22,7 +22,12 @@ export async function briefingsFor(
     listsAbilities: conversation.mode === 'agent' && (profile.promptMode ?? settings().PROMPT_MODE) !== 'none',
   };
   const given = await Promise.all(briefers.map((brief) => brief(audience)));
-  const all: Briefings = Object.assign({}, ...given, rules.length > 0 && { 'pinned rules': describeRules(rules) });
+  const all: Briefings = Object.assign(
+    {},
+    ...given,
+    instructions && { 'instructions for this chat': `# Instructions for this chat\n${instructions}` },
+    rules.length > 0 && { 'pinned rules': describeRules(rules) },
+  );
   return Object.fromEntries(Object.entries(all).map(([subject, text]) => [subject, mask(text)]));
 }
 

@@ -57,13 +57,14 @@ async function proceed(parts: AgentParts, situation: Situation, signal: AbortSig
 async function ask(parts: AgentParts, situation: Situation, signal: AbortSignal): Promise<Next> {
   const { tasks, hooks } = parts;
   const { task, conversation, model, prompt, entries, nextTurn: turn } = situation;
+  const effort = conversation.effort ?? undefined;
   const turns = entries.map((entry) => (prompt.tools.length > 0 ? entry.turn : withoutCalls(entry.turn)));
 
   using deltas = feedDeltas(tasks.db, parts, { conversationId: task.conversationId, taskId: task.id });
   const { reply, charge } = await requestReply(
     tasks.db,
     { task, model, purpose: 'step' },
-    { system: prompt.system, tools: prompt.tools, turns, cacheKey: task.conversationId },
+    { system: prompt.system, tools: prompt.tools, turns, cacheKey: task.conversationId, effort },
     { signal, onDelta: (part, text) => deltas.reply(turn, part, text) },
   );
 

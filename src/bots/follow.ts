@@ -1,6 +1,6 @@
 // Shows a channel's tasks as they run: typing, the draft of the answer, and the status message.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { advance, freshProgress, type Progress } from '../client/progress.ts';
+import { advance, freshProgress, isWaiting, type Progress } from '../client/progress.ts';
 import type { Channel } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Announcements } from '../store/announcements.ts';
@@ -8,7 +8,6 @@ import type { Db } from '../store/database.ts';
 import { Watch } from '../tasks/watch.ts';
 import { ProgressNotes } from './progress-notes.ts';
 import { StatusMessage } from './status-message.ts';
-import { isWaiting } from './status-text.ts';
 
 const TICK_MS = 300;
 const DRAFT_INTERVAL_MS = 900;

@@ -1,9 +1,9 @@
-import type { Progress } from '../client/progress.ts';
+import { isWaiting, type Progress } from '../client/progress.ts';
 import type { Channel } from '../contracts/channel.ts';
 import type { Db } from '../store/database.ts';
 import { forgetReceipt, isFirstTime } from '../store/receipts.ts';
 import { sendKey } from '../tasks/outbox.ts';
-import { isWaiting, statusBody, statusHeading } from './status-text.ts';
+import { statusBody, statusHeading } from './status-text.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;

@@ -3,6 +3,9 @@ export class CliError extends Error {
   override readonly name = 'CliError';
 }
 
+/** The command line is wrong. */
+export class UsageError extends CliError {}
+
 // By name, as importing the classes would load their folders for every command.
 const EXPLAINED = new Set(['CliError', 'Problem', 'SettingsError', 'MigrationError', 'ApiError', 'ModelError']);
 

@@ -8,6 +8,8 @@ import { CliError } from './errors.ts';
 const Holder = z.object({
   pid: z.number(),
   command: z.string(),
+  /** The file that it was given with --config. */
+  config: z.string().optional(),
   /** Set once its API listens. The token has the owner's rights, and dies with the process. */
   api: z.object({ url: z.string(), token: z.string() }).optional(),
   /** Set if it runs the embedded Postgres. */
@@ -15,8 +17,13 @@ const Holder = z.object({
 });
 export type Holder = z.infer<typeof Holder>;
 
+type Offers = Pick<Holder, 'api' | 'postgres' | 'config'>;
+
+/** The command of a service that a terminal started. */
+export const ON_DEMAND = 'on-demand';
+
 export interface HeldHome extends Disposable {
-  publish(offers: Pick<Holder, 'api' | 'postgres'>): void;
+  publish(offers: Offers): void;
 }
 
 const holderFile = (home: string) => join(home, 'holder.json');
@@ -33,7 +40,7 @@ export function tryHoldHome(home: string, command: string): HeldHome | undefined
   if (!lock) return undefined;
 
   const file = holderFile(home);
-  function publish(offers: Pick<Holder, 'api' | 'postgres'>): void {
+  function publish(offers: Offers): void {
     writeFileSync(`${file}.new`, JSON.stringify({ pid: process.pid, command, ...offers }), {
       mode: 0o600,
       flush: true,

@@ -10,6 +10,7 @@ export type Flags = NonNullable<LoadOptions['flags']>;
 /** What every command starts from. */
 export interface Install {
   home: string;
+  flags: Flags;
   /** Holdfast's own folder. */
   checkout: string;
   /** As they are now: a changed file is read again. */
@@ -29,5 +30,5 @@ export function openInstall(flags: Flags, { quiet = false } = {}): Install {
   const settings = liveSettings(options, log);
   for (const warning of warnings) log.warn(warning);
   if (quiet && log.level === 'info') log.level = 'error';
-  return { home: first.HOLDFAST_HOME, checkout: options.checkout, settings, secrets, log };
+  return { home: first.HOLDFAST_HOME, flags, checkout: options.checkout, settings, secrets, log };
 }

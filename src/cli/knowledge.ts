@@ -9,7 +9,7 @@ import type { PassageKind, SoulFileName } from '../contracts/knowledge.ts';
 import { assureSize, causeOf, toText } from '../knowledge/text-files.ts';
 import { CliError } from './errors.ts';
 import { type Flags, openInstall } from './install.ts';
-import { reachService } from './running-service.ts';
+import { addressService } from './running-service.ts';
 import { inert, oneLine, table } from './terminal-text.ts';
 
 /** With JSON's escapes, it still fits a request. */
@@ -133,7 +133,7 @@ function soulCommands(client: Client) {
 }
 
 export async function knowledgeCommands(flags: Flags) {
-  const { client } = await reachService(openInstall(flags, { quiet: true }).home);
+  const { client } = await addressService(openInstall(flags, { quiet: true }));
   return {
     memory: memoryCommands(client),
     skills: shelfCommands(client, 'skills'),

@@ -1,20 +1,28 @@
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
-import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { isExplained } from './errors.ts';
+import { Argument, Command, CommanderError, Option } from 'commander';
+import { isExplained, UsageError } from './errors.ts';
 import { addExtensionCommands } from './extension-options.ts';
 import { addKnowledgeCommands } from './knowledge-options.ts';
 import { addMcpCommands } from './mcp-options.ts';
 import { addReminderCommands } from './reminder-options.ts';
 import type { Listing, TaskCommands } from './tasks.ts';
+import { addTerminalCommands, configOption, positive } from './terminal-options.ts';
 import { addUpkeepCommands } from './upkeep-options.ts';
 
 const program = new Command('holdfast')
   .description('A self-hosted AI agent for long tasks: never lost, never done twice, never silent.')
   .option('--home <folder>', 'the home folder (HOLDFAST_HOME)')
+  .option('--url <address>', "use the Holdfast at this address, not the home's (HOLDFAST_URL)")
+  .option('--token <token>', 'the token for that address (HOLDFAST_API_TOKEN)')
   .exitOverride();
 
-const globalFlags = () => ({ HOLDFAST_HOME: program.opts<{ home?: string }>().home });
+function globalFlags() {
+  const { home, url, token } = program.opts<Partial<Record<string, string>>>();
+  return { HOLDFAST_HOME: home, HOLDFAST_URL: url, HOLDFAST_API_TOKEN: token };
+}
+
+addTerminalCommands(program, globalFlags);
 
 program
   .command('serve')
@@ -22,22 +30,15 @@ program
   .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
   .option('--port <number>', 'the port to listen on (HOLDFAST_PORT)')
   .option('--role <roles>', 'do only this, beside other processes: api, bots, worker or sandboxd (HOLDFAST_ROLE)')
-  .action(async ({ host, port, role }: { host?: string; port?: string; role?: string }) => {
+  .addOption(configOption())
+  .action(async ({ host, port, role, config }: Partial<Record<string, string>>) => {
+    const flags = { ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port, config };
     if (role === 'sandboxd') {
       const { runSandboxd } = await import('./sandboxd.ts');
-      return runSandboxd({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port });
+      return runSandboxd(flags);
     }
     const { serve } = await import('./serve.ts');
-    await serve({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port, HOLDFAST_ROLE: role });
-  });
-
-program
-  .command('run')
-  .description('hand over one task and print its answer, starting the service if none is running')
-  .argument('<prompt...>', 'what to do')
-  .action(async (words: string[]) => {
-    const { run } = await import('./run.ts');
-    process.exitCode = await run(globalFlags(), words.join(' '));
+    await serve({ ...flags, HOLDFAST_ROLE: role });
   });
 
 const tasks = program.command('tasks').description("look at and steer the running service's tasks");
@@ -45,11 +46,6 @@ const tasks = program.command('tasks').description("look at and steer the runnin
 async function printTasks(command: (commands: TaskCommands) => Promise<string>): Promise<void> {
   const { taskCommands } = await import('./tasks.ts');
   console.log(await command(await taskCommands(globalFlags())));
-}
-
-function positive(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Use a whole number from 1 up.');
-  return Number(text);
 }
 
 tasks
@@ -136,13 +132,20 @@ program
     await runMigrations(globalFlags());
   });
 
+// A reader that has left, such as `head` or a closed terminal, is no failure. Tasks go on without it.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE' || error.code === 'EIO') process.exit();
+  throw error;
+});
+process.stderr.on('error', () => {});
+
 try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else {
     console.error(isExplained(error) ? error.message : error);
-    process.exitCode = 1;
+    process.exitCode = error instanceof UsageError ? 2 : 1;
   }
 }
 // Temporal's native threads would keep the process alive. The empty write lets a pipe take what was printed.

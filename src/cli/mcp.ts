@@ -4,7 +4,7 @@ import { shorten } from '../client/markdown.ts';
 import type { McpServerView } from '../contracts/api/mcp.ts';
 import { CliError } from './errors.ts';
 import { type Flags, openInstall } from './install.ts';
-import { reachService } from './running-service.ts';
+import { addressService } from './running-service.ts';
 import { inert } from './terminal-text.ts';
 
 export interface Additions {
@@ -37,7 +37,7 @@ function pairs(written: string[] | undefined, separator: string): Record<string,
 
 /** Each command returns what to print. */
 export async function mcpCommands(flags: Flags) {
-  const { client } = await reachService(openInstall(flags, { quiet: true }).home);
+  const { client } = await addressService(openInstall(flags, { quiet: true }));
   const start = (name: string) => client.call('POST /mcp/:name/restart', { params: { name } });
   const find = async (name: string) => (await client.call('GET /mcp')).servers.find((server) => server.name === name);
   const turn = async (name: string, disabled: boolean) =>

@@ -3,7 +3,7 @@ import type { ReminderSummary, RunSummary } from '../contracts/api/reminders.ts'
 import { type ReminderAction, Weekday, type When } from '../contracts/reminders.ts';
 import { CliError } from './errors.ts';
 import { type Flags, openInstall } from './install.ts';
-import { reachService } from './running-service.ts';
+import { addressService } from './running-service.ts';
 import { inert, oneLine, table } from './terminal-text.ts';
 
 export interface NewReminder extends Omit<When, 'kind' | 'weekdays'> {
@@ -38,7 +38,7 @@ function report({ id, kind, text, schedule, state, nextRuns, channel, person }: 
 
 /** Each command returns what to print. */
 export async function reminderCommands(flags: Flags) {
-  const { client } = await reachService(openInstall(flags, { quiet: true }).home);
+  const { client } = await addressService(openInstall(flags, { quiet: true }));
 
   return {
     async list({ ended, json }: { ended?: boolean; json?: boolean }): Promise<string> {

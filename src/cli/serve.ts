@@ -3,9 +3,10 @@ import type { Plan } from '../ops/upgrade/index.ts';
 import { closeAbandonedUpgrade } from '../ops/upgrade/record.ts';
 import { launcherOf } from '../ops/version.ts';
 import { CliError } from './errors.ts';
-import { type HeldHome, holdHome } from './home.ts';
+import type { HeldHome } from './home.ts';
 import { type Flags, type Install, openInstall } from './install.ts';
 import { joinLink } from './links.ts';
+import { takeOverHome } from './on-demand.ts';
 import { startService } from './service.ts';
 import { onInterrupt } from './signals.ts';
 
@@ -29,7 +30,7 @@ async function serveUntilStopped(install: Install, home: HeldHome | undefined, i
     console.error(
       `\nOpen this link to create your account. It works once:\n${joinLink(install.settings(), service.api.url, ownerCode)}\n`,
     );
-  home?.publish({ api: service.api, postgres: service.postgres });
+  home?.publish({ api: service.api, postgres: service.postgres, config: install.flags.config });
 
   await Promise.race([aborted(interrupted, service), service.failure, upgrade.promise]);
   log.info('Stopping. Open tasks go on at the next start.');
@@ -48,7 +49,7 @@ export async function serve(flags: Flags): Promise<void> {
       'Processes with roles share a Postgres and a Temporal cluster. Set DATABASE_URL and TEMPORAL_ADDRESS.',
     );
   }
-  using home = roles.length > 0 ? undefined : holdHome(install.home, 'serve');
+  using home = roles.length > 0 ? undefined : await takeOverHome(install.home, 'serve');
   if (home) closeAbandonedUpgrade(install.home);
   const plan = await serveUntilStopped(install, home, interrupted);
   if (!plan) return;

@@ -19,6 +19,8 @@ export interface Service extends AsyncDisposable {
   api: { url: string; token: string };
   /** The code with which the owner creates their account, unless they have one. */
   inviteOwner(): Promise<string | undefined>;
+  /** Whether any task or background job has yet to end. */
+  hasWork(): Promise<boolean>;
   postgres: Holder['postgres'];
   /** Rejects if the worker gives up for good. */
   failure: Promise<unknown>;

@@ -6,7 +6,7 @@ import type { Event } from '../contracts/events.ts';
 import type { Activity } from '../contracts/tasks.ts';
 import { CliError } from './errors.ts';
 import { type Flags, openInstall } from './install.ts';
-import { reachService } from './running-service.ts';
+import { addressService } from './running-service.ts';
 import { taskReport, taskTable } from './task-text.ts';
 import { inert } from './terminal-text.ts';
 
@@ -45,8 +45,8 @@ async function recordOf(client: Client, id: string, tree: Descendant[]): Promise
 
 /** Each command returns what to print. */
 export async function taskCommands(flags: Flags) {
-  const { home, settings } = openInstall(flags, { quiet: true });
-  const { client, url } = await reachService(home);
+  const install = openInstall(flags, { quiet: true });
+  const { client, url } = await addressService(install);
 
   const describe = (id: string) => client.call('GET /tasks/:id', { params: { id } });
   const treeOf = (id: string) => client.call('GET /tasks/:id/tree', { params: { id } });
@@ -68,7 +68,7 @@ export async function taskCommands(flags: Flags) {
 
     async show(id: string): Promise<string> {
       const [task, events, tree] = await Promise.all([describe(id), eventsOf(client, id), treeOf(id)]);
-      return inert(taskReport(task, events, tree, settings().HOLDFAST_PUBLIC_URL ?? url));
+      return inert(taskReport(task, events, tree, install.settings().HOLDFAST_PUBLIC_URL ?? url));
     },
 
     async stop(id: string): Promise<string> {

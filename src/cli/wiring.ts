@@ -34,6 +34,7 @@ import { openLeases } from '../store/leases.ts';
 import { prepareDatabase } from '../store/migrate.ts';
 import { briefOnZone } from '../tasks/reminders/users-zone.ts';
 import { openTasks } from '../tasks/tasks.ts';
+import { hasWork } from '../tasks/unfinished.ts';
 import { accessTo } from '../temporal/access.ts';
 import { connectWorkflows } from '../temporal/workflows.ts';
 import { withAdded } from '../tools/added.ts';
@@ -221,5 +222,10 @@ export async function wire(
   if (options.bots) bots.listen();
   await models.warm();
   const inviteOwner = async () => (owner.login || !is('api') ? undefined : inviteAgain(db, owner.id));
-  return { api: { url, token: localToken }, inviteOwner, failure: worker?.failure ?? new Promise(() => {}) };
+  return {
+    api: { url, token: localToken },
+    inviteOwner,
+    hasWork: () => hasWork(db),
+    failure: worker?.failure ?? new Promise(() => {}),
+  };
 }

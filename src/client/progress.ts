@@ -1,7 +1,10 @@
 import type { Descendant } from '../contracts/delegation.ts';
 import type { Update } from '../contracts/events.ts';
 import type { TaskState, Todo } from '../contracts/tasks.ts';
-import { count } from './wording.ts';
+import { shorten } from './markdown.ts';
+import { checklist, count, duration } from './wording.ts';
+
+const SHOWN_TODOS = 10;
 
 export interface CallProgress {
   callId: string;
@@ -20,6 +23,8 @@ export interface Progress {
   turn: number;
   /** The reply being written, as far as it has been seen. */
   draft: string;
+  /** Its reasoning, likewise. */
+  thinking: string;
   /** What the model last said on its way. */
   narration: string;
   running: CallProgress[];
@@ -34,13 +39,15 @@ export interface Progress {
   retrying?: { cause: string; retryAt: string };
 }
 
+const NO_DRAFT = { draft: '', thinking: '' };
+
 export function freshProgress(nowMs: number): Progress {
   const counts = { commands: 0, otherCalls: 0, failures: 0 };
   return {
     state: 'open',
     openedAtMs: nowMs,
     turn: 0,
-    draft: '',
+    ...NO_DRAFT,
     narration: '',
     running: [],
     todos: [],
@@ -82,15 +89,15 @@ export function advance(progress: Progress, update: Update): Progress {
     case 'compacted':
       return { ...progress, retrying: undefined };
     case 'task_closed':
-      return { ...progress, state: update.state, closedAtMs: Date.parse(update.at), draft: '', retrying: undefined };
+      return { ...progress, state: update.state, closedAtMs: Date.parse(update.at), ...NO_DRAFT, retrying: undefined };
     case 'step':
-      return { ...progress, turn: update.turn, draft: '', narration: update.text, retrying: undefined };
+      return { ...progress, turn: update.turn, ...NO_DRAFT, narration: update.text, retrying: undefined };
     case 'retrying':
-      return { ...progress, draft: '', retrying: { cause: update.cause, retryAt: update.retryAt } };
+      return { ...progress, ...NO_DRAFT, retrying: { cause: update.cause, retryAt: update.retryAt } };
     case 'reply_delta': {
-      const fits = update.part === 'text' && update.turn > progress.turn && update.offset <= progress.draft.length;
-      if (!fits) return progress;
-      return { ...progress, draft: progress.draft.slice(0, update.offset) + update.text, retrying: undefined };
+      const part = update.part === 'text' ? 'draft' : 'thinking';
+      if (update.turn <= progress.turn || update.offset > progress[part].length) return progress;
+      return { ...progress, [part]: progress[part].slice(0, update.offset) + update.text, retrying: undefined };
     }
     case 'call_started': {
       const { callId, tool, subject } = update;
@@ -133,4 +140,29 @@ export function tallyOf({ commands, otherCalls, failures, children }: Progress):
     ...(subAgents ? [count(subAgents, 'sub-agent')] : []),
     ...(failures ? [`${failures} failed`] : []),
   ];
+}
+
+export function isWaiting({ running, children, paused }: Progress): boolean {
+  const isAtWork =
+    running.some((call) => !call.waiting) || children.some(({ activity, plan }) => activity === 'running' && !plan);
+  return paused || (!isAtWork && (running.length > 0 || children.some(({ activity }) => activity === 'waiting')));
+}
+
+/** A long list is shown from just before its first open item. */
+export function describeTodos(todos: Progress['todos']): string {
+  const firstOpen = todos.findIndex(({ status }) => status !== 'completed' && status !== 'cancelled');
+  const from = Math.max(0, Math.min(firstOpen < 0 ? todos.length : firstOpen - 2, todos.length - SHOWN_TODOS));
+  const shown = todos
+    .slice(from, from + SHOWN_TODOS)
+    .map((todo) => ({ ...todo, description: shorten(todo.description, 80) }));
+  const rest = todos.length - shown.length;
+  return checklist(shown) + (rest > 0 ? `\n… and ${rest} more` : '');
+}
+
+/** The one line that a finished task is summed up in. */
+export function statusRecord(progress: Progress): string {
+  const took = duration((progress.closedAtMs ?? progress.openedAtMs) - progress.openedAtMs);
+  const ending =
+    progress.state === 'done' ? '✓ Done in' : progress.state === 'stopped' ? '⏹ Stopped after' : '✗ Failed after';
+  return [`${ending} ${took}`, ...tallyOf(progress)].join(' · ');
 }

@@ -8,6 +8,10 @@ export interface HomeLock {
 
 const SQLITE_BUSY = 5;
 
+export function isBusy(error: unknown): boolean {
+  return error instanceof Error && 'errcode' in error && error.errcode === SQLITE_BUSY;
+}
+
 // A handle that nothing refers to is closed by the garbage collector, and its lock goes with it.
 const held = new Set<DatabaseSync>();
 
@@ -25,7 +29,7 @@ export function lockHome(home: string): HomeLock | undefined {
     file.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE');
   } catch (error) {
     file.close();
-    if (error instanceof Error && 'errcode' in error && error.errcode === SQLITE_BUSY) return undefined;
+    if (isBusy(error)) return undefined;
     throw error;
   }
   held.add(file);

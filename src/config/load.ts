@@ -11,8 +11,8 @@ import type { Assignment, Environment, Source } from './source.ts';
 import { readYamlFile } from './yaml-file.ts';
 
 export interface LoadOptions {
-  /** Values from the command line, by variable name. */
-  flags?: Partial<Record<keyof typeof fields, unknown>>;
+  /** Values from the command line, by variable name. `config` is the path of a YAML file with more of them. */
+  flags?: Partial<Record<keyof typeof fields, unknown>> & { config?: string };
   env: Environment;
   /** Holdfast's own folder. */
   checkout: string;
@@ -50,8 +50,12 @@ export function loadSettings(options: LoadOptions): { settings: Settings; warnin
  * The first to set a variable wins: flag, environment, the home's .env, the checkout's .env, the home's config.yaml.
  * A `draft` is read in place of the home's .env.
  */
-export function inspectSettings({ flags = {}, env, checkout }: LoadOptions, draft?: Uint8Array): Inspection {
+export function inspectSettings(
+  { flags: { config, ...flags } = {}, env, checkout }: LoadOptions,
+  draft?: Uint8Array,
+): Inspection {
   const fromFlags = assignmentsOf(flags, 'on the command line');
+  const named = config ? [readYamlFile(config)] : [];
   const fromEnv = assignmentsOf(env, 'in the environment');
   const checkoutEnv = readEnvFile(join(checkout, '.env'), env);
 
@@ -59,11 +63,11 @@ export function inspectSettings({ flags = {}, env, checkout }: LoadOptions, draf
   const homeEnv = readEnvFile(join(home, '.env'), env, draft);
   const secondEnv = home === resolve(checkout) ? [] : [checkoutEnv];
   const homeYaml = readYamlFile(join(home, 'config.yaml'));
-  const files = [homeEnv, ...secondEnv, homeYaml];
-  const inHome = secondEnv.length > 0 ? [homeEnv, homeYaml] : [homeYaml];
+  const files = [...named, homeEnv, ...secondEnv, homeYaml];
+  const inHome = [...named, ...(secondEnv.length > 0 ? [homeEnv] : []), homeYaml];
 
   const chosen = choose([
-    ['flag', fromFlags],
+    ['flag', [...named.flatMap(filled), ...fromFlags]],
     ['environment', fromEnv],
     ['home', filled(homeEnv)],
     ['checkout', secondEnv.flatMap(filled)],

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { EFFORTS } from '../contracts/efforts.ts';
 import { choice, decimal, flag, indexed, integer, list, secret, text, url } from './fields.ts';
 
 export const PROTOCOLS = ['chat-completions', 'responses', 'anthropic-messages', 'ollama'] as const;
-export const EFFORTS = ['none', 'low', 'medium', 'high', 'max'] as const;
 
 const PROFILES = [
   'generic',

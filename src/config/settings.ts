@@ -31,7 +31,10 @@ const serviceSettings = {
   HOLDFAST_PUBLIC_URL: url().describe(
     'The address at which people reach the web app, if that is a host name or a proxy.',
   ),
-  HOLDFAST_API_TOKEN: secret().describe("A bearer token for the HTTP API, with the owner's rights."),
+  HOLDFAST_URL: url().describe("The address of a Holdfast elsewhere, for commands to use in place of this home's."),
+  HOLDFAST_API_TOKEN: secret().describe(
+    "A bearer token for the HTTP API, with the owner's rights. With `HOLDFAST_URL`, the token that commands show there.",
+  ),
   OXIDE_WEB_CHAT_UPLOAD_MAX_MB: integer({ min: 1, max: 2000, default: 200 }).describe(
     'The largest file that the web app takes.',
   ),

@@ -55,7 +55,10 @@ function modelsOver(transport: Transport, settings: () => ModelSettings): Models
         route: name,
         contextWindowTokens,
         takesImages,
-        reply: async (request, replyOptions) => ask(resolveRoute(settings(), name, role), request, replyOptions),
+        async reply(request, replyOptions) {
+          const current = resolveRoute(settings(), name, role);
+          return ask({ ...current, effort: request.effort ?? current.effort }, request, replyOptions);
+        },
         priced: (usage) => withCost(usage, price),
       };
     },

@@ -1,3 +1,4 @@
+import type { Effort } from '../contracts/efforts.ts';
 import type { AssistantText, CallRequest, ToolOffer, Turn } from '../contracts/transcript.ts';
 
 export interface ModelRequest {
@@ -10,6 +11,8 @@ export interface ModelRequest {
   schema?: Record<string, unknown>;
   /** Lowers the route's own limit. Reasoning counts towards it. */
   maxOutputTokens?: number;
+  /** In place of the route's own. */
+  effort?: Effort;
 }
 
 export interface Usage {

@@ -1,11 +1,11 @@
-import type { EFFORTS, ModelSettings } from '../config/model-settings.ts';
+import type { ModelSettings } from '../config/model-settings.ts';
+import type { Effort } from '../contracts/efforts.ts';
 import { ModelError } from './model.ts';
 import { findProvider, normalName, type Provider, requireProvider } from './providers.ts';
 import type { ProtocolName } from './vendors.ts';
 
 export type Role = 'main' | 'sub-agent';
 export type SideJob = 'compaction' | 'scout' | 'vision';
-export type Effort = (typeof EFFORTS)[number];
 export type Price = ModelSettings['MODEL_PRICES'][number];
 
 /** One model at one provider, with all that the settings say about it. */

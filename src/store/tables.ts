@@ -2,6 +2,7 @@ import type { ColumnType, Generated } from 'kysely';
 import type { BotPolicy, Role } from '../contracts/access.ts';
 import type { Attachment } from '../contracts/channel.ts';
 import type { Delegate, GoalStep } from '../contracts/delegation.ts';
+import type { Effort } from '../contracts/efforts.ts';
 import type { EventBody } from '../contracts/events.ts';
 import type { Check } from '../contracts/health.ts';
 import type { Supplement } from '../contracts/knowledge.ts';
@@ -112,6 +113,10 @@ export interface Tables extends KnowledgeTables, ReminderTables {
     route: string | null;
     routeIsUnlisted: Generated<boolean>;
     mode: Generated<ChatMode>;
+    /** It outranks REASONING_EFFORT. */
+    effort: Effort | null;
+    /** Added to the system prompt. */
+    instructions: string | null;
     rules: JsonWithDefault<string[]>;
     /** The current one. */
     conversationId: string;

@@ -100,10 +100,15 @@ export interface RouteChoice {
 export async function setChoices(
   { db }: Change,
   chat: Chat,
-  choices: Partial<RouteChoice & Pick<Chat, 'mode'>>,
+  choices: Partial<RouteChoice & Pick<Chat, 'mode' | 'effort' | 'instructions'>>,
 ): Promise<void> {
   const { route = chat.route, routeIsUnlisted = chat.routeIsUnlisted, mode = chat.mode } = choices;
-  await db.updateTable('chats').set({ route, routeIsUnlisted, mode }).where('id', '=', chat.id).execute();
+  const { effort = chat.effort, instructions = chat.instructions } = choices;
+  await db
+    .updateTable('chats')
+    .set({ route, routeIsUnlisted, mode, effort, instructions })
+    .where('id', '=', chat.id)
+    .execute();
   if (choices.route) {
     await db
       .updateTable('tasks')

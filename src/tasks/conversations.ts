@@ -9,7 +9,7 @@ export async function readConversation(db: Db, conversationId: string) {
     .selectFrom('conversations')
     .innerJoin('chats', 'chats.id', 'conversations.chatId')
     .select(['conversations.id', 'prompt', 'firstTurn', 'summaryTurn', 'measured', 'delegate'])
-    .select(['route', 'routeIsUnlisted', 'mode', 'rules', 'isGroup', LAYERS.as('layers')])
+    .select(['route', 'routeIsUnlisted', 'mode', 'effort', 'instructions', 'rules', 'isGroup', LAYERS.as('layers')])
     .where('conversations.id', '=', conversationId)
     .executeTakeFirstOrThrow();
   return { ...conversation, profileName: layers.name, profile: profileFrom(layers, conversation.delegate) };

@@ -59,7 +59,7 @@ describe.skipIf(leaveOutDocker)('through the broker', () => {
 
   async function asOwner(tool: string, args: object) {
     stack.model.plays(calls(tool, args), says('Done.'));
-    await stack.service.command('run', 'Look');
+    await stack.service.command('run', '--no-project', 'Look');
     return stack.sent('tool').at(-1);
   }
 

@@ -16,7 +16,11 @@ function parentOf(pid: number) {
 /** The processes that name a path in `home`, which only a test's own do, with `root` and all their descendants. */
 export function processesOf(home: string, root?: number) {
   const all = listProcesses().map((found) => ({ ...found, parent: parentOf(found.pid) }));
-  const own = new Set(all.filter(({ pid, command }) => pid === root || command.includes(`${home}/`)));
+  const own = new Set(
+    all.filter(
+      ({ pid, command }) => pid === root || command.includes(`${home}/`) || command.includes(`--home ${home} `),
+    ),
+  );
   for (const { pid } of own) for (const other of all) if (other.parent === pid) own.add(other);
   return [...own];
 }

@@ -51,7 +51,7 @@ test('hybrid search finds paraphrases that full text misses, and still finds an 
   expect(await best('HF7117', 1)).toEqual(['Ticket HF7117 was closed as a duplicate.']);
 
   model.plays(says('A Volvo.'));
-  await service.command('run', 'What vehicle do I own?');
+  await service.command('run', '--no-project', 'What vehicle do I own?');
   expect(stack.sent('user')[0]).toContain('I drive a blue Volvo');
   expect(stack.sent('user')[0]).not.toContain('Ticket');
 });

@@ -24,10 +24,10 @@ async function choose(
   chat: Chat,
   person: Person,
   models: Models,
-  { route, mode, profile }: Choices,
+  { route, profile, ...rest }: Choices,
 ): Promise<void> {
   if (profile !== undefined) await amendBinding(change.db, { ...person, via: 'web' }, chat.id, { profile });
-  await setChoices(change, chat, { ...(route && chooseRoute(models, person, route)), mode });
+  await setChoices(change, chat, { ...(route && chooseRoute(models, person, route)), ...rest });
 }
 
 export function conversationRoutes(route: Router, parts: ApiParts): void {

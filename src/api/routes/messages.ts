@@ -21,6 +21,7 @@ import type { Router } from '../router.ts';
 import { findConversation, findWritableConversation } from '../visibility.ts';
 
 const MIRRORED_CHARS = 3000;
+const WHERE = { web: 'on the web', terminal: 'in a terminal' };
 /** What the web app calls a recording. */
 const VOICE_NAME = /^voice-message\.\w+$/;
 
@@ -50,11 +51,12 @@ async function say(
   place: Place,
   person: Person,
   message: { sourceId: string; text: string; attachments: Attachment[] },
+  from: keyof typeof WHERE = 'web',
 ) {
   const said = [shorten(message.text, MIRRORED_CHARS), ...message.attachments.map(({ name }) => `📎 ${name}`)];
   const quoted = plain(said.filter(Boolean).join('\n')).replace(/^/gm, '> ');
   await makeCurrent(change, place);
-  await post(change, place, { text: `${plain(person.name)}, on the web:\n${quoted}` });
+  await post(change, place, { text: `${plain(person.name)}, ${WHERE[from]}:\n${quoted}` });
   return submit(change, place, { ...message, personId: person.id, author: person.name, kind: 'message' });
 }
 
@@ -93,7 +95,7 @@ export function messageRoutes(
       text: body.text,
       attachments: await attachmentsOf(db, place, body.fileIds),
     };
-    return once(place, message.sourceId, (change) => say(change, place, person, message));
+    return once(place, message.sourceId, (change) => say(change, place, person, message, body.from));
   });
 
   route('POST /conversations/:id/reruns', async ({ person, params, headers, body }) => {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { EFFORTS } from '../efforts.ts';
 import { Event } from '../events.ts';
 import { SandboxTerms } from '../projects.ts';
 import { Activity, ChatMode, StoredFile, Submitted, Todo } from '../tasks.ts';
@@ -7,6 +8,7 @@ import { ContextSize } from '../usage.ts';
 import { ById, Done, type EndpointTable, EventNumber, Line, Moment, Paging, pageOf } from './endpoint.ts';
 
 const MAX_MESSAGE_CHARS = 200_000;
+const MAX_INSTRUCTION_CHARS = 50_000;
 
 export const ConversationSummary = z.object({
   id: z.uuid(),
@@ -41,12 +43,28 @@ export const ConversationDetail = ConversationSummary.extend({
 export type ConversationDetail = z.infer<typeof ConversationDetail>;
 
 /** They hold for the conversation's whole chat. */
-const Choices = z.object({ route: Line(300).optional(), mode: ChatMode.optional(), profile: Line(100).optional() });
+const Choices = z.object({
+  route: Line(300).optional(),
+  mode: ChatMode.optional(),
+  profile: Line(100).optional(),
+  effort: z.enum(EFFORTS).optional().describe('How hard the model thinks, in place of REASONING_EFFORT.'),
+  instructions: z
+    .string()
+    .trim()
+    .max(MAX_INSTRUCTION_CHARS)
+    .regex(/^[^\0]*$/, 'Leave out NUL characters.')
+    .optional()
+    .describe('Added to the system prompt.'),
+});
 
 export const NewMessage = z
   .object({
     text: z.string().trim().max(MAX_MESSAGE_CHARS).default(''),
     fileIds: z.array(z.uuid()).max(20).default([]),
+    from: z
+      .enum(['web', 'terminal'])
+      .default('web')
+      .describe('Where a chat on a messenger is told that it was written.'),
   })
   .refine(({ text, fileIds }) => text !== '' || fileIds.length > 0, {
     message: 'Give some text or a file.',
@@ -96,7 +114,7 @@ export const conversationEndpoints = {
   },
   'GET /conversations/:id': { summary: 'Describe a conversation', params: ById, response: ConversationDetail },
   'PATCH /conversations/:id': {
-    summary: "Rename a conversation, or change its chat's model, mode or profile",
+    summary: "Rename a conversation, or change its chat's model, mode, profile, effort or instructions",
     params: ById,
     body: Choices.extend({ title: Line(200).min(1).optional() }),
     response: ConversationDetail,

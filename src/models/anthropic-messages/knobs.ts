@@ -1,6 +1,6 @@
 import type { MessageCreateParamsStreaming as Body } from '@anthropic-ai/sdk/resources/messages';
+import type { Effort } from '../../contracts/efforts.ts';
 import { type Attempt, outputCap } from '../protocol.ts';
-import type { Effort } from '../routes.ts';
 import { strictOutput } from '../strict-schema.ts';
 
 type Knobs = Pick<Body, 'max_tokens' | 'thinking' | 'output_config'> & { temperature?: number };

@@ -1,5 +1,6 @@
+import type { Effort } from '../../contracts/efforts.ts';
 import { type IdRule, USUAL_IDS } from '../history.ts';
-import type { Effort, Route } from '../routes.ts';
+import type { Route } from '../routes.ts';
 import type { Dialect } from '../vendors.ts';
 
 /** The ways in which servers that speak Chat Completions differ. */

@@ -1,3 +1,5 @@
+import { EXIT, editOf, readable } from '../../../../client/call-output.ts';
+import { lookOf } from '../../../../client/tool-looks.ts';
 import { duration } from '../../../../client/wording.ts';
 import type { CallDetail } from '../../../../contracts/api/conversations.ts';
 import { useLoad } from '../../../app/data.ts';
@@ -8,17 +10,6 @@ import { Diff } from '../../../kit/diff.tsx';
 import { Icon, Spinner } from '../../../kit/icon.tsx';
 import { Fold } from '../fold.tsx';
 import type { Call } from '../transcript.ts';
-import { lookOf } from './tool-looks.ts';
-
-const EXIT = /\n\[(Exit code \d+)\.\]$/;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours begin with one
-const COLOURS = /\x1b\[[\d;?]*[a-z]/gi;
-
-/** Without colours, and with only the last state of a line that a progress bar rewrote. */
-function readable(output: string): string {
-  const lines = output.replace(COLOURS, '').split('\n');
-  return lines.map((line) => line.split('\r').findLast(Boolean)).join('\n');
-}
 
 function Text({ className, children }: { className?: string; children: string }) {
   return (
@@ -29,10 +20,11 @@ function Text({ className, children }: { className?: string; children: string })
   );
 }
 
-function Arguments({ detail: { tool, args } }: { detail: CallDetail }) {
+function Arguments({ detail }: { detail: CallDetail }) {
+  const { tool, args } = detail;
   if (!args || tool === 'execute_command') return null;
-  if (tool === 'apply_file_edit') return <Diff before={String(args.search)} after={String(args.replace)} />;
-  if (tool === 'write_file') return <Diff before="" after={String(args.content)} />;
+  const edit = editOf(detail);
+  if (edit) return <Diff {...edit} />;
   return <Text className="muted">{JSON.stringify(args, null, 2)}</Text>;
 }
 

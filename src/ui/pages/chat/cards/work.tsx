@@ -1,4 +1,5 @@
 import { Fragment, useState } from 'react';
+import { tally } from '../../../../client/tool-looks.ts';
 import { Badge } from '../../../kit/badge.tsx';
 import { Icon } from '../../../kit/icon.tsx';
 import { Markdown } from '../../../markdown/markdown.tsx';
@@ -8,7 +9,6 @@ import type { Entry, Run } from '../transcript.ts';
 import { CallRow } from './call.tsx';
 import { Reasoning } from './reasoning.tsx';
 import { Screen } from './screen.tsx';
-import { tally } from './tool-looks.ts';
 
 /** Steps, folded into one line. The latest step of an open task shows anyway, as does a call that the reader opened. */
 export function Work({ entries, run, outputs }: { entries: Entry[]; run: Run; outputs: Feed['outputs'] }) {

@@ -18,12 +18,6 @@ const latest = createStore<{ conversationId: string; name: string; reply: Outgoi
 
 export const dismissReply = () => latest.set(undefined);
 
-/** "/tmp is full" is a message. A lone word is always a command, so that a misspelt one is answered with the list. */
-export function isCommand(text: string, commands: Command[]): boolean {
-  const [, name, rest] = /^\/([\w-]+)(\s.*)?$/s.exec(text.trim()) ?? [];
-  return name !== undefined && (!rest || commands.some((command) => command.name === name.toLowerCase()));
-}
-
 export function useRunCommand() {
   const client = useClient();
   return async (id: string, text: string): Promise<void> => {

@@ -1,5 +1,6 @@
 import './composer.css';
 import { type ClipboardEvent, type KeyboardEvent, useEffect, useRef, useState } from 'react';
+import { isCommand } from '../../../../client/commands.ts';
 import type { ContextSize } from '../../../../contracts/usage.ts';
 import { useAction, useData } from '../../../app/data.ts';
 import { useClient } from '../../../app/session.tsx';
@@ -8,7 +9,7 @@ import { Notice } from '../../../kit/states.tsx';
 import { toastError } from '../../../kit/toast.tsx';
 import { useOnce } from '../idempotency.ts';
 import { AttachButton, AttachedFiles, useAttachments, useDroppedFiles } from './attachments.tsx';
-import { CommandReply, dismissReply, isCommand, useRunCommand, useSuggestions } from './commands.tsx';
+import { CommandReply, dismissReply, useRunCommand, useSuggestions } from './commands.tsx';
 import { Gauge } from './gauge.tsx';
 import { type Choices, Pickers } from './pickers.tsx';
 import { RecordButton } from './recorder.tsx';

@@ -1,8 +1,24 @@
-import { count } from '../../../../client/wording.ts';
-import type { IconName } from '../../../kit/icon.tsx';
+import { count } from './wording.ts';
 
 interface Look {
-  icon: IconName;
+  /** One of the web app's. */
+  icon:
+    | 'terminal'
+    | 'file'
+    | 'edit'
+    | 'folder'
+    | 'search'
+    | 'tasks'
+    | 'chat'
+    | 'send'
+    | 'link'
+    | 'arrow-up'
+    | 'monitor'
+    | 'microphone'
+    | 'download'
+    | 'clock'
+    | 'people'
+    | 'tool';
   /** Stands before the call's subject. */
   verb: string;
   /** What such calls are counted as. */

@@ -1,0 +1,128 @@
+// How each thing in a conversation looks.
+import { EXIT, readable } from '../../../client/call-output.ts';
+import { compare } from '../../../client/diff.ts';
+import { type CallProgress, describeTodos } from '../../../client/progress.ts';
+import { lookOf } from '../../../client/tool-looks.ts';
+import { shownOfTree } from '../../../client/tree.ts';
+import { ACTIVITY_SIGNS, count, duration } from '../../../client/wording.ts';
+import type { Descendant } from '../../../contracts/delegation.ts';
+import type { Todo } from '../../../contracts/tasks.ts';
+import type { Said } from '../asking.ts';
+import {
+  abridged,
+  barred,
+  clipped,
+  type Drawing,
+  fit,
+  hanging,
+  inline,
+  markdown,
+  type View,
+  wrapped,
+} from './lines.ts';
+import { accent, bad, bold, dim, good, musing, type Style, unstyled, wary } from './style.ts';
+
+const OUTPUT_LINES = 5;
+const COMMAND_LINES = 3;
+const DIFF_LINES = 20;
+const REASONING_LINES = 5;
+
+const DIFF_STYLES = { added: good, removed: bad, kept: dim };
+const CALLOUTS: Partial<Record<Said['purpose'], Style>> = {
+  question: accent,
+  approval: wary,
+  pause: wary,
+  failure: bad,
+};
+const ACTIVITY_STYLES = { queued: dim, running: accent, waiting: wary, done: good, failed: bad, stopped: dim };
+
+/** Messengers have no colours, so some messages begin with a sign. */
+const SIGN = /^[⚠⏸⏹🔐]\uFE0F? /u;
+
+export function remark(text: string, style = dim): Drawing {
+  return ({ width }) => wrapped(text, width, style);
+}
+
+export function inputCard(text: string): Drawing {
+  return (view) => hanging(accent('❯'), abridged(wrapped(text, view.width - 2, bold), DIFF_LINES, 'start', view));
+}
+
+export function prose(text: string, draw = markdown()): Drawing {
+  return ({ width }) => draw(text, width);
+}
+
+export function reasoningCard(text: string): Drawing {
+  return (view) => abridged(wrapped(text.trim(), view.width, musing), REASONING_LINES, 'end', view);
+}
+
+/** `outcome` is what its buttons decided. */
+export function messageCard({ purpose, text }: Said, outcome?: string): Drawing {
+  const callout = CALLOUTS[purpose];
+  const body = prose(purpose === 'answer' ? text : text.replace(SIGN, ''));
+  if (!callout) return body;
+  return (view) => {
+    const width = view.width - 2;
+    return barred([...body({ ...view, width }), ...(outcome ? wrapped(outcome, width, dim) : [])], callout);
+  };
+}
+
+export interface CallEnd {
+  ok: boolean;
+  tookMs: number;
+  edit?: { before: string; after: string };
+}
+
+function callHeading({ tool, subject }: CallProgress, facts: string[], view: View): string[] {
+  const width = view.width - 2;
+  const tail = facts.map((fact) => ` · ${fact}`).join('');
+  if (tool !== 'execute_command')
+    return [fit(`${bold(inline(lookOf(tool).verb))} ${inline(subject)}`.trimEnd() + dim(tail), width)];
+
+  const lines = abridged(wrapped(`$ ${subject.trim()}`, width, bold), COMMAND_LINES, 'start', view);
+  return lines.with(-1, fit(lines.at(-1) + dim(tail), width));
+}
+
+function callBody({ tool, output }: CallProgress, end: CallEnd | undefined, view: View): string[] {
+  const width = view.width - 4;
+  const lay = view.expanded || end?.ok === false ? wrapped : clipped;
+  if (end?.edit) {
+    const runs = compare(end.edit.before, end.edit.after);
+    return abridged(
+      runs.flatMap(({ kind, text }) => wrapped(text, width, DIFF_STYLES[kind])),
+      DIFF_LINES,
+      'start',
+      view,
+    );
+  }
+  const text = readable(output.replace(EXIT, '')).trimEnd();
+  // What other tools return is for the model.
+  const isOfInterest = tool === 'execute_command' || end?.ok !== true || view.expanded;
+  return text && isOfInterest ? abridged(lay(text, width, dim), OUTPUT_LINES, 'end', view) : [];
+}
+
+/** With no `end` it is still running, and `sign` says so. */
+export function callCard(call: CallProgress, sign: string, end?: CallEnd): Drawing {
+  const facts = [
+    end?.ok === false && EXIT.exec(call.output)?.[1]?.toLowerCase(),
+    end && end.tookMs >= 2000 && duration(end.tookMs),
+  ].filter((fact) => typeof fact === 'string');
+  return (view) => hanging(sign, [...callHeading(call, facts, view), ...barred(callBody(call, end, view), dim)]);
+}
+
+export function todosCard(todos: Todo[]): Drawing {
+  const styleOf = (line: string) => (line.startsWith('▸') ? accent : line.startsWith('☐') ? unstyled : dim);
+  return ({ width }) =>
+    describeTodos(todos)
+      .split('\n')
+      .flatMap((line) => clipped(line, width, styleOf(line)));
+}
+
+export function childrenCard(children: Descendant[]): Drawing {
+  const { shown, more } = shownOfTree(children);
+  const lines = shown.map(({ depth, activity, label, doing }) => {
+    const sign = ACTIVITY_STYLES[activity](ACTIVITY_SIGNS[activity]);
+    return `${'  '.repeat(depth + 1)}${sign} ${inline(label)} ${dim(inline(doing))}`;
+  });
+  const all = [bold(count(children.length, 'sub-agent')), ...lines, ...(more > 0 ? [dim(`  … and ${more} more`)] : [])];
+  return ({ width }) => all.map((line) => fit(line, width));
+}

@@ -1,0 +1,168 @@
+// Slash commands. Those here concern the terminal itself; all others are the service's, as on every surface.
+import { writeFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import type { Client } from '../../../client/client.ts';
+import { INIT_PROMPT } from '../../project.ts';
+import { ageOf, isUnderWay, listSessions, readBack, shortId } from '../sessions.ts';
+import { transcriptOf } from '../transcript.ts';
+import { inputCard, prose, remark } from './cards.ts';
+import type { Feed } from './feed.ts';
+import { type Drawing, inline, wrapped } from './lines.ts';
+import type { Choice, Menu } from './menu.ts';
+import { accent } from './style.ts';
+
+const LISTED_SESSIONS = 50;
+
+/** What a command can do to the screen. */
+export interface Desk {
+  client: Client;
+  current(): Promise<Feed>;
+  begin(): Promise<unknown>;
+  resume(id: string): Promise<unknown>;
+  send(text: string): Promise<void>;
+  show(drawing: Drawing): void;
+  offer(choices: Choice[]): Menu;
+  leave(): void;
+}
+
+interface Command {
+  name: string;
+  description: string;
+  aliases?: string[];
+  run(desk: Desk, argument: string): Promise<unknown>;
+}
+
+const KEYS = [
+  ['Enter', 'Send, also while a task runs'],
+  ['Ctrl-J', 'A new line; also Shift-Enter, or \\ then Enter'],
+  ['↑ ↓', 'Earlier messages, or the choices on offer'],
+  ['Tab', "Complete a command or a file's path"],
+  ['Ctrl-O', 'Show or fold long output and reasoning'],
+  ['Ctrl-C', 'Stop the task'],
+  ['Ctrl-D', 'Leave; a running task goes on'],
+] as const;
+
+/** They are for messengers. */
+const UNLISTED = ['start', 'listen'];
+
+function definitions(rows: (readonly [string, string])[]): Drawing {
+  const column = Math.min(16, Math.max(...rows.map(([term]) => term.length)) + 2);
+  return ({ width }) =>
+    rows.flatMap(([term, meaning]) => {
+      const lines = wrapped(meaning, width - column);
+      const indented = lines.map((line) => ' '.repeat(column) + line);
+      const name = inline(term);
+      return name.length < column
+        ? indented.with(0, accent(name.padEnd(column)) + lines[0])
+        : [accent(name), ...indented];
+    });
+}
+
+/** A reply's buttons are commands too. */
+async function runShared(desk: Desk, text: string): Promise<void> {
+  const feed = await desk.current();
+  const { reply, conversationId } = await desk.client.call('POST /conversations/:id/commands', {
+    params: feed.detail,
+    body: { text },
+  });
+  if (conversationId === feed.detail.id) await feed.refresh();
+  else await desk.resume(conversationId);
+  if (reply) desk.show(prose(reply.text));
+  if (reply?.buttons?.length)
+    desk.offer(reply.buttons.map(({ label, data }) => ({ label, choose: () => runShared(desk, data) })));
+}
+
+export async function pickSession(desk: Desk, search?: string): Promise<void> {
+  const sessions = await listSessions(desk.client, { search, limit: LISTED_SESSIONS });
+  if (sessions.length === 0) return desk.show(remark('No conversation was found.'));
+  const choices = sessions.map((session) => ({
+    label: session.title,
+    about: [isUnderWay(session) ? session.activity : ageOf(session), session.channel, shortId(session.id)].join(' · '),
+    choose: () => desk.resume(session.id),
+  }));
+  desk.offer(choices).move(1);
+}
+
+async function save(desk: Desk, name: string): Promise<void> {
+  const { id } = (await desk.current()).detail;
+  const path = resolve(name || `holdfast-${shortId(id)}-${Date.now()}.md`);
+  const events = await readBack(desk.client, id, () => false);
+  await writeFile(path, transcriptOf(events), { flag: 'wx' }).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'EEXIST' ? new Error(`${path} exists already. Give another name.`) : error;
+  });
+  desk.show(remark(`Saved ${path}`));
+}
+
+/** A terminal's chat is its one conversation, so the service has no fresh one to put in its place. */
+async function clear(desk: Desk): Promise<void> {
+  const feed = await desk.current();
+  if (feed.detail.channel !== 'terminal') return runShared(desk, '/clear');
+  async function remove(): Promise<void> {
+    feed[Symbol.dispose]();
+    feed.task = undefined;
+    await desk.begin();
+    await desk.client.call('DELETE /conversations/:id', { params: feed.detail });
+  }
+  desk.show(prose('Delete this conversation for good, and stop its work? /new would keep it.'));
+  desk.offer([
+    { label: 'Yes', choose: remove },
+    { label: 'No', choose: async () => desk.show(remark('Nothing was changed.')) },
+  ]);
+}
+
+const OWN: Command[] = [
+  { name: 'new', description: 'Start a fresh conversation', run: (desk) => desk.begin() },
+  {
+    name: 'sessions',
+    description: 'Go to another conversation, also one begun elsewhere',
+    aliases: ['conversations', 'attach', 'resume'],
+    run: (desk, search) => pickSession(desk, search || undefined),
+  },
+  { name: 'cost', description: 'Show tokens and cost', aliases: ['usage'], run: (desk) => runShared(desk, '/usage') },
+  { name: 'save', description: 'Write this conversation to a Markdown file', run: save },
+  { name: 'init', description: "Write the project's AGENTS.md", run: (desk) => desk.send(INIT_PROMPT) },
+  { name: 'clear', description: 'Delete this conversation', run: clear },
+  {
+    name: 'help',
+    description: 'List the commands and keys',
+    async run({ client, show }) {
+      const commands = (await listCommands(client)).filter(({ isHidden, isSkill }) => !isHidden && !isSkill);
+      show(definitions(commands.map(({ name, description }) => [`/${name}`, description])));
+      show(definitions([...KEYS]));
+    },
+  },
+  {
+    name: 'exit',
+    description: 'Leave; a running task goes on',
+    aliases: ['quit', 'detach'],
+    run: async (desk) => desk.leave(),
+  },
+];
+
+const ownNamed = (typed: string) => OWN.find(({ name, aliases }) => name === typed || aliases?.includes(typed));
+
+export interface Listed {
+  name: string;
+  description: string;
+  isHidden?: boolean;
+  isSkill?: boolean;
+}
+
+export async function listCommands(client: Client): Promise<Listed[]> {
+  const [{ commands }, skills] = await Promise.all([client.call('GET /choices'), client.call('GET /skills')]);
+  const shared = commands.map((command) => ({ ...command, isHidden: UNLISTED.includes(command.name) }));
+  const usable = skills.filter(({ fault }) => !fault).map((skill) => ({ ...skill, isSkill: true }));
+  return [
+    ...OWN,
+    ...OWN.flatMap(({ aliases = [], description }) => aliases.map((name) => ({ name, description, isHidden: true }))),
+    ...[...shared, ...usable].filter(({ name }) => !ownNamed(name)),
+  ];
+}
+
+export async function runCommand(text: string, desk: Desk, listed: Listed[]): Promise<unknown> {
+  const [, typed = '', argument = ''] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
+  const name = typed.toLowerCase();
+  // A skill's command is a message, and is shown as one.
+  if (!listed.find((command) => command.name === name)?.isSkill) desk.show(inputCard(text));
+  return ownNamed(name)?.run(desk, argument) ?? runShared(desk, text);
+}

@@ -1,0 +1,29 @@
+import { EXIT, readable } from '../../client/call-output.ts';
+import { code, codeBlock, plain } from '../../client/markdown.ts';
+import { describeCall } from '../../client/wording.ts';
+import type { Event } from '../../contracts/events.ts';
+import { inert } from '../terminal-text.ts';
+
+/** A conversation as Markdown. */
+export function transcriptOf(events: Event[]): string {
+  const calls = new Map<string, string>();
+  let parts: { number: number; text: string }[] = [];
+
+  function textOf(event: Event): string | undefined {
+    if (event.type === 'input') return `## ${plain(event.author)}\n\n${event.text}\n\n## Holdfast`;
+    if (event.type === 'step') return event.text;
+    if (event.type === 'ticket_settled') return plain(event.outcome);
+    if (event.type === 'message') return [event.text, event.file && code(event.file.name)].filter(Boolean).join('\n\n');
+    if (event.type !== 'call_finished') return undefined;
+    const output = readable(event.ok ? event.output.replace(EXIT, '') : event.output);
+    return codeBlock(`> ${calls.get(event.callId) ?? ''}\n${output}`.trimEnd());
+  }
+
+  for (const event of events) {
+    if (event.type === 'rewound') parts = parts.filter(({ number }) => number < event.from);
+    if (event.type === 'call_started') calls.set(event.callId, describeCall(event));
+    const text = textOf(event);
+    if (text) parts.push({ number: event.number, text });
+  }
+  return inert(`${parts.map(({ text }) => text).join('\n\n')}\n`);
+}
