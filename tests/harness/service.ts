@@ -18,6 +18,16 @@ export function prepareService(settings: Record<string, unknown>, environment = 
   const main = [join(process.env.PROGRAM_UNDER_TEST, 'main.js')];
   const current = {};
   let child: ChildProcess | undefined;
+  const pool = new pg.Pool({
+    host: join(home, 'postgres'),
+    user: 'holdfast',
+    database: 'postgres',
+    options: '-c search_path=holdfast',
+    max: 2,
+    allowExitOnIdle: true,
+  });
+  // Tests kill Postgres. The pool then drops its connections, and makes new ones.
+  pool.on('error', () => {});
 
   const holder = () => JSON.parse(readFileSync(join(home, 'holder.json'), 'utf8'));
   const isRunning = () => child && child.exitCode === null && child.signalCode === null;
@@ -89,14 +99,7 @@ export function prepareService(settings: Record<string, unknown>, environment = 
     },
 
     async sql(text: string, ...values: unknown[]) {
-      const client = new pg.Client({
-        host: join(home, 'postgres'),
-        user: 'holdfast',
-        database: 'postgres',
-        options: '-c search_path=holdfast',
-      });
-      await client.on('error', () => {}).connect();
-      return (await client.query(text, values).finally(() => client.end())).rows;
+      return (await pool.query(text, values)).rows;
     },
 
     async health() {

@@ -116,4 +116,4 @@ export function useStack({
 }
 
 /** A command that waits for the test to let it go on, by creating `name` in its workspace. */
-export const awaitFile = (name: string) => `until [ -e ${name} ]; do sleep 0.05; done`;
+export const awaitFile = (name: string) => `until [ -e ${name} ]; do sleep 0.1; done`;
