@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { SlowestFirst } from './tests/harness/order.ts';
 
 export default defineConfig({
   test: {
@@ -9,6 +10,11 @@ export default defineConfig({
     hookTimeout: 90_000,
     // Tests spend much of their time waiting for timeouts and restarts.
     maxWorkers: 4,
+    sequence: { sequencer: SlowestFirst },
+    // No test mocks a module, so files can share a process and what it has loaded.
+    isolate: false,
+    unstubEnvs: true,
+    restoreMocks: true,
     expect: { poll: { timeout: 45_000, interval: 25 } },
   },
 });

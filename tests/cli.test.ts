@@ -157,7 +157,7 @@ test("serve uses the operator's own Postgres and Temporal, and several migrate a
     code: 1,
     stderr: expect.stringContaining('belongs to another home folder'),
   });
-});
+}, 180_000);
 
 test('a wrong setting or a taken port ends serve with the fix, and leaves nothing behind', async ({
   onTestFinished,

@@ -33,6 +33,7 @@ function tinyCheckout() {
   }
   write('migrations/index.ts', '');
   write('src/client/index.ts', '');
+  write('src/sandbox/seatbelt/runner.ts', '');
   write('src/tools/web/markdown-thread.ts', '');
   write('src/ui/index.html', '<!doctype html>');
   write('src/workflows/index.ts', 'export async function task() {}');

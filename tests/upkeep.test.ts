@@ -55,7 +55,10 @@ git(root, 'clone', upstream, clone);
 cpSync(built, join(clone, 'dist'), { recursive: true });
 symlinkSync(join(built, '../node_modules'), join(clone, 'node_modules'));
 process.env.PROGRAM_UNDER_TEST = join(clone, 'dist');
-afterAll(() => rmSync(root, { recursive: true, force: true }));
+afterAll(() => {
+  process.env.PROGRAM_UNDER_TEST = built;
+  rmSync(root, { recursive: true, force: true });
+});
 
 const stack = useStack({ settings: { HOLDFAST_METRICS_TOKEN: 'token-of-the-scraper' } });
 const run = (command: string) => calls('execute_command', { command });

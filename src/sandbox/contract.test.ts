@@ -1,4 +1,4 @@
-// The back ends that need no daemon. tests/docker/sandbox.test.ts runs the same parts in Docker.
+// The back ends that need no daemon. tests/docker/direct.ts runs the same parts in Docker.
 import { describe } from 'vitest';
 import * as contract from '../../tests/sandbox/contract/index.ts';
 import { USERS } from '../../tests/sandbox/service.ts';

@@ -30,6 +30,9 @@ const DYNAMIC_CONFIG = {
   'history.timerProcessorMaxTimeShift': '50ms',
   'history.workflowIdReuseMinimalInterval': '0s',
   'system.enableActivityEagerExecution': true,
+  // One process gains nothing from the default four.
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
   // The check reports to Temporal's makers.
   'frontend.enableServerVersionCheck': false,
 };
@@ -107,6 +110,7 @@ function flags(ports: Ports): string[] {
     `--ui-public-path=${UI_PATH}`,
     '--sqlite-pragma=journal_mode=WAL',
     '--sqlite-pragma=synchronous=FULL',
+    '--sqlite-pragma=temp_store=MEMORY',
     ...Object.entries(DYNAMIC_CONFIG).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`),
   ];
 }

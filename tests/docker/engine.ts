@@ -12,6 +12,8 @@ import { startFakeNetwork } from '../sandbox/fake-network.ts';
 export const shell = (script: string, ...args: string[]) =>
   promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script, 'bash', ...args], { maxBuffer: 2 ** 26 });
 
+export type Engine = Awaited<ReturnType<typeof startEngine>>;
+
 export async function startEngine() {
   const folder = mkdtempSync(join(tmpdir(), 'holdfast-docker-'));
   const cgroup = basename(folder);

@@ -1,18 +1,15 @@
-// The whole service, with its commands in Docker behind `serve --role sandboxd`.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { awaitFile, calls, says, until, useStack } from '../harness/stack.ts';
-import { startEngine } from './engine.ts';
-import { packImage } from './image.ts';
-import { leaveOutDocker } from './obstacle.ts';
+import type { Engine } from './engine.ts';
 
-describe.skipIf(leaveOutDocker)('through the broker', () => {
-  let engine: Awaited<ReturnType<typeof startEngine>>;
+/** The whole service, with its commands in Docker behind `serve --role sandboxd`. */
+export function brokeredSuite(engine: Engine) {
   let broker: ReturnType<typeof spawn>;
   let home: string;
   const token = 'a-token-for-these-tests';
@@ -41,19 +38,16 @@ describe.skipIf(leaveOutDocker)('through the broker', () => {
     });
   }
 
-  beforeAll(async () => {
+  beforeAll(() => {
     home = mkdtempSync(join(tmpdir(), 'holdfast-broker-'));
     settings.SANDBOXD_SOCKET = join(home, 'sandboxd.sock');
     settings.SECRETS__1__FILE = join(home, 'git-token');
     writeFileSync(settings.SECRETS__1__FILE, 'dummy-git-token\n');
-    engine = await startEngine();
     startBroker();
-    await packImage(engine.socket, 'holdfast-sandbox');
-  }, 300_000);
+  });
   const stack = useStack({ settings });
-  afterAll(async () => {
+  afterAll(() => {
     broker?.kill('SIGKILL');
-    await engine?.stop();
     rmSync(home, { recursive: true });
   });
 
@@ -137,4 +131,4 @@ describe.skipIf(leaveOutDocker)('through the broker', () => {
     await stack.user.asks('Read the logs');
     expect(stack.sent('tool').at(-1)).toBe('stack_logs_fetch is not allowed in this task.');
   });
-});
+}

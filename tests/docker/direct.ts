@@ -1,23 +1,18 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { cappedBy } from '../sandbox/contract/caps.ts';
 import * as contract from '../sandbox/contract/index.ts';
 import { printed, signal, succeeded, UNTIL_GO } from '../sandbox/open.ts';
-import { startEngine } from './engine.ts';
-import { packImage } from './image.ts';
-import { leaveOutDocker } from './obstacle.ts';
+import type { Engine } from './engine.ts';
 
-describe.skipIf(leaveOutDocker)('Docker', () => {
-  let engine: Awaited<ReturnType<typeof startEngine>>;
+/** The Docker back end, talking to the engine itself. */
+export function directSuite(engine: Engine) {
   const settings = { SANDBOX_BACKEND: 'docker', SANDBOX_DOCKER_SOCKET: undefined };
   // Giving a container a network takes longer than most of these tests do.
   const offline = { ...settings, SANDBOX_NETWORK: false };
 
-  beforeAll(async () => {
-    engine = await startEngine();
+  beforeAll(() => {
     settings.SANDBOX_DOCKER_SOCKET = offline.SANDBOX_DOCKER_SOCKET = engine.socket;
-    await packImage(engine.socket, 'holdfast-sandbox');
-  }, 300_000);
-  afterAll(() => engine?.stop());
+  });
 
   const docker = contract.subject(offline);
   const { localSandbox } = docker;
@@ -90,4 +85,4 @@ describe.skipIf(leaveOutDocker)('Docker', () => {
       'no image absent (SANDBOX_IMAGE)',
     );
   });
-});
+}
