@@ -69,6 +69,8 @@ create table chats (
   created_at timestamptz not null default now(),
   unique (channel, address)
 );
+create index on chats (person_id);
+create index on chats (conversation_id);
 
 create table conversations (
   id uuid primary key,
@@ -155,6 +157,7 @@ create table tasks (
 create unique index one_open_task on tasks (conversation_id) where state = 'open';
 create index live_tasks on tasks (chat_id) where state in ('queued', 'open');
 create index on tasks (conversation_id, created_at);
+create index on tasks (chat_id);
 create index on tasks (created_at);
 create index on tasks (parent_id) where parent_id is not null;
 create index on tasks (root_id) where root_id is not null;
@@ -230,6 +233,8 @@ create table background_jobs (
   started_at timestamptz not null default now()
 );
 create index on background_jobs (chat_id) where state = 'running';
+create index on background_jobs (chat_id);
+create index on background_jobs (conversation_id);
 
 create table halts (
   id uuid primary key,
@@ -245,6 +250,7 @@ create table files (
   size_bytes integer not null default 0,
   created_at timestamptz not null default now()
 );
+create index on files (chat_id);
 
 create table file_chunks (
   file_id uuid not null references files on delete cascade,
@@ -270,6 +276,8 @@ create table outbox (
   created_at timestamptz not null default now()
 );
 create index pending_deliveries on outbox (chat_id, id) where state = 'pending';
+create index on outbox (chat_id);
+create index on outbox (conversation_id);
 
 create table tickets (
   chat_id uuid not null references chats on delete cascade,
@@ -280,6 +288,7 @@ create table tickets (
   message json not null,
   primary key (chat_id, name)
 );
+create index on tickets (conversation_id);
 
 create table status_messages (
   task_id uuid primary key references tasks on delete cascade,

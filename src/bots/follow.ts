@@ -1,5 +1,7 @@
 // Shows a channel's tasks as they run: typing, the draft of the answer, and the status message.
+
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { advance, freshProgress, isWaiting, type Progress } from '../client/progress.ts';
 import type { Channel } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
@@ -28,16 +30,18 @@ function tasksToShow(db: Db, channel: string) {
   const open = db
     .selectFrom('tasks')
     .select('id')
-    .where('state', '=', 'open')
+    .where('state', '=', sql.lit('open'))
     .where('parentId', 'is', null)
     .where('scheduled', 'is distinct from', 'quiet');
+  // As an array they are looked up by key. Joined, they have Postgres read every task that there ever was.
+  const ids = open.unionAll(db.selectFrom('statusMessages').select('taskId as id'));
   return db
     .selectFrom('tasks')
     .innerJoin('chats', 'chats.id', 'tasks.chatId')
     .leftJoin('statusMessages', 'statusMessages.taskId', 'tasks.id')
     .select(['tasks.id', 'tasks.conversationId', 'scheduled', 'address', 'ref'])
     .where('channel', '=', channel)
-    .where('tasks.id', 'in', open.unionAll(db.selectFrom('statusMessages').select('taskId as id')))
+    .where(sql<boolean>`tasks.id = any(array${ids})`)
     .$narrowType<{ address: string }>()
     .execute();
 }
