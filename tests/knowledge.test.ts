@@ -137,7 +137,7 @@ test("a downloaded skill's links neither read nor write outside it, and a secret
   ).toEqual([
     'The skill blunt cannot be used. Its SKILL.md is a link to a file that is not Markdown.',
     'The skill sly has no file keys. It has: SKILL.md.',
-    'scripts/new/run.js is a folder, or leads through a link to somewhere else.',
+    'scripts/new/run.js is a folder, or leads through a file or through a link to somewhere else.',
   ]);
   expect(system()).toContain('- other: Use [secret].');
 });
@@ -184,9 +184,11 @@ test('skills load as they are, with their scripts, and a broken one is named', a
     'Only the user can start that skill, by sending /deploy.',
   ]);
   expect(system()).toMatch(
-    /\n- bare: It has no front matter.\n- broken: Broken, and skipped. Line \d is not valid YAML.\n- code-review: Review: find bugs\n\n/,
+    /\n- bare: It has no front matter.\n- broken: Broken, and skipped. Its front matter, line \d: This is not valid YAML\..*\n- code-review: Review: find bugs\n\n/,
   );
-  expect((await service.command('skills', 'list')).stdout).toMatch(/^broken +Broken. Line \d is not valid YAML.$/m);
+  expect((await service.command('skills', 'list')).stdout).toMatch(
+    /^broken +Broken. Its front matter, line \d: This is not valid YAML\..*$/m,
+  );
 
   model.script = () => says('Done.');
   await user.asks('/deploy now');
@@ -231,7 +233,7 @@ test('an admin has the agent write a skill and an agent, and a skill with a mode
   ).toEqual([
     'Saved skills/poem/SKILL.md.',
     "Give a path inside the skill's folder, such as scripts/run.py.",
-    expect.stringMatching(/^AGENT.md was not saved. Line \d is not valid YAML.$/),
+    expect.stringMatching(/^AGENT.md was not saved. Its front matter, line \d: This is not valid YAML\..*$/),
     'Saved agents/critic/AGENT.md.',
     'Find fault.',
   ]);

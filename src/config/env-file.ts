@@ -11,6 +11,9 @@ const DOUBLE_QUOTED = /^"(?<body>(?:[^"\\]|\\.)*)"\s*(#.*)?$/;
 const REFERENCE = /\$\{(?<name>\w+)(?::-(?<fallback>[^}]*))?\}/g;
 const ESCAPE_OR_REFERENCE = new RegExp(`\\\\(?<escaped>["\\\\$n])|${REFERENCE.source}`, 'g');
 
+/** A few lines that each double the one before would fill the memory. */
+const MAX_FILLED_IN_CHARS = 1_000_000;
+
 class UnreadableLine extends Error {}
 
 type Lookup = (name: string) => string | undefined;
@@ -20,7 +23,13 @@ export function readEnvFile(path: string, env: Environment, draft?: Uint8Array):
   function parse(text: string): Source {
     const source: Source = { assignments: [], problems: [] };
     const earlier = new Map<string, string>();
-    const lookup: Lookup = (name) => env[name] || earlier.get(variableName(name));
+    let filledInChars = 0;
+    const lookup: Lookup = (name) => {
+      const value = env[name] || earlier.get(variableName(name));
+      filledInChars += value?.length ?? 0;
+      if (filledInChars <= MAX_FILLED_IN_CHARS) return value;
+      throw new UnreadableLine('The references in this file come to more than a million characters.');
+    };
 
     for (const [index, line] of text.split('\n').entries()) {
       if (BLANK_OR_COMMENT.test(line.trim())) continue;

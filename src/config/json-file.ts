@@ -1,30 +1,18 @@
 /** JSON that a person wrote, as editors' own settings are: with comments and trailing commas. */
-import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import type * as Jsonc from 'jsonc-parser';
 import type { z } from 'zod';
 import { Problem } from '../contracts/problem.ts';
+import { MAX_NESTING, TOO_DEEP } from './nesting.ts';
+import { readText, textOrNothing } from './text-file.ts';
 
 // Loaded here so that a start with no such file does not pay for it.
 const jsonc = (): typeof Jsonc => createRequire(import.meta.url)('jsonc-parser');
 
-/** Empty if there is no such file. */
-export function readText(path: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
-  } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT') return '';
-    const cause = error instanceof TypeError ? 'is not UTF-8. Save it as UTF-8' : `cannot be read (${message})`;
-    throw new Problem(`${basename(path)} ${cause}.`);
-  }
-}
-
 /** Undefined for a blank text. A `Problem` starts with `name`, and quotes no value, which may be a secret. */
 export function parseJson(text: string, name: string): unknown {
   if (!text.trim()) return undefined;
-  if (text.includes('\0')) throw new Problem(`${name} is not UTF-8. Save it as UTF-8.`);
 
   const { visit, parse, printParseErrorCode } = jsonc();
   const options = { allowTrailingComma: true, allowEmptyContent: true };
@@ -32,9 +20,15 @@ export function parseJson(text: string, name: string): unknown {
     throw new Problem(`${name}, line ${line + 1}: ${cause}`);
   };
   const keys: Set<string>[] = [];
+  const enter = (_offset: number, _length: number, line: number) => {
+    if (keys.push(new Set()) > MAX_NESTING) fail(line, `This ${TOO_DEEP}.`);
+  };
+  const leave = () => keys.pop();
   const visitor: Jsonc.JSONVisitor = {
-    onObjectBegin: () => void keys.push(new Set()),
-    onObjectEnd: () => keys.pop(),
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: leave,
+    onArrayEnd: leave,
     onObjectProperty(key, _offset, _length, line) {
       if (keys.at(-1)?.has(key)) fail(line, `"${key}" is given twice. Remove one.`);
       keys.at(-1)?.add(key);
@@ -56,7 +50,9 @@ function adviceOn(token: string): string | undefined {
 }
 
 export function readJson(path: string): unknown {
-  return parseJson(readText(path), basename(path));
+  const name = basename(path);
+  const text = textOrNothing(name, () => readText(path));
+  return parseJson(text, name);
 }
 
 /** The text with one value set, or removed if it is undefined. Comments and the rest of the layout stay. */

@@ -180,7 +180,7 @@ describe('.env as people save it', () => {
     ['AGENT_MODEL_ID=“a”', 'line 1: Replace the curly quotes'],
     ['OPENAI_API_KEY=abc\u200B', 'line 1: The value has an invisible character'],
     [Buffer.from('AGENT_MODEL_ID=café', 'latin1'), 'line 1: The value is not UTF-8'],
-    [Buffer.from('\uFEFFHOLDFAST_PORT=1\r\n', 'utf16le'), '.env is saved as UTF-16'],
+    [Buffer.from('\uFEFFHOLDFAST_PORT=1\r\n', 'utf16le'), '.env cannot be read. It is not UTF-8 text.'],
   ])('a broken one is refused with the cause (%#)', (content, cause) => {
     saveEnv(content);
     expect(problems()).toEqual([expect.stringContaining(cause)]);

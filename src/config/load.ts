@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import type { Logger } from '../contracts/logger.ts';
 import { readEnvFile } from './env-file.ts';
 import { versionOf } from './file-version.ts';
+import { misnamedIn } from './misnamed.ts';
 import { settingNamed, strayInEnvironment, strayInFiles } from './names.ts';
 import { fields, Settings } from './settings.ts';
 import type { Assignment, Environment, Source } from './source.ts';
@@ -80,6 +81,7 @@ export function inspectSettings(
     ...(parsed.error?.issues.map((issue) => describeIssue(issue, chosen)) ?? []),
   ];
   const warnings = [
+    ...misnamedIn(home),
     ...strayInEnvironment(fromEnv),
     ...files.flatMap((file) => repeats(filled(file))),
     ...inHome.flatMap(filled).flatMap((assignment) => misplacedHome(assignment, home, env)),

@@ -7,6 +7,8 @@ import { fields } from './settings.ts';
 import type { Assignment } from './source.ts';
 
 const INDEX = /__\d{1,9}__/;
+/** Each is compared with every real name. */
+const MAX_STRAYS = 100;
 
 /** Names that no other program is likely to use, so a near miss in the environment was meant for us. */
 const DISTINCTIVE = /^(HOLDFAST|OXIDE|TELEGRAM|AGENT_MODEL|SUB_AGENT|OPENAI_BASE_PROVIDERS|SANDBOX)_/;
@@ -30,7 +32,10 @@ export function settingNamed(name: string): FieldFacts | undefined {
 /** Warnings for the variables in files that set nothing: one for each stray, and one for all of Oxide Agent's. */
 export function strayInFiles(assignments: Assignment[]): string[] {
   const unknown = assignments.filter(({ name }) => !settingNamed(name));
-  const warnings = unknown.filter(({ name }) => !isOxideName(name)).map(describeStray);
+  const warnings = unknown
+    .filter(({ name }) => !isOxideName(name))
+    .slice(0, MAX_STRAYS)
+    .map(describeStray);
   const unused = new Set(unknown.map(({ name }) => name).filter(isOxideName));
   if (unused.size > 0) warnings.push(`Oxide Agent settings that have no effect here: ${[...unused].join(', ')}.`);
   return warnings;

@@ -1,5 +1,6 @@
 /** What every place that holds settings has in common. */
-import { readFileSync } from 'node:fs';
+import { Problem } from '../contracts/problem.ts';
+import { assureSize, readBytes, textOrNothing, toRoughText } from './text-file.ts';
 
 /** One value as somebody wrote it. */
 export interface Assignment {
@@ -22,15 +23,16 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export function readSource(path: string, parse: (text: string) => Source, draft?: Uint8Array): Source {
   let text: string;
   try {
-    text = new TextDecoder().decode(draft ?? readFileSync(path));
+    text = textOrNothing(path, () => {
+      if (draft) assureSize(draft.length);
+      return toRoughText(draft ?? readBytes(path));
+    });
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    return { assignments: [], problems: code === 'ENOENT' ? [] : [`${path} cannot be read (${message}).`] };
+    if (!(error instanceof Problem)) throw error;
+    return { assignments: [], problems: [error.message] };
   }
-  if (text.includes('\0')) {
-    return { assignments: [], problems: [`${path} is saved as UTF-16 ("Unicode") or is not text. Save it as UTF-8.`] };
-  }
-  const { assignments, problems } = parse(text.replace(/\r\n?/g, '\n'));
+  if (!text) return { assignments: [], problems: [] };
+  const { assignments, problems } = parse(text);
   return { assignments, problems: [...problems, ...assignments.flatMap(editorDamage)] };
 }
 

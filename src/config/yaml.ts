@@ -1,5 +1,9 @@
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
+import { MAX_NESTING, TOO_DEEP } from './nesting.ts';
+
+/** With every alias written out. */
+const MAX_VALUES = 100_000;
 
 export interface ParsedYaml {
   /** Maps, lists, nulls and strings. */
@@ -16,7 +20,9 @@ export function parseYaml(text: string, name: string): ParsedYaml | { problem: s
   // The failsafe schema keeps scalars as typed: a model named 4.10 does not become 4.1.
   const options = { schema: 'failsafe', customTags: ['null' as const], merge: true, prettyErrors: false, lineCounter };
   // Text copied from a web page has no-break spaces, which YAML does not count as spaces.
-  const document = yaml.parseDocument(text.replaceAll('\u00A0', ' '), options);
+  const spaced = text.replaceAll('\u00A0', ' ');
+  // Its own search for repeated keys compares each with every other.
+  const document = yaml.parseDocument(spaced, { ...options, uniqueKeys: false });
 
   if (/^```/m.test(text)) return { problem: `${name}: Remove the \`\`\` lines that were copied with the text.` };
 
@@ -33,17 +39,8 @@ export function parseYaml(text: string, name: string): ParsedYaml | { problem: s
     return keys.length > 0 ? lineOf(keys.slice(0, -1)) : 1;
   }
 
-  // An unquoted *.pem is the usual cause, and the parser gives it no position.
-  let stray: Yaml.Alias | undefined;
-  yaml.visit(document, {
-    Alias(_, alias) {
-      if (!alias.resolve(document)) stray ??= alias;
-    },
-  });
-  if (stray?.range) {
-    const { line } = lineCounter.linePos(stray.range[0]);
-    return { problem: `${name}, line ${line}: This is not valid YAML. Put quotes around a value that starts with *.` };
-  }
+  const flaw = flawIn(document, yaml);
+  if (flaw) return { problem: `${name}, line ${lineCounter.linePos(flaw.at).line}: ${flaw.cause}` };
 
   try {
     return { root: document.toJS(), lineOf };
@@ -52,8 +49,45 @@ export function parseYaml(text: string, name: string): ParsedYaml | { problem: s
   }
 }
 
+/** Walks the document as its aliases would expand it, and stops at the first thing that is wrong. */
+function flawIn(document: Yaml.Document, yaml: typeof Yaml): { at: number; cause: string } | undefined {
+  const anchors = new Map<string, unknown>();
+  const targets = new Map<Yaml.Alias, unknown>();
+  let values = 0;
+
+  function walk(node: unknown, depth: number): ReturnType<typeof flawIn> {
+    if (yaml.isPair(node)) return walk(node.key, depth) ?? walk(node.value, depth);
+    if (!yaml.isNode(node)) return undefined;
+    const because = (cause: string, place: Yaml.Node = node) => ({ at: place.range?.[0] ?? 0, cause });
+    if (++values > MAX_VALUES) return because('With its aliases written out, this has more than 100,000 values.');
+
+    if (yaml.isAlias(node)) {
+      const target = targets.get(node) ?? anchors.get(node.source);
+      targets.set(node, target);
+      // An unquoted *.pem is the usual cause, and the parser gives it no position.
+      if (!target) return because('This is not valid YAML. Put quotes around a value that starts with *.');
+      return walk(target, depth);
+    }
+    if (node.anchor) anchors.set(node.anchor, node);
+    if (!yaml.isCollection(node)) return undefined;
+    if (depth === MAX_NESTING) return because(`This ${TOO_DEEP}.`);
+    const keys = new Set<unknown>();
+    for (const item of node.items) {
+      if (yaml.isPair(item) && yaml.isScalar(item.key)) {
+        if (keys.has(item.key.value)) return because('This is not valid YAML. Map keys must be unique.', item.key);
+        keys.add(item.key.value);
+      }
+      const flaw = walk(item, depth + 1);
+      if (flaw) return flaw;
+    }
+    return undefined;
+  }
+  return walk(document.contents, 0);
+}
+
 /** The parser's message, less what follows a colon: that is text from the file, which may be a secret. */
 function explain({ message, code }: Error & { code?: string }): string {
+  if (code === 'RESOURCE_EXHAUSTION') return `This ${TOO_DEEP}.`;
   if (code === 'MULTIPLE_DOCS') return 'A second document starts here. Remove the --- line.';
   return `This is not valid YAML. ${message.replace(/: .*/s, '')}.`;
 }

@@ -18,9 +18,9 @@ export interface NamedAgent {
 
 const Fields = z.object({ description: z.string().trim().default(''), model: ModelName, tools: ToolList });
 
-async function parse(name: string, text: string): Promise<NamedAgent> {
+function parse(name: string, text: string): NamedAgent {
   if (!text.trim()) throw new Problem('It is empty.');
-  const document = await readFrontMatter(text);
+  const document = readFrontMatter(text);
   return { name, ...parseFields(Fields, document), persona: document.body };
 }
 

@@ -1,17 +1,9 @@
 // A folder of folders, each described by one Markdown file: skills/<name>/SKILL.md and agents/<name>/AGENT.md.
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
+import { readText } from '../config/text-file.ts';
 import { Problem } from '../contracts/problem.ts';
-import {
-  assureReadable,
-  cacheByStamp,
-  causeOf,
-  findFile,
-  namesIn,
-  readText,
-  stampOf,
-  writeText,
-} from './text-files.ts';
+import { assureReadable, cacheByStamp, causeOf, findFile, isThere, namesIn, stampOf, writeText } from './text-files.ts';
 
 const NEW_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
 const NOT_ITS_OWN = /^(\.git|\.env.*|node_modules|__pycache__|\.DS_Store)$/;
@@ -21,7 +13,7 @@ export type Parsed<Item> = { item: Item; fault?: undefined } | { item?: undefine
 export type Entry<Item> = Parsed<Item> & { name: string; folder: string };
 export type Shelf<Item = { description: string; model?: string }> = ReturnType<typeof openShelf<Item>>;
 
-export function parsedBy<Item>(parse: () => Promise<Item>): Promise<Parsed<Item>> {
+export function parsedBy<Item>(parse: () => Item): Promise<Parsed<Item>> {
   return Promise.try(parse).then(
     (item) => ({ item }),
     (error: unknown) => ({ fault: causeOf(error) }),
@@ -30,7 +22,7 @@ export function parsedBy<Item>(parse: () => Promise<Item>): Promise<Parsed<Item>
 
 export function openShelf<Item>(
   root: string,
-  { head, noun, parse }: { head: string; noun: string; parse(name: string, text: string): Promise<Item> },
+  { head, noun, parse }: { head: string; noun: string; parse(name: string, text: string): Item },
 ) {
   const cached = cacheByStamp<Promise<Parsed<Item>>>();
 
@@ -106,6 +98,14 @@ export function openShelf<Item>(
     }
   }
 
+  /** What exists of the path must be within bounds, and be the file itself or a folder. A broken link is neither. */
+  function isWritable(folder: string, path: string): boolean {
+    let nearest = path;
+    while (nearest !== folder && !isThere(nearest)) nearest = dirname(nearest);
+    if (nearest === folder) return true;
+    return existsSync(nearest) && boundsOf(folder)(nearest) && Boolean(stampOf(nearest)) === (nearest === path);
+  }
+
   /** Refuses a head file that would not load. */
   async function write(name: string, text: string, file = head): Promise<void> {
     const existing = findFile(root, name, namesIn(root));
@@ -118,15 +118,13 @@ export function openShelf<Item>(
     const headPath = findFile(folder, head);
     if (!isHead && !headPath) throw new Problem(`Write its ${head} first.`);
     const path = isHead ? (headPath ?? join(folder, head)) : join(folder, file);
-    let nearest = path;
-    while (nearest !== folder && !existsSync(nearest)) nearest = dirname(nearest);
-    if (nearest !== folder && (!boundsOf(folder)(nearest) || (nearest === path && !stampOf(path)))) {
-      throw new Problem(`${file} is a folder, or leads through a link to somewhere else.`);
+    if (!isWritable(folder, path)) {
+      throw new Problem(`${file} is a folder, or leads through a file or through a link to somewhere else.`);
     }
 
-    const { fault } = await parsedBy(async () => {
+    const { fault } = await parsedBy(() => {
       assureReadable(text);
-      if (isHead) await parse(name, text.replace(/\r\n?/g, '\n'));
+      if (isHead) parse(name, text.replace(/\r\n?/g, '\n'));
     });
     if (fault) throw new Problem(`${file} was not saved. ${fault}`);
     writeText(path, text);

@@ -2,13 +2,14 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import { cacheByStamp, causeOf, readText, stampOf } from './text-files.ts';
+import { readText } from '../config/text-file.ts';
+import { cacheByStamp, causeOf, stampOf } from './text-files.ts';
 
 const PROMPT_CHARS = 16_000;
 const MAX_INCLUDES = 50;
 
 /** A fenced block, which is left as it is, or an include. */
-const INCLUDE = /^```.*?^```|^[ \t]*@include[ \t]+["']?([^\n]+?)["']?[ \t]*$/gms;
+const INCLUDE = /^```.*?^```|^[ \t]*@include[ \t]+(\S[^\n]*)/gims;
 
 /** Reads a file, with each `@include` line replaced by the file that it names. What fails is named in its place. */
 export function createExpander() {
@@ -26,8 +27,9 @@ export function createExpander() {
 
   function expand(path: string, stamp: string, seen: Set<string>): string {
     seen.add(path);
-    return textOf(path, stamp).replace(INCLUDE, (whole, typed: string | undefined) => {
-      if (typed === undefined) return whole;
+    return textOf(path, stamp).replace(INCLUDE, (whole, rest: string | undefined) => {
+      if (rest === undefined) return whole;
+      const typed = rest.trim().replace(/^["'“‘]|["'”’]$/g, '');
       const target = resolve(dirname(path), typed.replace(/^~(?=\/)/, homedir()));
       const targetStamp = stampOf(target);
       // Settings and keys lie beside these files, and a command can make a link to them in its workspace.

@@ -1,13 +1,14 @@
 // SOUL.md, USER.md, AGENTS.md and TOOLS.md: standing text that people and the agent edit.
 import { copyFileSync, existsSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { readText } from '../config/text-file.ts';
 import type { Audience, Briefer } from '../contracts/briefing.ts';
 import { SOUL_FILES, type SoulFileName } from '../contracts/knowledge.ts';
 import { Problem } from '../contracts/problem.ts';
 import type { Db } from '../store/database.ts';
 import { isPrivateChatOf } from './memory/scope.ts';
 import { createExpander, withinPrompt } from './soul-text.ts';
-import { assureReadable, causeOf, findFile, namesIn, readText, writeText } from './text-files.ts';
+import { assureReadable, causeOf, findFile, namesIn, writeText } from './text-files.ts';
 
 export const KEPT_BACKUPS = 4;
 

@@ -1,36 +1,29 @@
 // The files that people write by hand in the home folder. Briefers ask for them before every step, hence the stamps.
 import {
   existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
-  readFileSync,
   realpathSync,
   renameSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Problem } from '../contracts/problem.ts';
+import { assureSize, toText } from '../config/text-file.ts';
 import { unless } from '../sandbox/errno.ts';
 
-export const MAX_FILE_BYTES = 100_000;
-
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'ENAMETOOLONG'];
-
-export function assureSize(bytes: number, maxBytes = MAX_FILE_BYTES): void {
-  if (bytes > maxBytes) throw new Problem(`It is larger than ${maxBytes / 1000} KB.`);
-}
-
-export function toText(bytes: Uint8Array): string {
-  const text = new TextDecoder().decode(bytes);
-  if (/[\0\uFFFD]/.test(text)) throw new Problem('It is not UTF-8 text. Save it as that.');
-  return text.replace(/\r\n?/g, '\n');
-}
 
 /** Changes whenever the file does. Undefined if there is no such file. */
 export function stampOf(path: string): string | undefined {
   const stats = unless(ABSENT, () => statSync(path, { throwIfNoEntry: false }));
   return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
+}
+
+/** Also true of a link that leads nowhere. */
+export function isThere(path: string): boolean {
+  return unless(ABSENT, () => lstatSync(path)) !== undefined;
 }
 
 export function namesIn(folder: string): string[] {
@@ -42,11 +35,6 @@ export function findFile(folder: string, name: string, names?: string[]): string
   if (!names && existsSync(join(folder, name))) return join(folder, name);
   const found = (names ?? namesIn(folder)).find((other) => other.toLowerCase() === name.toLowerCase());
   return found && join(folder, found);
-}
-
-export function readText(path: string, maxBytes?: number): string {
-  assureSize(statSync(path).size, maxBytes);
-  return toText(readFileSync(path));
 }
 
 /** Readers see the old text or the new. A link stays one. */

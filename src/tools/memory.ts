@@ -4,6 +4,7 @@ import { citationOf } from '../client/citations.ts';
 import { code, plain, shorten } from '../client/markdown.ts';
 import { count } from '../client/wording.ts';
 import type { AgentSettings } from '../config/agent-settings.ts';
+import { toText } from '../config/text-file.ts';
 import { MAX_FACT_CHARS, Metadata, PassageKind } from '../contracts/knowledge.ts';
 import { Problem } from '../contracts/problem.ts';
 import type { Memory } from '../knowledge/memory/index.ts';
@@ -18,7 +19,6 @@ import {
   removePassages,
 } from '../knowledge/memory/passages.ts';
 import { type Scope, scopeOfTask } from '../knowledge/memory/scope.ts';
-import { toText } from '../knowledge/text-files.ts';
 import { workspacePath } from '../sandbox/workspace-path.ts';
 import type { Db } from '../store/database.ts';
 import type { CallScope } from '../tasks/calls.ts';

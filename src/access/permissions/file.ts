@@ -1,12 +1,13 @@
 /** permissions.yaml, kept current. Whatever goes wrong with it, the last good rules hold. */
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { versionOf } from '../../config/file-version.ts';
 import { SettingsError } from '../../config/load.ts';
+import { readBytes, textOrNothing, toRoughText } from '../../config/text-file.ts';
 import { parseYaml } from '../../config/yaml.ts';
 import { Permissions } from '../../contracts/access.ts';
 import type { Logger } from '../../contracts/logger.ts';
+import { Problem } from '../../contracts/problem.ts';
 
 const NAME = 'permissions.yaml';
 
@@ -49,15 +50,14 @@ export function watchRuleFile(home: string, log: Logger): () => { content: RuleF
 function read(path: string): Reading {
   let text: string;
   try {
-    text = new TextDecoder().decode(readFileSync(path));
+    text = textOrNothing(NAME, () => toRoughText(readBytes(path)));
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    return code === 'ENOENT' ? {} : { problem: `${NAME} cannot be read (${code}).` };
+    if (!(error instanceof Problem)) throw error;
+    return { problem: error.message };
   }
-  if (text.includes('\0'))
-    return { problem: `${NAME} is saved as UTF-16 ("Unicode") or is not text. Save it as UTF-8.` };
+  if (!text) return {};
 
-  const parsed = parseYaml(text.replace(/\r\n?/g, '\n'), NAME);
+  const parsed = parseYaml(text, NAME);
   if ('problem' in parsed) return parsed;
   if (parsed.root === null) return {};
 

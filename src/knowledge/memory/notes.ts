@@ -3,9 +3,10 @@ import { hash } from 'node:crypto';
 import { globSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
+import { readText } from '../../config/text-file.ts';
 import type { Db } from '../../store/database.ts';
 import { isOutage } from '../../store/outage.ts';
-import { causeOf, readText, stampOf } from '../text-files.ts';
+import { causeOf, stampOf } from '../text-files.ts';
 import { addPassages, inPieces, passagesIn, removeAll } from './passages.ts';
 import type { Scope } from './scope.ts';
 

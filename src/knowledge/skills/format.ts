@@ -1,7 +1,7 @@
 // SKILL.md as Claude Code reads it. Its hooks and inline commands are never run.
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
-import { ModelName, parseFields, readFrontMatter, ToolList } from '../front-matter.ts';
+import { ModelName, parseFields, readFrontMatter, ToolList, Word } from '../front-matter.ts';
 
 const MAX_DESCRIPTION_CHARS = 1536;
 
@@ -22,18 +22,18 @@ const Flag = z.string().trim().pipe(z.stringbool('Write true or false.'));
 const Prose = z.union([z.string(), z.array(z.string()).transform((parts) => parts.join(', '))]).default('');
 
 const Fields = z.object({
-  name: z.string().trim().optional(),
+  name: Word.optional(),
   description: Prose,
-  when_to_use: Prose,
+  'when-to-use': Prose,
   model: ModelName,
   tools: ToolList,
-  context: z.string().trim().optional(),
+  context: Word.toLowerCase().optional(),
   'disable-model-invocation': Flag.default(false),
   'user-invocable': Flag.default(true),
 });
 
-export async function parseSkill(text: string): Promise<Skill> {
-  const document = await readFrontMatter(text);
+export function parseSkill(text: string): Skill {
+  const document = readFrontMatter(text);
   const { body } = document;
   const fields = parseFields(Fields, document);
   const opening = body.split('\n').filter((line) => line.trim());
@@ -42,7 +42,7 @@ export async function parseSkill(text: string): Promise<Skill> {
 
   return {
     alias: fields.name,
-    description: `${about} ${fields.when_to_use}`
+    description: `${about} ${fields['when-to-use']}`
       .replace(/\s+/g, ' ')
       .trim()
       .slice(0, MAX_DESCRIPTION_CHARS)

@@ -1,11 +1,12 @@
 // The skills in a chat's workspace. Commands can put links there, so the host only looks for changes, and what is in
 // a file is read from inside the sandbox.
-import { join, posix } from 'node:path';
+import { basename, join, posix } from 'node:path';
+import { assureSize, toText } from '../../config/text-file.ts';
 import { type Sandbox, SandboxError, type Workspace } from '../../sandbox/sandbox.ts';
 import { foldersOf } from '../../sandbox/workspace.ts';
 import { WORKSPACE } from '../../sandbox/workspace-path.ts';
 import { type Entry, type Parsed, parsedBy } from '../shelf.ts';
-import { assureSize, cacheByStamp, causeOf, namesIn, stampOf, toText } from '../text-files.ts';
+import { cacheByStamp, causeOf, findFile, namesIn, stampOf } from '../text-files.ts';
 import { parseSkill, type Skill } from './format.ts';
 
 const ROOTS = ['.holdfast/skills', '.agents/skills', '.claude/skills', '.octo/skills'];
@@ -41,7 +42,7 @@ export function openProjectSkills(home: string, sandbox: Sandbox) {
     const folders = ROOTS.flatMap((root) => namesIn(join(onHost, root)).map((name) => posix.join(root, name)));
     const entries: Entry<Skill>[] = [];
     for (const folder of folders.slice(0, MAX_SKILLS)) {
-      const path = posix.join(folder, 'SKILL.md');
+      const path = posix.join(folder, basename(findFile(join(onHost, folder), 'SKILL.md') ?? 'SKILL.md'));
       // A link to /workspace/… leads nowhere on the host, and is read once.
       const stamp = stampOf(join(onHost, path)) ?? '';
       const parsed = await cached(`${chatId}/${path}`, stamp, () => load(sandbox.workspace(chatId), path));

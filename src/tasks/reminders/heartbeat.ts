@@ -1,9 +1,8 @@
 // The heartbeat is a reminder that exists while HEARTBEAT.md has content.
-import { isUtf8 } from 'node:buffer';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { shorten } from '../../client/markdown.ts';
 import type { ReminderSettings } from '../../config/reminder-settings.ts';
+import { readText, textOrNothing } from '../../config/text-file.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Timing } from '../../contracts/reminders.ts';
 import type { Db } from '../../store/database.ts';
@@ -21,19 +20,10 @@ const MAX_CHARS = 20_000;
 const NO_CONTENT = /^\s*(#{1,6}(\s.*)?|([-*+]|\d+[.)])(\s+\[[ xX]?\])?|[-*_=]{3,})?\s*$/;
 
 /** Undefined for a file with only headings, comments and empty bullets. */
-export function checklistIn(bytes: Uint8Array): string | undefined {
-  const text = new TextDecoder().decode(bytes);
-  if (!isUtf8(bytes) || text.includes('\0')) throw new Problem('HEARTBEAT.md is not UTF-8 text. Save it as that.');
+export function checklistIn(text: string): string | undefined {
   if (text.length > MAX_CHARS) throw new Problem(`HEARTBEAT.md is longer than ${MAX_CHARS} characters. Shorten it.`);
-  const lines = text.replace(/<!--.*?-->/gs, '').split(/\r\n?|\n/);
+  const lines = text.replace(/<!--.*?-->/gs, '').split('\n');
   return lines.every((line) => NO_CONTENT.test(line)) ? undefined : lines.join('\n').trim();
-}
-
-async function readChecklist(home: string): Promise<string | undefined> {
-  const bytes = await readFile(join(home, 'HEARTBEAT.md')).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT') throw new Problem(`HEARTBEAT.md cannot be read: ${error.message}`);
-  });
-  return bytes ? checklistIn(bytes) : undefined;
 }
 
 export async function isWithinActiveHours(db: Db, { personId }: Reminder, nowMs: number, settings: ReminderSettings) {
@@ -107,7 +97,7 @@ async function follow(
 
 /** Makes the heartbeat agree with its file and settings. Throws a `Problem` if it cannot, and leaves it as it was. */
 export async function syncHeartbeat(tasks: Pick<Tasks, 'db' | 'transact'>, home: string, settings: ReminderSettings) {
-  const text = await readChecklist(home);
+  const text = checklistIn(textOrNothing('HEARTBEAT.md', () => readText(join(home, 'HEARTBEAT.md'))));
   const known = await tasks.db.selectFrom('reminders').selectAll().where('kind', '=', 'heartbeat').executeTakeFirst();
   if (text || known) await tasks.transact((change) => follow(change, known, text, settings));
 }

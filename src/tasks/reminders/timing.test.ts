@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { toText } from '../../config/text-file.ts';
 import { checklistIn } from './heartbeat.ts';
 import { slotAfter, slotsFrom } from './slots.ts';
 import { readWhen } from './when.ts';
@@ -118,7 +119,7 @@ test('local times that a clock change skips or repeats run once, whenever the qu
 });
 
 test('HEARTBEAT.md has content only if it says something', () => {
-  const checklist = (text, encoding = 'utf8') => checklistIn(Buffer.from(text, encoding));
+  const checklist = (text, encoding = 'utf8') => checklistIn(toText(Buffer.from(text, encoding)));
   expect(checklist('\uFEFF# Heartbeat\r\n\r\n<!-- Add\r\nchecks. -->\r\n- [ ]\r\n* \r\n1.\r\n---\r\n')).toBe(undefined);
   expect(checklist('\uFEFF# Heartbeat\r\n- [ ] Is the disk full?\r\n')).toBe('# Heartbeat\n- [ ] Is the disk full?');
   expect(() => checklist('\uFEFF- Disk', 'utf16le')).toThrow('not UTF-8');

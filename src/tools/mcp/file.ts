@@ -2,7 +2,8 @@
 import { existsSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { fitTo, parseJson, readJson, readText, withValue } from '../../config/json-file.ts';
+import { fitTo, parseJson, readJson, withValue } from '../../config/json-file.ts';
+import { assureSize, readBytes, textOrNothing } from '../../config/text-file.ts';
 import { withVariables } from '../../config/variables.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { type Entry, Local, Remote } from './definition.ts';
@@ -43,7 +44,10 @@ export function mcpFile(home: string, onSecret: (value: string) => void) {
     const { mcpServers, servers } = content();
     const list = servers && (name in servers || !mcpServers) ? 'servers' : 'mcpServers';
     const target = existsSync(path) ? realpathSync(path) : path;
-    writeFileSync(`${target}.new`, withValue(readText(path), [list, name, ...keys], value), { mode: 0o600 });
+    const withOwnLineEnds = textOrNothing(NAME, () => new TextDecoder().decode(readBytes(path)));
+    const text = withValue(withOwnLineEnds, [list, name, ...keys], value);
+    assureSize(Buffer.byteLength(text));
+    writeFileSync(`${target}.new`, text, { mode: 0o600 });
     renameSync(`${target}.new`, target);
   }
 

@@ -1,0 +1,44 @@
+/** The files that people write by hand, however their editors saved them. A `Problem` here speaks of the file as "it". */
+import { readFileSync, statSync } from 'node:fs';
+import { Problem } from '../contracts/problem.ts';
+
+const MAX_FILE_BYTES = 100_000;
+const NOT_UTF8 = 'It is not UTF-8 text. Save it as that, and not as UTF-16 ("Unicode") or ANSI.';
+
+export function assureSize(bytes: number, maxBytes = MAX_FILE_BYTES): void {
+  if (bytes > maxBytes) throw new Problem(`It is larger than ${maxBytes / 1000} KB.`);
+}
+
+/** With no byte-order mark, and `\n` for each line end. Stray bytes, which do no harm in a comment, become U+FFFD. */
+export function toRoughText(bytes: Uint8Array): string {
+  if (bytes.includes(0)) throw new Problem(NOT_UTF8);
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+/** The same, but stray bytes are refused. */
+export function toText(bytes: Uint8Array): string {
+  const text = toRoughText(bytes);
+  if (text.includes('\uFFFD')) throw new Problem(NOT_UTF8);
+  return text;
+}
+
+export function readBytes(path: string, maxBytes?: number): Uint8Array {
+  assureSize(statSync(path).size, maxBytes);
+  return readFileSync(path);
+}
+
+export function readText(path: string, maxBytes?: number): string {
+  return toText(readBytes(path, maxBytes));
+}
+
+/** What `read` gives, or nothing if its file is not there. Any other failure is a `Problem` that starts with `name`. */
+export function textOrNothing(name: string, read: () => string): string {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Problem) throw new Problem(`${name} cannot be read. ${error.message}`);
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT') return '';
+    throw new Problem(`${name} cannot be read (${code}).`);
+  }
+}
