@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** Choices that are the same for the same seed. */
 export function seeded(seed: number | string) {
   let draws = 0;
-  const fraction = () => createHash('sha256').update(`${seed} ${draws++}`).digest().readUInt32BE() / 2 ** 32;
+  const fraction = () => Number.parseInt(hash('sha256', `${seed} ${draws++}`).slice(0, 8), 16) / 2 ** 32;
   /** A whole number, with both ends included. */
   const between = (least: number, most: number) => least + Math.floor(fraction() * (most - least + 1));
   return {

@@ -11,7 +11,12 @@ import type { Wire } from './wire.ts';
 
 export * from './replies.ts';
 
-const wires = { 'chat-completions': chatCompletions, responses, 'anthropic-messages': anthropicMessages, ollama };
+export const wires = {
+  'chat-completions': chatCompletions,
+  responses,
+  'anthropic-messages': anthropicMessages,
+  ollama,
+};
 
 export type Protocol = keyof typeof wires;
 export const PROTOCOLS = Object.keys(wires) as Protocol[];
