@@ -17,6 +17,8 @@ function refusalFor(error: FastifyError): Refusal | undefined {
   if ([Problem, AccountError, ModelError, SandboxError].some((kind) => error instanceof kind))
     return new Refusal(400, error.message);
   if (isOutage(error)) return new Refusal(503, 'Postgres is unavailable. Try again shortly.');
+  if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE')
+    return new Refusal(413, 'The body is larger than the limit of 1 MiB.');
   if (error.validation) {
     const faults = error.validation.map(
       ({ instancePath, message }) => `${instancePath.slice(1) || error.validationContext}: ${message}`,

@@ -1,11 +1,14 @@
+import { Readable } from 'node:stream';
 import swagger from '@fastify/swagger';
 import fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { isTooDeep, TOO_DEEP } from '../config/nesting.ts';
 import { Health } from '../contracts/health.ts';
 import { serveApp } from './app-files.ts';
 import { explainErrors } from './errors.ts';
 import { guard, SESSION_COOKIE } from './guard.ts';
 import type { ApiParts } from './parts.ts';
+import { Refusal } from './refusal.ts';
 import { PREFIX, routerOn } from './router.ts';
 import { accountRoutes } from './routes/account.ts';
 import { botRoutes, webhookRoute } from './routes/bots.ts';
@@ -59,6 +62,10 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   // A form on another site can send plain text; an upload is read as it comes.
   app.removeContentTypeParser('text/plain');
   app.addContentTypeParser('application/octet-stream', (_, stream, done) => done(null, stream));
+  app.addHook('preValidation', async ({ body }) => {
+    const isBytes = body instanceof Readable || Buffer.isBuffer(body);
+    if (!isBytes && isTooDeep(body)) throw new Refusal(400, `The body ${TOO_DEEP}.`);
+  });
   explainErrors(app, parts.home);
   guard(app, { ...parts, db: tasks.db });
   await describeApi(app);

@@ -4,12 +4,13 @@ import { identify, type Person } from '../access/people.ts';
 import { code, plain } from '../client/markdown.ts';
 import type { Act, Channel, Inbox } from '../contracts/channel.ts';
 import type { Logger } from '../contracts/logger.ts';
-import type { Outgoing } from '../contracts/tasks.ts';
+import { MAX_MESSAGE_CHARS, type Outgoing } from '../contracts/tasks.ts';
 import { forgetReceipt, hasReceipt, isFirstTime } from '../store/receipts.ts';
 import { withoutNul } from '../store/tables.ts';
 import type { Change } from '../tasks/change.ts';
 import { type Chat, findChatAt, lockChat, lockChatAt, moveChat, placeOfChat } from '../tasks/chats.ts';
 import { findChoice, lastPostIn } from '../tasks/choices.ts';
+import { createMessageRate } from '../tasks/message-rate.ts';
 import { post, sendKey } from '../tasks/outbox.ts';
 import { press } from '../tasks/press.ts';
 import { taskThatTook } from '../tasks/submit.ts';
@@ -24,6 +25,7 @@ import { isHeardUncalled, takeEdit, takeMessage } from './messages.ts';
 import { Overheard } from './overheard.ts';
 
 const STALE_CODE = 'That code has expired or was used already. Get a new one in the web app.';
+const TOO_LONG = `A message has up to ${MAX_MESSAGE_CHARS.toLocaleString('en')} characters. Send this one as a file.`;
 
 async function reply({ change, chat }: CommandContext, message: string | Outgoing | undefined): Promise<undefined> {
   if (!message) return;
@@ -98,6 +100,7 @@ export function createInbox(parts: InboxParts): Inbox {
   const platform = platformOf(channel.name);
   const isFirstBot = channel.name === platform;
   const overheard = new Overheard();
+  const floodFrom = createMessageRate();
 
   /** A stranger has no chat and so no outbox. If the send fails, their next message brings another. */
   async function turnAway({ sender, address, room }: Act): Promise<void> {
@@ -136,6 +139,14 @@ export function createInbox(parts: InboxParts): Inbox {
     if (!act.room?.isGroup || act.isForBot || act.kind === 'command' || act.kind === 'press') return true;
     const chat = await findChatAt(tasks.db, channel.name, act.address);
     return chat !== undefined && isHeardUncalled(tasks.db, chat, person.id, act);
+  }
+
+  /** Commands and presses are always taken, so that a flood can be stopped. Its messages share an id, and so one refusal. */
+  function withinLimits(act: Act, person: Person): Act {
+    if (act.kind !== 'message' && act.kind !== 'edit') return act;
+    const flood = floodFrom(person.id);
+    if (flood) return { ...act, kind: 'declined', reason: flood.reason, sourceId: `${flood.id}/${act.address}` };
+    return act.text.length > MAX_MESSAGE_CHARS ? { ...act, kind: 'declined', reason: TOO_LONG } : act;
   }
 
   async function enter(change: Change, { address, room }: Act, person: Person): Promise<Chat> {
@@ -182,7 +193,8 @@ export function createInbox(parts: InboxParts): Inbox {
       return tasks.transact(async (change) => {
         const context = commandContext(parts, change, await enter(change, act, person), person);
         for (const part of earlierParts) await take(context, part);
-        return channel.hasButtons ? take(context, whole) : takeWithNumbers(context, whole);
+        const taken = withinLimits(whole, person);
+        return channel.hasButtons ? take(context, taken) : takeWithNumbers(context, taken);
       });
     },
   };

@@ -16,7 +16,7 @@ export function shorten(text: string, maxChars: number): string {
 }
 
 function fenceFor(text: string, minimum: number): string {
-  const longest = Math.max(0, ...Array.from(text.matchAll(/`+/g), ([run]) => run.length));
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   return '`'.repeat(Math.max(minimum, longest + 1));
 }
 

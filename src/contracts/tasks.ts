@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { Button } from './channel.ts';
 
+export const MAX_MESSAGE_CHARS = 200_000;
+
 export const TaskState = z.enum(['queued', 'open', 'done', 'failed', 'stopped']);
 export type TaskState = z.infer<typeof TaskState>;
 

@@ -1,6 +1,7 @@
 import { wordsIn } from './error-words.ts';
 import { ModelError } from './model.ts';
 import { CHATGPT, type Provider } from './providers.ts';
+import { Excessive, MAX_RESPONSE_MB } from './reply-limits.ts';
 
 /** The server said no, with an HTTP status or inside a reply that began well. `message` is all that it said. */
 export class Refused extends Error {
@@ -60,12 +61,17 @@ const BAD_HISTORY = anyOf(
 const MODERATED = /moderation|content[_ ](filter|policy)|data_inspection_failed/i;
 const NO_SUCH_MODEL = /model_not_found|(unknown|invalid) model|model\b.{0,80}(not found|not exist|not a valid)/i;
 
+/** In undici's words. */
+const PAST_MAX_RESPONSE_SIZE = 'Response content exceeded max size';
+
 /** The one place where a fault gets its class and its sentence. Anything else is a bug, and is returned as it is. */
 export function classify(fault: unknown, subject: Subject): unknown {
   const { label, urlSetting } = subject.provider;
   if (fault instanceof Refused) return classifyRefusal(fault, subject);
   if (fault instanceof Declined) return new ModelError('BadRequest', declined(label), { detail: fault.message });
+  if (fault instanceof Excessive) return excessive(label, fault.message);
   if (!(fault instanceof Broken)) return fault;
+  if (fault.message.includes(PAST_MAX_RESPONSE_SIZE)) return excessive(label, `more than ${MAX_RESPONSE_MB} MB`);
   const sentence = {
     unreachable: `Could not reach ${label}. If this lasts, check ${urlSetting}.`,
     'cut off': `The reply from ${label} broke off.`,
@@ -110,6 +116,10 @@ function classifyRefusal({ status, headers, message: said, words }: Refused, { p
   if (status < 400 || status === 404) return error('BadRequest', `${label} has no API there. Check ${urlSetting}.`);
   if (BAD_HISTORY.test(said)) return error('BadHistory', `${label} refused the conversation's history.`);
   return error('BadRequest', `${label} refused the request (HTTP ${status}).`);
+}
+
+function excessive(label: string, what: string): ModelError {
+  return new ModelError('BadRequest', `The reply from ${label} has ${what}. Try again, or choose another model.`);
 }
 
 function declined(label: string): string {

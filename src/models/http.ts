@@ -1,6 +1,7 @@
 import { Agent, fetch, type RequestInit as UndiciInit } from 'undici';
 import type { z } from 'zod';
 import { Broken, Refused } from './faults.ts';
+import { MAX_RESPONSE_MB } from './reply-limits.ts';
 import { decode } from './streams.ts';
 
 /** The SDKs add headers from the process's environment, which may be meant for another provider. Only these pass. */
@@ -18,7 +19,12 @@ export interface Http {
 
 /** Keep-alive connections with no time limits of their own: Node's give up on a slow local model after five minutes. */
 export function openHttp(): Http {
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 });
+  const dispatcher = new Agent({
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    keepAliveTimeout: 30_000,
+    maxResponseSize: MAX_RESPONSE_MB * 2 ** 20,
+  });
   // Following a redirect would carry `x-api-key` to another host.
   const send = (url: unknown, init: RequestInit) =>
     fetch(String(url), {

@@ -13,24 +13,25 @@ const OPENINGS = [
 ];
 const ANY_OPENING = new RegExp(OPENINGS.map((opening) => opening.replace(/[|[\]]/g, '\\$&')).join('|'), 'g');
 const LONGEST = Math.max(...OPENINGS.map((opening) => opening.length));
+/** So much of a line's start tells whether it is a fence. */
+const FENCE_LINE_CHARS = 200;
 
 /** A tag that goes on as a sentence does is being talked about. */
 const MENTION = /^(<[\w:]+>|\[TOOL_CALLS\])([.,;:!?)"']| +\p{L}+[ .,])/u;
 
 /** Where tool-call markup begins in a reply's text, outside code, if it does. */
 export function findMarkup(text: string): number | undefined {
-  return openingsIn(text, 0).find((at) => !MENTION.test(text.slice(at, at + 80)));
+  return openingsIn(text, followCode()).find((at) => !MENTION.test(text.slice(at, at + 80)));
 }
 
 /** Passes streamed text on, holding back whatever is, or may yet become, markup. */
 export function withholdMarkup(show: (text: string) => void) {
-  let shown = '';
+  const code = followCode();
   let held = '';
   let suspect = false;
   const release = (length: number) => {
     const piece = held.slice(0, length);
     held = held.slice(length);
-    shown += piece;
     if (piece) show(piece);
   };
 
@@ -38,18 +39,25 @@ export function withholdMarkup(show: (text: string) => void) {
     add(piece: string) {
       held += piece;
       if (suspect) return;
-      const at = held.search(ANY_OPENING) >= 0 ? openingsIn(shown + held, shown.length)[0] : undefined;
+      const settled = held.slice(0, startOfUnfinishedOpening(held));
+      const [at] = openingsIn(settled, code);
       suspect = at !== undefined;
-      release(at === undefined ? startOfUnfinishedOpening(held) : at - shown.length);
+      release(at ?? settled.length);
     },
     /** Call once the whole text has proved clean. */
     flush: () => release(held.length),
   };
 }
 
-function openingsIn(text: string, from: number): number[] {
-  const places = [...text.slice(from).matchAll(ANY_OPENING)].map((match) => from + match.index);
-  return places.filter((at) => !endsInsideCode(text.slice(0, at)));
+/** Those outside code. `code` has read all that came before `text`, and has read `text` too once this is through. */
+function* openingsIn(text: string, code: CodeFollower): Generator<number, undefined> {
+  let read = 0;
+  for (const { index } of text.matchAll(ANY_OPENING)) {
+    code.read(text.slice(read, index));
+    read = index;
+    if (!code.isInside()) yield index;
+  }
+  code.read(text.slice(read));
 }
 
 function startOfUnfinishedOpening(text: string): number {
@@ -59,12 +67,32 @@ function startOfUnfinishedOpening(text: string): number {
   return text.length;
 }
 
-function endsInsideCode(text: string): boolean {
+type CodeFollower = ReturnType<typeof followCode>;
+
+/** Knows whether the text read so far ends in a fenced block or in inline code, without reading any of it twice. */
+function followCode() {
   let fence: string | undefined;
-  for (const [, mark = '', rest] of text.matchAll(/^[ \t>]*(`{3,}|~{3,})([^`\n]*)$/gm)) {
-    if (!fence) fence = mark;
-    else if (mark.startsWith(fence) && !rest?.trim()) fence = undefined;
+  let line = { start: '', tickRuns: 0, endsInTick: false };
+
+  function fenceAfterLine(): string | undefined {
+    const [, mark, rest] = /^[ \t>]*(`{3,}|~{3,})([^`]*)$/.exec(line.start) ?? [];
+    if (!mark || !fence) return mark ?? fence;
+    return mark.startsWith(fence) && !rest?.trim() ? undefined : fence;
   }
-  const line = text.slice(text.lastIndexOf('\n') + 1);
-  return fence !== undefined || (line.match(/`+/g)?.length ?? 0) % 2 === 1;
+
+  return {
+    read(text: string): void {
+      for (const [position, part] of text.split('\n').entries()) {
+        if (position > 0) {
+          fence = fenceAfterLine();
+          line = { start: '', tickRuns: 0, endsInTick: false };
+        }
+        if (!part) continue;
+        line.start += part.slice(0, FENCE_LINE_CHARS - line.start.length);
+        line.tickRuns += (part.match(/`+/g)?.length ?? 0) - Number(line.endsInTick && part.startsWith('`'));
+        line.endsInTick = part.endsWith('`');
+      }
+    },
+    isInside: () => fenceAfterLine() !== undefined || line.tickRuns % 2 === 1,
+  };
 }

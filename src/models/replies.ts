@@ -4,6 +4,7 @@ import { findMarkup, withholdMarkup } from './markup.ts';
 import { mending } from './mends.ts';
 import { ModelError, type ModelRequest, type Reply, type ReplyOptions } from './model.ts';
 import type { Provider } from './providers.ts';
+import { assureChars, assureWithinLimits } from './reply-limits.ts';
 import type { Route } from './routes.ts';
 import { adaptiveThrottle, type Throttle } from './throttle.ts';
 import type { Transport } from './transport.ts';
@@ -24,11 +25,19 @@ export function openReplies(transport: Transport): Ask {
     return throttle;
   }
 
-  const attempt: Ask = async (route, request, { signal: outer, onDelta }) => {
+  const attempt: Ask = async (route, request, { signal: outer, onDelta: show }) => {
+    let chars = 0;
+    const onDelta: typeof show = (kind, text) => {
+      chars += text.length;
+      assureChars(chars);
+      show(kind, text);
+    };
     try {
-      return await transport.withAccess(route.provider, (access) =>
+      const reply = await transport.withAccess(route.provider, (access) =>
         watched(route, outer, (signal, onLife) => send({ route, access, request, signal, onLife, onDelta })),
       );
+      assureWithinLimits(reply);
+      return reply;
     } catch (fault) {
       outer.throwIfAborted();
       throw classify(fault, route);

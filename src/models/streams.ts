@@ -1,5 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import type { z } from 'zod';
+import { isTooDeep, MAX_NESTING } from '../config/nesting.ts';
 import { Broken, Refused } from './faults.ts';
 
 const MAX_PLAIN_BODY_CHARS = 65_536;
@@ -28,7 +29,8 @@ export async function* serverEvents(response: Response, onLife: () => void): Asy
 export async function* lines(response: Response, onLife: () => void): AsyncGenerator<string> {
   let rest = '';
   for await (const text of texts(response, onLife)) {
-    const parts = (rest + text).split('\n');
+    const [first, ...others] = text.split('\n');
+    const parts = [rest + first, ...others];
     rest = parts.pop() ?? '';
     yield* parts.filter((line) => line.trim());
   }
@@ -38,7 +40,10 @@ export async function* lines(response: Response, onLife: () => void): AsyncGener
 /** Reads JSON that a server sent. */
 export function decode<T>(schema: z.ZodType<T>, json: string): T {
   try {
-    return schema.parse(JSON.parse(json));
+    const sent: unknown = JSON.parse(json);
+    // A call's arguments may come inside it, and have their own limit.
+    if (isTooDeep(sent, 2 * MAX_NESTING)) throw new Error('It is nested too deeply.');
+    return schema.parse(sent);
   } catch (cause) {
     throw new Broken('unreadable', cause);
   }

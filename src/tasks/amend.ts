@@ -1,11 +1,10 @@
 // Changes to a message that is stored already: its further parts, and edits. Callers hold the chat's lock.
 import { sql } from 'kysely';
+import { MAX_MESSAGE_CHARS } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 import { json, withoutNul } from '../store/tables.ts';
 import type { Change } from './change.ts';
 import { emitInput, nextPartBy, type Submission } from './submit.ts';
-
-const MAX_BUNDLE_CHARS = 200_000;
 
 function inputsIn(db: Db, chatId: string, personId: string) {
   return db
@@ -31,7 +30,7 @@ export function findOpenBundle(db: Db, chatId: string, personId: string, key: st
     .where('turn', 'is', null)
     .where('bundle', '=', key)
     .where('completeAt', '>', new Date())
-    .where(sql`length(text)`, '<', MAX_BUNDLE_CHARS)
+    .where(sql`length(text)`, '<', MAX_MESSAGE_CHARS)
     .executeTakeFirst();
 }
 

@@ -1,5 +1,6 @@
 // Tools from outside describe their arguments in any JSON Schema, and providers take only some.
 import { z } from 'zod';
+import { isTooDeep, TOO_DEEP } from '../config/nesting.ts';
 import { Problem } from '../contracts/problem.ts';
 
 export const JsonSchema = z.record(z.string(), z.unknown());
@@ -11,6 +12,8 @@ export const ToolName = z
   .regex(/^[a-z][\w-]{0,63}$/i, 'Use up to 64 letters, digits, _ and -, starting with a letter.');
 
 const MAX_DEPTH = 8;
+/** References multiply: a few short lists of them can stand for billions of parts. */
+const MAX_PARTS = 1000;
 
 const Root = z.looseObject({
   type: z.union([z.string(), z.array(z.string())]).optional(),
@@ -32,21 +35,23 @@ export interface ObjectSchema extends JsonSchema {
  * last word. Throws a `Problem` for a schema that describes no object.
  */
 export function portable(schema: JsonSchema): ObjectSchema {
-  const { $schema: _, not: __, enum: ___, ...flat } = flatten(schema, schema, 0);
+  if (isTooDeep(schema)) throw new Problem(`Its schema ${TOO_DEEP}.`);
+  const { $schema: _, not: __, enum: ___, ...flat } = flatten(schema, { whole: schema, parts: 0 }, 0);
   // OpenAI refuses an array that does not say what its items are.
   return JSON.parse(JSON.stringify(flat), (_key, member) =>
     member?.type === 'array' ? { items: {}, ...member } : member,
   );
 }
 
-function flatten(schema: unknown, whole: JsonSchema, depth: number): ObjectSchema {
+function flatten(schema: unknown, walk: { whole: JsonSchema; parts: number }, depth: number): ObjectSchema {
+  if (++walk.parts > MAX_PARTS) throw new Problem(`Its schema is put together from more than ${MAX_PARTS} parts.`);
   const root = Root.safeParse(schema).data;
   if (!root || depth > MAX_DEPTH || ![root.type ?? 'object'].flat().includes('object'))
     throw new Problem('Its schema does not describe an object of arguments.');
 
   const { $ref, allOf, anyOf, oneOf, ...own } = root;
-  const inner = (part: unknown) => flatten(part, whole, depth + 1);
-  const always = [...allOf, ...($ref ? [pointedAt($ref, whole)] : [])].map(inner);
+  const inner = (part: unknown) => flatten(part, walk, depth + 1);
+  const always = [...allOf, ...($ref ? [pointedAt($ref, walk.whole)] : [])].map(inner);
   const options = [...anyOf, ...oneOf].map(inner);
 
   const members = [own, ...always, ...options].flatMap(({ properties }) => Object.entries(properties ?? {}));

@@ -6,6 +6,8 @@ import { ANYTHING, literal, programOf, type Word } from './words.ts';
 
 export const WORKSPACE = '/workspace';
 const MAX_FOLDERS = 32;
+/** Each word is tried as a path in each folder. This is for the folders' share of all those paths. */
+const MAX_PATH_CHARS = 1_000_000;
 
 /** A simple command, or a file that is opened, or else the call as a whole. */
 export interface Act {
@@ -37,6 +39,10 @@ export function hostName(host: string): string {
 function actsOfScript(source: string): Act[] {
   const { commands, files } = readScript(source);
   const folders = foldersOf(commands);
+  const wordCount = commands.reduce((sum, command) => sum + command.words.length + command.files.length, files.length);
+  const folderChars = folders.reduce((sum, { text }) => sum + text.length, 0);
+  if (wordCount * folderChars > MAX_PATH_CHARS) return [{ command: [ANYTHING], paths: [] }];
+
   const places = (word: Word) => placesOf(word, folders);
   return [
     ...commands.map(({ words, files }) => ({

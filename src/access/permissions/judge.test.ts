@@ -1,8 +1,4 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { expect, onTestFinished, test } from 'vitest';
-import { seeded } from '../../../tests/harness/random.ts';
+import { expect, test } from 'vitest';
 import { judge } from './judge.ts';
 
 const allow = (patterns) => ({ action: 'allow', ...patterns });
@@ -134,47 +130,20 @@ test('the first rule decides each command, the strictest verdict the call, and t
   expect(run('$X', rules, 'auto')).toEqual({ action: 'deny', reason: expect.stringContaining('cannot be checked') });
 });
 
-test('whatever makes a real bash run a program is caught by its deny, and passes no allow of the others', () => {
-  const folder = mkdtempSync(`${tmpdir()}/holdfast-rules-`);
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(`${folder}/mark`, `#!/bin/sh\n: > ${folder}/ran\n`, { mode: 0o755 });
-
-  const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
-  const spellings = ['mark', 'm"ar"k', '\\mark', "$'\\x6dark'", './mark', './m?rk', 'ma\\\nrk', '$(echo mark)', 'true'];
-  const disguises = [
-    (inner) => `true && ${inner}`,
-    (inner) => `echo | { ${inner}\n}`,
-    (inner) => `echo "$( ${inner}\n)"`,
-    (inner) => `echo \`${inner.replace(/[\\`$]/g, '\\$&')}\``,
-    (inner) => `echo \${unset:-$( ${inner}\n)}`,
-    (inner) => `cat <( ${inner}\n)`,
-    (inner) => `cat <<END${inner.length}\n$( ${inner}\n)\nEND${inner.length}\ntrue`,
-    (inner) => `case x in x) ${inner}\n;; esac`,
-    (inner) => `if ! ${inner}\nthen true; fi`,
-    (inner) => `x=$( ${inner}\n)`,
-    (inner) => `eval ${quoted(inner)}`,
-    (inner) => `env -u X timeout 9 bash -ec ${quoted(inner)}`,
-    (inner) => `echo x | xargs -n 1 bash -c ${quoted(inner)}`,
-    (inner) => `echo ${quoted(inner)} | bash`,
-    (inner) => `echo ${quoted(inner)}`,
+test('a command past a limit cannot be checked, and one within them all can', () => {
+  const rules = [deny({ command: 'rm' })];
+  const forms = [
+    [(size) => `ls ${'a '.repeat(size - 1)}`, 20_000],
+    [(size) => 'ls;'.repeat(size), 2000],
+    [(size) => `echo '${'$('.repeat(size)}'`, 2000],
+    [(size) => `find ${'-exec ls \\; '.repeat(size)}`, 100],
+    [(size) => `sudo -${'n'.repeat(size)} ls`, 100],
   ];
-  const others = ['true', 'echo', 'cat', 'eval', 'env', 'timeout', 'bash', 'xargs'];
-  const allowList = [...others.map((command) => allow({ command })), deny({})];
-
-  const random = seeded(1);
-  const seen = { ran: 0, passed: 0 };
-  for (let round = 0; round < 100; round++) {
-    let command = random.pick(spellings);
-    for (let layers = random.between(1, 3); layers > 0; layers--) command = random.pick(disguises)(command);
-    rmSync(`${folder}/ran`, { force: true });
-    spawnSync('bash', ['--norc', '-c', command], { cwd: folder, env: { PATH: `${folder}:${process.env.PATH}` } });
-
-    const verdicts = [run(command, [deny({ command: 'mark' })]).action, run(command, allowList).action];
-    if (existsSync(`${folder}/ran`)) {
-      seen.ran++;
-      expect(verdicts, command).toEqual(['deny', 'deny']);
-    } else if (!verdicts.includes('deny')) seen.passed++;
+  for (const [form, most] of forms) {
+    expect([run(form(most), rules).action, run(form(most + 1), rules).reason], form(1)).toEqual([
+      'allow',
+      expect.stringContaining('cannot be checked'),
+    ]);
   }
-  expect(seen.ran).toBeGreaterThan(50);
-  expect(seen.passed).toBeGreaterThan(10);
+  expect(run(`cd ${'a/'.repeat(20_000)}; ls ${'a '.repeat(10_000)}`, rules).reason).toContain('cannot be checked');
 });

@@ -20,7 +20,11 @@ export interface Script {
 
 const MAX_LENGTH = 200_000;
 const MAX_COMMANDS = 2000;
+const MAX_WORDS = 20_000;
 const MAX_DEPTH = 200;
+/** The parser reads on to the end of the text for each of these. */
+const OPENER = /[$<>]\(|<</g;
+const MAX_OPENERS = 2000;
 
 const REPEATING = new Set(['For', 'ArithmeticFor', 'Select', 'While', 'Function']);
 const HARMLESS_FILE = /^\/dev\/(null|stdin|stdout|stderr)$/;
@@ -36,10 +40,12 @@ export function readScript(source: string): Script {
   const { parse, forEachChild } = parser;
   const script: Script = { commands: [], files: [] };
   let budget = MAX_LENGTH;
+  let wordBudget = MAX_WORDS;
 
   function add(words: Word[], depth: number, repeats: boolean, files: Word[] = []) {
     if (script.commands.length > MAX_COMMANDS) return;
-    if (depth > MAX_DEPTH || script.commands.length === MAX_COMMANDS) words = [ANYTHING];
+    wordBudget -= words.length;
+    if (depth > MAX_DEPTH || wordBudget < 0 || script.commands.length === MAX_COMMANDS) words = [ANYTHING];
     script.commands.push({ words, files, repeats });
     for (const inner of innerCommands(words)) {
       if (typeof inner === 'string') read(inner, depth + 1, repeats);
@@ -49,7 +55,8 @@ export function readScript(source: string): Script {
 
   function read(text: string, depth: number, repeats: boolean) {
     budget -= text.length;
-    if (budget < 0 || text.includes('\0')) add([ANYTHING], depth, repeats);
+    const isTooMuch = budget < 0 || (text.match(OPENER)?.length ?? 0) > MAX_OPENERS;
+    if (isTooMuch || text.includes('\0')) add([ANYTHING], depth, repeats);
     else visit(parse(text), depth, repeats);
   }
 

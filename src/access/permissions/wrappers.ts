@@ -13,6 +13,8 @@ interface Syntax {
 }
 
 const UNTOLD: Inner[] = [[ANYTHING]];
+/** Of one program: its leading options, or the commands that `find` runs. */
+const MAX_OPTIONS = 100;
 
 const PREFIXES = new Map<string, Syntax>(
   Object.entries({
@@ -108,9 +110,10 @@ function inXargs(args: Word[]): Inner[] {
 }
 
 function inFind(args: Word[]): Inner[] {
-  if (args.some((word) => !word.known)) return UNTOLD;
+  const runs = (word: Word) => /^-(exec|ok)(dir)?$/.test(word.text);
+  if (args.some((word) => !word.known) || args.filter(runs).length > MAX_OPTIONS) return UNTOLD;
   return args.flatMap((word, at) => {
-    if (!/^-(exec|ok)(dir)?$/.test(word.text)) return [];
+    if (!runs(word)) return [];
     const rest = args.slice(at + 1);
     const end = rest.findIndex(({ text }, index) => text === ';' || (text === '+' && rest[index - 1]?.text === '{}'));
     return [filledIn(end < 0 ? rest : rest.slice(0, end), '{}')];
@@ -131,9 +134,9 @@ function readOptions(args: Word[], syntax: Syntax) {
   const options = new Map<string, string>();
   const rest = [...args];
 
-  while (/^-./.test(rest[0]?.text ?? '')) {
+  for (let count = 1; /^-./.test(rest[0]?.text ?? ''); count++) {
     const word = rest.shift();
-    if (!word?.known) return undefined;
+    if (!word?.known || count > MAX_OPTIONS) return undefined;
     if (word.text === '--') break;
 
     const [, name = '', attached] = /^(--[^=]*|-.)=?(.+)?$/s.exec(word.text) ?? [];

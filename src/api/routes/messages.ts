@@ -7,6 +7,7 @@ import type { Db } from '../../store/database.ts';
 import { storeFile } from '../../store/files.ts';
 import type { Change, Place } from '../../tasks/change.ts';
 import { lockChat, makeCurrent } from '../../tasks/chats.ts';
+import { createMessageRate } from '../../tasks/message-rate.ts';
 import { post } from '../../tasks/outbox.ts';
 import { press } from '../../tasks/press.ts';
 import { rewind } from '../../tasks/rewind.ts';
@@ -67,9 +68,17 @@ export function messageRoutes(
 ): void {
   const { db } = tasks;
   const draftOf = keepDrafts(db, announcements, closing);
+  const floodFrom = createMessageRate();
 
   /** Runs `send` under the chat's lock, unless this request was seen before. */
-  function once(place: Place, sourceId: string, send: (change: Change) => Promise<Submitted>): Promise<Submitted> {
+  function once(
+    person: Person,
+    place: Place,
+    sourceId: string,
+    send: (change: Change) => Promise<Submitted>,
+  ): Promise<Submitted> {
+    const flood = floodFrom(person.id);
+    if (flood) throw new Refusal(429, flood.reason);
     return tasks.transact(async (change) => {
       await lockChat(change, place.chatId);
       const taskId = await taskThatTook(change.db, sourceId);
@@ -95,13 +104,13 @@ export function messageRoutes(
       text: body.text,
       attachments: await attachmentsOf(db, place, body.fileIds),
     };
-    return once(place, message.sourceId, (change) => say(change, place, person, message, body.from));
+    return once(person, place, message.sourceId, (change) => say(change, place, person, message, body.from));
   });
 
   route('POST /conversations/:id/reruns', async ({ person, params, headers, body }) => {
     const place = await findWritableConversation(db, person, params.id);
     const sourceId = sourceIdOf(place, headers);
-    return once(place, sourceId, async (change) => {
+    return once(person, place, sourceId, async (change) => {
       const rewound = await rewind(change, place, body.eventNumber);
       if (rewound === 'busy') throw new Refusal(409, 'Stop the running task before you edit a message.');
       const { attachments } = found(rewound, 'message');

@@ -2,12 +2,11 @@ import { z } from 'zod';
 import { EFFORTS } from '../efforts.ts';
 import { Event } from '../events.ts';
 import { SandboxTerms } from '../projects.ts';
-import { Activity, ChatMode, StoredFile, Submitted, Todo } from '../tasks.ts';
+import { Activity, ChatMode, MAX_MESSAGE_CHARS, StoredFile, Submitted, Todo } from '../tasks.ts';
 import { CallResult } from '../transcript.ts';
 import { ContextSize } from '../usage.ts';
 import { ById, Done, type EndpointTable, EventNumber, Line, Moment, Paging, pageOf } from './endpoint.ts';
 
-const MAX_MESSAGE_CHARS = 200_000;
 const MAX_INSTRUCTION_CHARS = 50_000;
 
 export const ConversationSummary = z.object({

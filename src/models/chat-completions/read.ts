@@ -3,6 +3,7 @@ import { Broken, Declined, Refused } from '../faults.ts';
 import type { Fields } from '../layout.ts';
 import type { Reply, Usage } from '../model.ts';
 import type { Attempt } from '../protocol.ts';
+import { assureCalls } from '../reply-limits.ts';
 import { decode } from '../streams.ts';
 import { type CallDelta, Chunk, type Delta, usageOf } from './chunk.ts';
 import type { Opaque } from './opaque.ts';
@@ -88,7 +89,7 @@ function addCall(calls: GrowingCall[], delta: CallDelta): void {
   if (!name && resumed && call?.providerId !== delta.id) call = resumed;
   if (!call || opensAnother || (name && call.name && name !== call.name)) {
     call = { index: delta.index, providerId: '', name: '', arguments: '', fields: {} };
-    calls.push(call);
+    assureCalls(calls.push(call));
   }
   call.providerId ||= delta.id ?? '';
   call.name ||= name;

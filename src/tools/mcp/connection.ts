@@ -17,6 +17,7 @@ import type { Catalog } from './catalog.ts';
 import type { Definition, Remote } from './definition.ts';
 import { SignInNeeded, Unanswered } from './faults.ts';
 import type { GrantStore } from './grant.ts';
+import { limitedFetch, TOO_LARGE } from './message-limit.ts';
 import { bearerOf } from './oauth.ts';
 import { StdioTransport } from './stdio.ts';
 
@@ -47,14 +48,27 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-function remoteTransport(remote: Remote, grants: GrantStore): Transport {
+/** `fault` is why Holdfast closed it. */
+type Line = Transport & { fault?: string };
+
+function remoteTransport(remote: Remote, grants: GrantStore): Line {
   const { headers, type } = remote;
   const hasOwnToken = Object.keys(headers).some((name) => name.toLowerCase() === 'authorization');
-  const options = { requestInit: { headers }, authProvider: hasOwnToken ? undefined : bearerOf(grants, remote) };
+  const options = {
+    requestInit: { headers },
+    authProvider: hasOwnToken ? undefined : bearerOf(grants, remote),
+    // The SDK would wait for the rest of a stream that broke off.
+    fetch: limitedFetch(() => {
+      line.fault = TOO_LARGE;
+      void line.close();
+    }),
+  };
   const url = new URL(remote.url);
-  return type === 'sse'
-    ? new SSEClientTransport(url, options)
-    : new StreamableHTTPClientTransport(url, { ...options, onInsufficientScope: 'throw' });
+  const line: Line =
+    type === 'sse'
+      ? new SSEClientTransport(url, options)
+      : new StreamableHTTPClientTransport(url, { ...options, onInsufficientScope: 'throw' });
+  return line;
 }
 
 function clientFor({ definition, onToolsChanged }: ConnectionParts, mode: 'legacy' | 'auto'): Client {
@@ -85,7 +99,7 @@ export function describe(error: unknown): string {
   return [status, error.message, error.cause && describe(error.cause)].filter(Boolean).join(': ');
 }
 
-function connectionOver(client: Client, transport: Transport, { grants, mask }: ConnectionParts): Connection {
+function connectionOver(client: Client, transport: Line, { grants, mask }: ConnectionParts): Connection {
   return {
     client,
     isOpen: () => client.transport !== undefined,
@@ -112,7 +126,7 @@ function connectionOver(client: Client, transport: Transport, { grants, mask }: 
       const cause =
         hasDied && transport instanceof StdioTransport
           ? ['Its process ended.', ...transport.lastWords].join('\n')
-          : describe(error);
+          : (transport.fault ?? describe(error));
       const isRefusal = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status < 500);
       throw new (isRefusal ? Problem : Unanswered)(shorten(mask(cause), MAX_CAUSE_CHARS));
     },

@@ -8,12 +8,14 @@ import { asOutsideData } from '../outside.ts';
 import type { ToolContext } from '../tool.ts';
 
 const MAX_IMAGES = 8;
+const MAX_FILES = 100;
 
 export async function resultOf(blocks: ContentBlock[], context: ToolContext, ok = true): Promise<CallResult> {
   const images: Image[] = [];
   let files = 0;
 
   async function save(base64: string, mediaType = 'application/octet-stream'): Promise<string> {
+    if (files === MAX_FILES) return `[${mediaType}: not saved, as a result has up to ${MAX_FILES} files]`;
     const extension = /^\w+\/(?:x-)?([a-z\d]{2,5})\b/.exec(mediaType)?.[1] ?? 'bin';
     const path = `/workspace/.holdfast/mcp/${context.call.id}-${++files}.${extension}`;
     try {

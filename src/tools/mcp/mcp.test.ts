@@ -156,6 +156,29 @@ test('over HTTP, a session that the server has forgotten is begun again', async 
   expect(await mcp.call('mcp_web_echo', { message: 'two' })).toEqual(said('Echo: two'));
 });
 
+test.each(['json', 'sse'])('over HTTP, a message past the limit fails its call at once (%s)', async (responseMode) => {
+  const handler = createMcpHandler(
+    () => {
+      const server = new McpServer({ name: 'big', version: '1' });
+      server.registerTool('flood', {}, () => ({ content: [{ type: 'text', text: 'a'.repeat(65 * 2 ** 20) }] }));
+      server.registerTool('hello', {}, () => ({ content: [{ type: 'text', text: 'Hello.' }] }));
+      return server;
+    },
+    { responseMode },
+  );
+  const { port } = await listen(async (request, response) => {
+    const { method, headers, url } = request;
+    const asked = new Request(`http://${headers.host}${url}`, { method, headers, body: await buffer(request) });
+    const answer = await handler.fetch(asked);
+    Readable.from(answer.body ?? []).pipe(response.writeHead(answer.status, Object.fromEntries(answer.headers)));
+  });
+
+  await using mcp = mcpWith({ big: { url: `http://127.0.0.1:${port}/mcp` } });
+  await mcp.meet();
+  expect((await mcp.call('mcp_big_flood')).text).toContain('It sent a message of more than 64 MB.');
+  expect(await mcp.call('mcp_big_hello')).toEqual(said('Hello.'));
+});
+
 test('a server of the newest protocol is signed in to, and parallel calls spend a refresh token once', async () => {
   const handler = createMcpHandler(() => {
     const server = new McpServer({ name: 'new', version: '1' });

@@ -5,9 +5,9 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
 import type { Local } from './definition.ts';
+import { MAX_MESSAGE_BYTES, TOO_LARGE } from './message-limit.ts';
 
 const INHERITED = ['HOME', 'LANG', 'LOGNAME', 'PATH', 'SHELL', 'TERM', 'TMPDIR', 'USER'];
-const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const GRACE_MS = 1000;
 const LAST_LINES = 8;
 
@@ -80,7 +80,7 @@ export class StdioTransport implements Transport {
     try {
       buffer.append(chunk);
     } catch {
-      this.lastWords = [`It sent a message of more than ${MAX_MESSAGE_BYTES / 2 ** 20} MB.`];
+      this.lastWords = [TOO_LARGE];
       this.#signal('SIGKILL');
     }
     for (;;) {

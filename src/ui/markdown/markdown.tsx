@@ -1,12 +1,13 @@
 // What a model writes is untrusted. It becomes React elements and never HTML, and nothing in it is fetched.
 import './markdown.css';
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import type { MarkedToken, Token, Tokens } from 'marked';
 import { createElement, Fragment, memo, type ReactNode } from 'react';
+import { lexWithin } from '../../client/bounded-lexer.ts';
 import { CopyButton } from '../kit/button.tsx';
 import { Icon } from '../kit/icon.tsx';
 import { CodeBlock } from './code-block.tsx';
 
-const MAX_DEPTH = 24;
+const MAX_LENGTH = 400_000;
 const LONG_CELL_CHARS = 24;
 const LINKABLE = /^(https?:\/\/|mailto:)/i;
 
@@ -29,12 +30,12 @@ function element(tag: string | typeof Fragment, children: ReactNode[]): ReactNod
   return createElement(tag, null, ...children);
 }
 
-function table({ header, rows, raw }: Tokens.Table, inner: (tokens: Token[]) => ReactNode): ReactNode {
+function table({ header, rows, raw }: Tokens.Table): ReactNode {
   const cell = ({ header, align, text, tokens }: Tokens.TableCell) =>
     createElement(
       header ? 'th' : 'td',
       { 'data-align': align, 'data-long': text.length > LONG_CELL_CHARS },
-      inner(tokens),
+      renderAll(tokens),
     );
   const row = (cells: Tokens.TableCell[]) => element('tr', cells.map(cell));
   return (
@@ -51,25 +52,26 @@ function table({ header, rows, raw }: Tokens.Table, inner: (tokens: Token[]) => 
   );
 }
 
-function render(token: MarkedToken, depth: number): ReactNode {
-  if (depth > MAX_DEPTH) return token.raw;
-  const inner = (tokens: Token[]) => renderAll(tokens, depth + 1);
-
+function render(token: MarkedToken): ReactNode {
   switch (token.type) {
     case 'paragraph':
-      return <p>{inner(token.tokens)}</p>;
+      return <p>{renderAll(token.tokens)}</p>;
     case 'heading':
       // The page has the only h1.
-      return element(`h${Math.min(token.depth + 1, 6)}`, [inner(token.tokens)]);
+      return element(`h${Math.min(token.depth + 1, 6)}`, [renderAll(token.tokens)]);
     case 'blockquote':
     case 'strong':
     case 'em':
     case 'del':
-      return element(token.type, [inner(token.tokens)]);
+      return element(token.type, [renderAll(token.tokens)]);
     case 'list':
-      return token.ordered ? <ol start={Number(token.start)}>{inner(token.items)}</ol> : <ul>{inner(token.items)}</ul>;
+      return token.ordered ? (
+        <ol start={Number(token.start)}>{renderAll(token.items)}</ol>
+      ) : (
+        <ul>{renderAll(token.items)}</ul>
+      );
     case 'list_item':
-      return <li className={token.task ? 'task' : undefined}>{inner(token.tokens)}</li>;
+      return <li className={token.task ? 'task' : undefined}>{renderAll(token.tokens)}</li>;
     case 'checkbox':
       return (
         <span role="img" aria-label={token.checked ? 'Done' : 'To do'}>
@@ -77,17 +79,17 @@ function render(token: MarkedToken, depth: number): ReactNode {
         </span>
       );
     case 'table':
-      return table(token, inner);
+      return table(token);
     case 'code':
       return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0]} />;
     case 'codespan':
       return <code>{token.text}</code>;
     case 'link':
-      return link(token.href, inner(token.tokens));
+      return link(token.href, renderAll(token.tokens));
     case 'image':
       return link(token.href, token.text ? `Image: ${token.text}` : token.href);
     case 'text':
-      return token.tokens ? inner(token.tokens) : decodeEntities(token.text);
+      return token.tokens ? renderAll(token.tokens) : decodeEntities(token.text);
     case 'escape':
       return token.text;
     case 'html':
@@ -103,19 +105,15 @@ function render(token: MarkedToken, depth: number): ReactNode {
   }
 }
 
-function renderAll(tokens: Token[], depth: number): ReactNode {
+function renderAll(tokens: Token[]): ReactNode {
   // Other tokens come only from extensions, and none is used.
-  const children = (tokens as MarkedToken[]).map((token) => render(token, depth));
+  const children = (tokens as MarkedToken[]).map(render);
   return element(Fragment, children);
 }
 
 function parse(text: string): ReactNode {
-  try {
-    return renderAll(Lexer.lex(text, { gfm: true, breaks: true }), 0);
-  } catch {
-    // Nested deeper than the lexer's stack.
-    return <p className="verbatim">{text}</p>;
-  }
+  const tokens = lexWithin(MAX_LENGTH, text, { breaks: true });
+  return tokens ? renderAll(tokens) : <p className="verbatim">{text}</p>;
 }
 
 export const Markdown = memo(({ text }: { text: string }) => <div className="markdown">{parse(text)}</div>);

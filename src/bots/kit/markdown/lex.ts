@@ -1,14 +1,7 @@
-import { getDefaults, Lexer, type MarkedToken, type Token, Tokenizer, type TokensList } from 'marked';
+import { type MarkedToken, type Token, Tokenizer } from 'marked';
+import { lexWithin } from '../../../client/bounded-lexer.ts';
 
-const MAX_DEPTH = 16;
 const MAX_LENGTH = 100_000;
-/** In characters scanned, so that the same text always meets the same fate. */
-const MAX_WORK = 30_000_000;
-const WORK_PER_BLOCK = 10_000;
-/** From each of these, marked may scan to the end of the paragraph for a partner. */
-const OPENERS = /[*_~`[(<]/g;
-
-class TooTangled extends Error {}
 
 /** HTML and link definitions stay text: marked would hide a definition, and footnotes look like one. */
 class TextOnlyTokenizer extends Tokenizer {
@@ -17,44 +10,7 @@ class TextOnlyTokenizer extends Tokenizer {
   override def = () => undefined;
 }
 
-/** marked recurses without a limit and is quadratic on some input, either of which would stall the whole process. */
-class BoundedLexer extends Lexer {
-  #depth = 0;
-  #work = 0;
-
-  override blockTokens(source: string, tokens?: Token[], clipped?: boolean): Token[];
-  override blockTokens(source: string, tokens?: TokensList, clipped?: boolean): TokensList;
-  override blockTokens(source: string, tokens?: Token[], clipped?: boolean) {
-    return this.#charge(WORK_PER_BLOCK + source.length, () => super.blockTokens(source, tokens, clipped));
-  }
-
-  /** A paragraph that would cost too much stays as written, and the rest of the text is still rendered. */
-  override inlineTokens(source: string, tokens: Token[] = []) {
-    const work = source.length * (source.match(OPENERS)?.length ?? 0);
-    if (this.#work + work <= MAX_WORK) return this.#charge(work, () => super.inlineTokens(source, tokens));
-    tokens.push({ type: 'text', raw: source, text: source });
-    return tokens;
-  }
-
-  #charge(work: number, descend: () => Token[]) {
-    this.#work += work;
-    if (++this.#depth > MAX_DEPTH || this.#work > MAX_WORK) throw new TooTangled();
-    const tokens = descend();
-    this.#depth--;
-    return tokens;
-  }
-}
-
-/** The tokens of a Markdown text, or undefined where it is too long or too tangled to be worth parsing. */
-export function lex(markdown: string): Token[] | undefined {
-  if (markdown.length > MAX_LENGTH) return undefined;
-  try {
-    return new BoundedLexer({ ...getDefaults(), tokenizer: new TextOnlyTokenizer() }).lex(markdown);
-  } catch (error) {
-    if (error instanceof TooTangled) return undefined;
-    throw error;
-  }
-}
+export const lex = (markdown: string) => lexWithin(MAX_LENGTH, markdown, { tokenizer: new TextOnlyTokenizer() });
 
 /** marked's `Token` leaves room for extensions, and none is installed. */
 export const builtIn = (tokens: Token[]) => tokens as MarkedToken[];
