@@ -47,9 +47,10 @@ test.each([
 
   await forAll({ cases: 20, covers: ['its own calls'] }, async (random, saw) => {
     const make = turnMaker(random);
-    const turns = [];
-    for (const kind of several(random, 1, 8, () => random.pick(['user', 'user', 'foreign', 'foreign', 'own']))) {
-      if (kind !== 'own' || turns.length === 0) turns.push(kind === 'foreign' ? make.foreign() : make.user());
+    // No transcript is without a user's turn, though it need not be the first.
+    const turns = random.shuffled([make.user(), ...several(random, 0, 1, make.foreign)]);
+    for (const kind of several(random, 0, 7, () => random.pick(['user', 'user', 'foreign', 'foreign', 'own']))) {
+      if (kind !== 'own') turns.push(kind === 'foreign' ? make.foreign() : make.user());
       else {
         server.plays(make.play());
         turns.push(make.settle(await ask(turns)));
