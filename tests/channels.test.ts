@@ -248,6 +248,22 @@ test('a file comes in, and one goes out or is pointed to', () =>
     else await ada.sees('in the web app');
   }));
 
+test('a thread is told once what it hangs on', () =>
+  onEach(async ({ platform, at, newId, task }) => {
+    const thread = platform.group?.()(newId()).says('The build is red').thread?.();
+    if (!thread) return;
+    const words = task('Say why', says('A typo.'), says('In main.'));
+    thread.mentions(words);
+    await at(thread).sees('A typo.');
+    thread.mentions('Where?');
+    await at(thread).sees('In main.');
+
+    const asked = requestsWith(words)
+      .at(-1)
+      .messages.filter(({ role }) => role === 'user');
+    expect(asked.map(({ text }) => text.includes('> The build is red'))).toEqual([true, false]);
+  }));
+
 test('a dropped connection is made anew', () =>
   onEach(async ({ platform, user, task }) => {
     platform.drop();

@@ -11,12 +11,13 @@ import { shorten } from '../../client/markdown.ts';
 import type { Inbox, Room } from '../../contracts/channel.ts';
 import type { ChannelParts } from '../bot.ts';
 import type { Arrivals } from '../kit/arrivals.ts';
-import { Bookmarks } from './bookmarks.ts';
+import { Bookmarks } from '../kit/bookmarks.ts';
 import { actOfEdit, actOfInteraction, actOfMessage, roomOf, type Self } from './incoming.ts';
 import { NO_MENTIONS } from './outgoing.ts';
 import { isOutOfReach } from './rest.ts';
 
 const PAGE = 100;
+const DISCORD_EPOCH_MS = 1_420_070_400_000;
 const MAX_DESCRIPTION_CHARS = 100;
 const ARGUMENT = {
   type: ApplicationCommandOptionType.String,
@@ -43,7 +44,7 @@ export class Intake {
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#bookmarks = new Bookmarks(parts.store);
+    this.#bookmarks = new Bookmarks(parts.store, (ms) => BigInt(ms - DISCORD_EPOCH_MS) << 22n);
   }
 
   prepare(): Promise<void> {

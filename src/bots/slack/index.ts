@@ -1,12 +1,12 @@
 import type { Channel } from '../../contracts/channel.ts';
-import type { Logger } from '../../contracts/logger.ts';
 import { Problem } from '../../contracts/problem.ts';
+import type { ChannelParts } from '../bot.ts';
 import { Arrivals } from '../kit/arrivals.ts';
 import { Connection } from '../kit/connection.ts';
 import { download } from '../kit/download.ts';
 import { explained, REQUEST_MS, type SlackApp, webApi } from './api.ts';
 import { split } from './blocks.ts';
-import { intake } from './intake.ts';
+import { Intake } from './intake.ts';
 import { outgoing } from './outgoing.ts';
 import { openSocket } from './socket.ts';
 
@@ -21,7 +21,7 @@ export function isSlacks(address: string, apiRoot: string): boolean {
   return url?.origin === origin || url?.origin === `${protocol}//files.${host}`;
 }
 
-export function slackChannel(app: SlackApp, log: Logger): Channel {
+export function slackChannel(app: SlackApp, { log, store }: Omit<ChannelParts, 'onSecret'>): Channel {
   const connection = new Connection(log);
   const arrivals = new Arrivals(log);
 
@@ -35,11 +35,18 @@ export function slackChannel(app: SlackApp, log: Logger): Channel {
     health: () => arrivals.health(connection.health()),
 
     listen(inbox, signal) {
-      const take = intake({ app, inbox, arrivals, log }, signal);
+      const intake = new Intake({ app, inbox, arrivals, log, store, signal });
       return connection.keep(signal, async (session) => {
         const { user_id: botId, bot_id } = await webApi(app, REQUEST_MS, session).auth.test().catch(explain);
         if (!botId || !bot_id) throw new Problem("SLACK_BOT_TOKEN is not a bot's token. That starts with xoxb-.");
-        await openSocket(app, session, { up: () => connection.up(), envelope: (envelope) => take(envelope, botId) });
+        await intake.prepare(botId);
+        await openSocket(app, session, {
+          up() {
+            connection.up();
+            void intake.catchUp(session);
+          },
+          envelope: (envelope) => intake.take(envelope),
+        });
       });
     },
 

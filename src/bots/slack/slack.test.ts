@@ -7,7 +7,9 @@ import { isSlacks, slackChannel } from './index.ts';
 async function opened(changes = {}) {
   const slack = await slackPlatform();
   const { SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_ROOT: apiRoot } = slack.settings;
-  const bot = listening(slack, (log) => slackChannel({ botToken, appToken, apiRoot, ...changes }, log));
+  const kept = new Map();
+  const store = { read: async (key) => kept.get(key), write: async (key, value) => void kept.set(key, value) };
+  const bot = listening(slack, (log) => slackChannel({ botToken, appToken, apiRoot, ...changes }, { log, store }));
   return { slack, bot, ada: slack.direct('U1') };
 }
 
@@ -136,6 +138,25 @@ test('it connects anew when Slack asks, though the first try fails', async () =>
   await bot.trouble();
   ada.says('Meanwhile');
   expect(await bot.next()).toMatchObject({ text: 'Meanwhile' });
+});
+
+test('what Slack gave up on offering is read from the history, ahead of anything newer', async () => {
+  const { slack, bot, ada } = await connected();
+  const { ts } = ada.says('Root');
+  ada.inThread(ts).says('Seen');
+  await until('both are acknowledged', () => bot.stored.length === 2 && slack.wire.unacknowledged().length === 0);
+  bot.stored.length = 0;
+
+  slack.drop();
+  const unoffered = (text: string, thread_ts?: string) =>
+    slack.workspace.messages.push({ channel: 'DU1', user: 'U1', ts: slack.workspace.timestamp(), text, thread_ts });
+  for (const text of ['One', 'Two', 'Three']) unoffered(text);
+  unoffered('Quiet', ts);
+  ada.says('Four');
+
+  await until('all have come', () => bot.stored.length === 5);
+  const textsAt = (address: string) => bot.stored.filter((act) => act.address === address).map(({ text }) => text);
+  expect([textsAt('DU1'), textsAt(`DU1/${ts}`)]).toEqual([['One', 'Two', 'Three', 'Four'], ['Quiet']]);
 });
 
 test.each([

@@ -12,6 +12,8 @@ export interface Shown {
 export interface Sent {
   /** Delivers the same event again, as the messenger does when it misses an acknowledgement. */
   repeat(): void;
+  /** Its sender in the thread under it, where threads hang on messages and the bot reads those. */
+  thread?(): Seat;
 }
 
 /** One person in one chat. What they send while the bot is not connected fares as it would on the real service. */

@@ -73,6 +73,7 @@ export async function feishuPlatform() {
   function seat(chat_id: string, open_id: string, place: object = {}) {
     const chat_type = chat_id === directChatOf(open_id) ? 'p2p' : 'group';
     const own = () => messages.filter((message) => message.chat_id === chat_id && message.from === APP.id);
+    const inThread = (id: string) => seat(chat_id, open_id, { root_id: id, parent_id: id, thread_id: `omt_${id}` });
 
     function posts(type: string, body: object, fields: object = {}) {
       const message = { message_id: tenant.newId('om'), chat_id, content: JSON.stringify(body), ...place, ...fields };
@@ -85,7 +86,7 @@ export async function feishuPlatform() {
         wire.push(id, () => frames);
       }
       repeat();
-      return { repeat, id: message.message_id };
+      return { repeat, id: message.message_id, thread: () => inThread(message.message_id) };
     }
 
     function pressesWith(value: object, open_message_id: string) {
@@ -107,7 +108,7 @@ export async function feishuPlatform() {
         return own();
       },
       replyingTo: (id: string) => seat(chat_id, open_id, { root_id: id, parent_id: id }),
-      inThread: (id: string) => seat(chat_id, open_id, { root_id: id, parent_id: id, thread_id: `omt_${id}` }),
+      inThread,
       says: (text: string) => posts('text', { text }),
       mentions(text: string) {
         const mentions = [{ key: '@_user_1', name: APP.name, id: { open_id: APP.openId } }];

@@ -90,7 +90,7 @@ export async function slackPlatform() {
         ...fields,
       };
       messages.push(message);
-      return { ...pushEvent(message), ts: message.ts, message };
+      return { ...pushEvent(message), ts: message.ts, message, thread: () => seat(channel, user, message.ts) };
     }
 
     return {

@@ -15,10 +15,11 @@ export class Workspace {
   readonly files = new Map<string, { name: string; length: number; bytes?: Buffer; url?: string }>();
   readonly ephemerals: Args[] = [];
   readonly pings: string[] = [];
+  readonly #startSeconds = Math.floor(Date.now() / 1000);
   #count = 0;
 
   timestamp(): string {
-    return `1790000000.${String(++this.#count).padStart(6, '0')}`;
+    return `${this.#startSeconds}.${String(++this.#count).padStart(6, '0')}`;
   }
 
   addFile(file: { name: string; length: number; bytes?: Buffer; url?: string }): string {
@@ -36,6 +37,16 @@ function found<T>(value: T, error: string): T {
 export function methodsOver(workspace: Workspace): Record<string, (args: Args) => object> {
   const { channels, messages, files } = workspace;
   const messageAt = (channel: string, ts: string) => messages.find((one) => one.channel === channel && one.ts === ts);
+
+  const after = ({ channel, oldest = '0' }: Args, thread?: string) =>
+    messages.filter((one) => one.channel === channel && one.thread_ts === thread && one.ts > oldest);
+
+  /** Slack may give fewer than were asked for. */
+  function pageOf(all: typeof messages, { cursor = '0' }: Args) {
+    const end = Number(cursor) + 2;
+    const page = all.slice(Number(cursor), end).map(({ channel: _, ...message }) => ({ type: 'message', ...message }));
+    return { messages: page, response_metadata: { next_cursor: end < all.length ? `${end}` : '' } };
+  }
 
   function contentOf(method: string, args: Args) {
     const blocks = found(Blocks.safeParse(JSON.parse(args.blocks ?? '[]')).data, 'invalid_blocks');
@@ -62,10 +73,9 @@ export function methodsOver(workspace: Workspace): Record<string, (args: Args) =
       found(channels.has(channel), 'channel_not_found');
       return { channel: channel.startsWith('D') ? { is_im: true } : { name: 'general', is_member: true } };
     },
-    'conversations.replies'({ channel, ts }) {
-      const { user, text, files } = found(messageAt(channel, ts), 'thread_not_found');
-      return { messages: [{ type: 'message', ts, thread_ts: ts, user, text, files }] };
-    },
+    'conversations.history': (args) => pageOf(after(args, undefined).toReversed(), args),
+    'conversations.replies': (args) =>
+      pageOf([found(messageAt(args.channel, args.ts), 'thread_not_found'), ...after(args, args.ts)], args),
 
     'chat.postMessage': (args) => post(args.channel, args.thread_ts, contentOf('chat.postMessage', args)),
     'chat.update'(args) {

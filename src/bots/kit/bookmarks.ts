@@ -4,18 +4,20 @@ import type { BotStore } from '../bot.ts';
 const KEY = 'bookmarks';
 const MAX_CHATS = 200;
 const LOOK_BACK_MS = 86_400_000;
-const DISCORD_EPOCH_MS = 1_420_070_400_000;
 
 const Stored = z.array(z.tuple([z.string(), z.string()]));
 
 /** The last message that was dealt with, in each of the chats that most lately called on the bot. */
 export class Bookmarks {
   readonly #store: BotStore;
+  readonly #idAt: (ms: number) => bigint;
   #marks = new Map<string, string>();
   #saving: Promise<unknown> | undefined;
 
-  constructor(store: BotStore) {
+  /** Ids are numbers that grow with time, and `idAt` makes one for a moment. */
+  constructor(store: BotStore, idAt: (ms: number) => bigint) {
     this.#store = store;
+    this.#idAt = idAt;
   }
 
   async load(): Promise<void> {
@@ -26,9 +28,9 @@ export class Bookmarks {
     return [...this.#marks.keys()];
   }
 
-  /** Where to read on from. An id starts with its time, so one can be made for a day ago. */
+  /** Where to read on from: at most a day ago. */
   after(chat: string): string {
-    const oldest = BigInt(Date.now() - LOOK_BACK_MS - DISCORD_EPOCH_MS) << 22n;
+    const oldest = this.#idAt(Date.now() - LOOK_BACK_MS);
     const mark = BigInt(this.#marks.get(chat) ?? 0);
     return `${mark > oldest ? mark : oldest}`;
   }
