@@ -11,6 +11,7 @@ import { outcomeOf } from './outcome.ts';
 import type { AgentParts } from './parts.ts';
 import { requestReply } from './request.ts';
 import { type Situation, situationOf } from './situation.ts';
+import { snapshotProject } from './snapshot.ts';
 import { supplement } from './supplement.ts';
 import { watchTimeLimit } from './time-limit.ts';
 import { recover, Setback } from './trouble.ts';
@@ -25,6 +26,7 @@ export async function takeStep(parts: AgentParts, taskId: string, runId: string,
     return takeStep(parts, taskId, runId, signal);
   }
   if (next.kind !== 'ask') return next;
+  await snapshotProject(parts, next.task, signal);
 
   // The caps and the transcript are read only once its turn has come.
   return parts.inTurn(next.task.personId, async () => {

@@ -17,6 +17,8 @@ const USE_NOTED_EVERY_MS = 60_000;
 
 export interface Caller {
   person: Person;
+  /** Set for the token in the home folder, which proves an account on this machine. An address would not. */
+  isLocal?: boolean;
   /** Set for a cookie, and not for a bearer token. */
   session?: { keyId: string; csrfToken: string };
 }
@@ -70,6 +72,7 @@ async function callerOf(
   const token = bearerTokenIn(headers);
   if (token && (isSame(token, localToken) || isSame(token, settings().HOLDFAST_API_TOKEN))) {
     return {
+      isLocal: isSame(token, localToken),
       person: await db
         .selectFrom('people')
         .select(['id', 'name', 'role'])

@@ -96,7 +96,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   mcpRoutes(route, parts);
   usageRoutes(route, parts);
   fileRoutes(route, parts);
-  projectRoutes(route);
+  projectRoutes(route, parts);
   memoryRoutes(route, parts);
   homeFileRoutes(route, parts);
   setupRoutes(route, parts);

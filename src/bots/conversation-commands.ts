@@ -101,6 +101,8 @@ export const sandbox: Command = {
     await stopBackgroundJobs(change, chat.id);
     await sandbox.workspace(chat.id).recreate();
     await auditSandbox(change.db, { ...person, via: '/sandbox' }, chat.id);
-    return 'The workspace is empty.';
+    return sandbox.workspace(chat.id).project
+      ? 'The sandbox is new. The project is as it was.'
+      : 'The workspace is empty.';
   },
 };

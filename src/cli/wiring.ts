@@ -26,6 +26,7 @@ import { answers, checkHealth, type Probe } from '../ops/health.ts';
 import { startRetention } from '../ops/retention.ts';
 import { openUpgrades } from '../ops/upgrade/index.ts';
 import { openSandbox } from '../sandbox/index.ts';
+import { ownPathsOf } from '../sandbox/projects/own-paths.ts';
 import { listenForAnnouncements } from '../store/announcements.ts';
 import { storedCredentials } from '../store/credentials.ts';
 import { type Connection, openDatabase } from '../store/database.ts';
@@ -85,7 +86,8 @@ export async function wire(
   const workflows = connectWorkflows(connection, place, log);
   const preparing = workflows.prepare();
   stack.defer(() => preparing);
-  const sandbox = stack.adopt(openSandbox({ home, settings: atStart, log }), close);
+  const ownPaths = () => ownPathsOf(home, checkout, settings());
+  const sandbox = stack.adopt(openSandbox({ home, settings: atStart, log, ownPaths }), close);
   const models = stack.adopt(
     openModels({ settings, credentials: storedCredentials(db), onSecret: secrets.add, log }),
     close,

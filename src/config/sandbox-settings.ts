@@ -38,6 +38,9 @@ export const sandboxSettings = {
   SANDBOX_DISK_MB: integer({ min: 1, max: 67_108_864, default: 10_240 }).describe(
     'The most disk space that one workspace may take.',
   ),
+  PROJECT_SNAPSHOT_MB: integer({ min: 0, max: 1_048_576, default: 1024 }).describe(
+    'The largest project that is snapshotted before each task, for `holdfast undo`. 0 turns snapshots off.',
+  ),
   SANDBOX_IMAGE: text()
     .transform((image) => image ?? 'holdfast-sandbox')
     .meta({ default: 'holdfast-sandbox' })

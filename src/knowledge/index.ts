@@ -1,6 +1,7 @@
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { openAgents } from './agents.ts';
 import { type MemoryParts, openMemory } from './memory/index.ts';
+import { briefOnProject } from './project-briefing.ts';
 import { openSkills } from './skills/index.ts';
 import { openSoul } from './soul.ts';
 
@@ -11,5 +12,12 @@ export function openKnowledge(parts: MemoryParts & { sandbox: Sandbox }) {
   const skills = openSkills(parts);
   const agents = openAgents(parts.home);
   const memory = openMemory({ ...parts, onSweep: () => parts.onSweep().then(soul.followLinks) });
-  return { soul, skills, agents, memory, briefers: [soul.brief, skills.brief, agents.brief], close: memory.close };
+  return {
+    soul,
+    skills,
+    agents,
+    memory,
+    briefers: [soul.brief, skills.brief, agents.brief, briefOnProject(parts.sandbox)],
+    close: memory.close,
+  };
 }

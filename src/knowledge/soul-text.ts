@@ -6,10 +6,12 @@ import { readText } from '../config/text-file.ts';
 import { cacheByStamp, causeOf, stampOf } from './text-files.ts';
 
 const PROMPT_CHARS = 16_000;
-const MAX_INCLUDES = 50;
+export const MAX_INCLUDES = 50;
 
 /** A fenced block, which is left as it is, or an include. */
-const INCLUDE = /^```.*?^```|^[ \t]*@include[ \t]+(\S[^\n]*)/gims;
+export const INCLUDE = /^```.*?^```|^[ \t]*@include[ \t]+(\S[^\n]*)/gims;
+
+export const unquoted = (path: string) => path.trim().replace(/^["'“‘]|["'”’]$/g, '');
 
 /** Reads a file, with each `@include` line replaced by the file that it names. What fails is named in its place. */
 export function createExpander() {
@@ -29,7 +31,7 @@ export function createExpander() {
     seen.add(path);
     return textOf(path, stamp).replace(INCLUDE, (whole, rest: string | undefined) => {
       if (rest === undefined) return whole;
-      const typed = rest.trim().replace(/^["'“‘]|["'”’]$/g, '');
+      const typed = unquoted(rest);
       const target = resolve(dirname(path), typed.replace(/^~(?=\/)/, homedir()));
       const targetStamp = stampOf(target);
       // Settings and keys lie beside these files, and a command can make a link to them in its workspace.

@@ -1,14 +1,20 @@
+import type { SandboxTerms } from '../contracts/projects.ts';
 import type { Breach } from './caps.ts';
 import type { JobRecord } from './job-record.ts';
 import type { JobSpec } from './sandbox.ts';
 import type { Spawned } from './spawner.ts';
 
+export interface Owner {
+  uid: number;
+  gid: number;
+}
+
 /** Who commands run as where this process is root. */
 export const NOBODY = { uid: 65_534, gid: 65_534 };
 
-/** Where one workspace's things are on the host. */
+/** Where one workspace's things are on the host. All are Holdfast's own: a project is never among them. */
 export interface Folders {
-  /** What commands see as /workspace. */
+  /** What commands see as /workspace, unless a project is mounted there. */
   files: string;
   /** What commands see as /tmp. */
   tmp: string;
@@ -18,14 +24,24 @@ export interface Folders {
   state: string;
 }
 
+/** A workspace's terms, vetted just now. */
+export interface Mounts extends SandboxTerms {
+  /** The owner of the writable folders, if there are any. */
+  owner: Owner | undefined;
+  /** False only for Holdfast's own programs, which see the project just as it is. */
+  isGuarded: boolean;
+}
+
 /** A way to confine programs. Job records, caps and file access are built on it and are the same for all. */
 export interface Backend {
   /** The user that commands run as, where that is not this process's own. */
-  readonly owner: { uid: number; gid: number } | undefined;
+  readonly owner: Owner | undefined;
+  /** Whether `enter` takes mounts. */
+  readonly canMount?: boolean;
   /** Unless given, wrappers are processes beside this one. */
   readonly keeper?: Keeper;
   /** Throws a SandboxError where nothing can be run. */
-  enter(folders: Folders): Promise<Visit>;
+  enter(folders: Folders, mounts?: Mounts): Promise<Visit>;
   close(): Promise<void>;
 }
 

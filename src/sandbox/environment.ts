@@ -11,17 +11,19 @@ export function asAssignments(variables: Record<string, string>): string[] {
 /** Apart from granted secrets, all that a command finds in its environment. Nothing of the service's own is passed on. */
 export function commandEnvironment(options: {
   workspace: string;
+  /** The workspace, unless given. */
+  home?: string;
   tmp: string;
   path: string[];
   purpose: Purpose;
 }): Record<string, string> {
-  const { workspace, tmp, path, purpose } = options;
+  const { workspace, home = workspace, tmp, path, purpose } = options;
   if (purpose === 'inspection') return { PATH: path.join(':'), LANG: 'C.UTF-8' };
 
-  const installs = `${workspace}/.local`;
+  const installs = `${home}/.local`;
   return {
     PATH: [`${installs}/bin`, ...path].join(':'),
-    HOME: workspace,
+    HOME: home,
     USER: 'agent',
     LANG: 'C.UTF-8',
     TERM: 'dumb',

@@ -100,8 +100,7 @@ export async function inspect(
 
 /** Starts a confined program, which is killed when the result is disposed of. */
 async function run(site: Site, argv: string[]) {
-  site.prepare();
-  const visit = await site.backend.enter(site.folders);
+  const visit = await site.enter();
   try {
     const [program = '', ...args] = [...visit.entrance, ...visit.confine(argv, 'inspection')];
     const child = spawn(program, args, {

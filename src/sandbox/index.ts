@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import type { SandboxSettings } from '../config/sandbox-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
-import type { Backend } from './backend.ts';
+import type { Backend, Folders, Mounts } from './backend.ts';
 import { reachBroker } from './broker/client.ts';
 import { bubblewrapBackend } from './bubblewrap/backend.ts';
 import { DiskMeter } from './disk-meter.ts';
@@ -11,15 +11,20 @@ import { composeLogs } from './docker/stack-logs.ts';
 import { forgetJobs } from './expiry.ts';
 import { hostBackend } from './host.ts';
 import { localKeeper } from './local-keeper.ts';
-import type { Sandbox } from './sandbox.ts';
+import { openProjects } from './projects/index.ts';
+import type { OwnPaths } from './projects/own-paths.ts';
+import { assureNoTerms } from './projects/terms.ts';
+import type { Sandbox, Workspace } from './sandbox.ts';
 import { seatbeltBackend } from './seatbelt/backend.ts';
 import { Warden } from './warden.ts';
-import { createFolders, foldersOf, openWorkspace } from './workspace.ts';
+import { createFolders, foldersOf, handOver, openWorkspace } from './workspace.ts';
 
 interface SandboxOptions {
   home: string;
   settings: SandboxSettings;
   log: Logger;
+  /** Without them, no folder of the host is mounted. */
+  ownPaths?(): OwnPaths;
 }
 
 const NATIVE = process.platform === 'darwin' ? 'seatbelt' : 'bubblewrap';
@@ -27,10 +32,10 @@ const NATIVE = process.platform === 'darwin' ? 'seatbelt' : 'bubblewrap';
 export const backendOf = (settings: SandboxSettings) => settings.SANDBOX_BACKEND ?? NATIVE;
 
 /** Starts nothing. Whether commands can run here is found out when the first one is asked for. */
-export function openSandbox({ home, settings, log }: SandboxOptions): Sandbox {
+export function openSandbox({ home, settings, log, ownPaths }: SandboxOptions): Sandbox {
   // Processes recognise a job by its path, so all of them must spell it alike.
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  const options = { home: realpathSync(home), settings, log };
+  const options = { home: realpathSync(home), settings, log, ownPaths };
 
   switch (backendOf(settings)) {
     case 'bubblewrap':
@@ -43,7 +48,8 @@ export function openSandbox({ home, settings, log }: SandboxOptions): Sandbox {
       return { ...sandboxOn(dockerBackend(engine, options), options), stackLogs };
     }
     case 'broker':
-      if (settings.SANDBOXD_URL || settings.SANDBOXD_SOCKET) return reachBroker(settings, log);
+      if (settings.SANDBOXD_URL || settings.SANDBOXD_SOCKET)
+        return reachBroker(settings, log, (id) => assureNoTerms(home, id));
       // Oxide Agent's .env asks for a broker that only its own Compose file starts.
       log.warn(`SANDBOX_BACKEND=broker needs SANDBOXD_SOCKET or SANDBOXD_URL, so commands run in ${NATIVE}.`);
       return openSandbox({ ...options, settings: { ...settings, SANDBOX_BACKEND: NATIVE } });
@@ -53,27 +59,42 @@ export function openSandbox({ home, settings, log }: SandboxOptions): Sandbox {
   }
 }
 
-function sandboxOn(backend: Backend, { home, settings, log }: SandboxOptions): Sandbox {
+function sandboxOn(backend: Backend, { home, settings, log, ownPaths }: SandboxOptions): Sandbox {
   const keeper = backend.keeper ?? localKeeper(home, settings);
   const warden = new Warden(keeper, settings, log);
   const wrappers = new Map<string, EventTarget>();
   const meters = new Map<string, DiskMeter>();
 
-  return {
-    workspace(id) {
-      const folders = foldersOf(home, id);
-      const disk = () => {
-        const meter = meters.get(id) ?? new DiskMeter(folders, settings.SANDBOX_DISK_MB);
-        meters.set(id, meter);
-        return meter;
-      };
-      const prepare = () => {
-        createFolders(folders, backend.owner);
-        disk();
-      };
-      return openWorkspace({ folders, backend, keeper, settings, log, warden, wrappers, prepare, disk });
-    },
+  function open(id: string, folders: Folders, mountsOf: () => Mounts | undefined): Workspace {
+    const disk = () => {
+      const meter = meters.get(id) ?? new DiskMeter(folders, settings.SANDBOX_DISK_MB);
+      meters.set(id, meter);
+      return meter;
+    };
+    const prepare = () => {
+      createFolders(folders);
+      disk();
+    };
+    const enter = async () => {
+      const mounts = mountsOf();
+      const owner = backend.owner && (mounts?.owner ?? backend.owner);
+      prepare();
+      if (owner && backend.owner) handOver(folders, owner, backend.owner);
+      return { ...(await backend.enter(folders, mounts)), owner };
+    };
+    return openWorkspace({ folders, backend, keeper, settings, log, warden, wrappers, prepare, enter, disk });
+  }
 
+  const limitMb = settings.PROJECT_SNAPSHOT_MB;
+  const mounting = backend.canMount && ownPaths ? openProjects({ home, limitMb, ownPaths, open }) : undefined;
+  const mountsOf = (id: string) => (mounting ? mounting.mountsOf(id) : void assureNoTerms(home, id));
+
+  return {
+    workspace: (id) => ({
+      ...open(id, foldersOf(home, id), () => mountsOf(id)),
+      project: mounting?.projects.termsOf(id)?.project,
+    }),
+    projects: mounting?.projects,
     forgetJobs: (expiry) => forgetJobs(home, expiry),
 
     async close() {

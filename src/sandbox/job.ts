@@ -106,12 +106,11 @@ export class RecordedJob implements Job {
 
   /** Resolves once the wrapper has claimed the job or given up, with what it had to say. */
   async #spawnWrapper(spec: JobSpec): Promise<string> {
-    const { backend, folders, keeper, wrappers } = this.#site;
+    const { folders, keeper, wrappers } = this.#site;
     const record = this.#record;
-    this.#site.prepare();
-    const visit = await backend.enter(folders);
+    const visit = await this.#site.enter();
     try {
-      record.create(backend.owner);
+      record.create(visit.owner);
       const wrapper = await keeper.start({ record, spec, folders, visit });
       wrapper.events.addEventListener('end', visit.leave);
       if (record.claim() === wrapper.pid) {

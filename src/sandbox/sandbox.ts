@@ -1,3 +1,4 @@
+import type { SandboxTerms, Snapshot, Undone, UndoOrder } from '../contracts/projects.ts';
 import type { StackLogs } from '../contracts/stack-logs.ts';
 
 /** A refusal or failure whose message says what is wrong, fit for the model and for people. */
@@ -18,12 +19,36 @@ export interface Sandbox {
   forgetJobs(expiry: Expiry): Promise<number>;
   /** Only a back end that reaches a Docker engine has them. */
   stackLogs?: StackLogs;
+  /** Only a back end that can mount the host's folders has them. */
+  projects?: Projects;
   /** Lets go of what this process holds. Running jobs go on. */
   close(): Promise<void>;
 }
 
+export interface Projects {
+  /** The terms with real paths. Throws a SandboxError that says why a folder cannot be mounted. */
+  vet(terms: SandboxTerms): SandboxTerms;
+  /** Gives a new workspace these vetted terms for good. */
+  grant(workspaceId: string, terms: SandboxTerms): void;
+  /** Undefined for an ordinary workspace. */
+  termsOf(workspaceId: string): SandboxTerms | undefined;
+  forget(workspaceId: string): void;
+  snapshotsOf(project: string): Snapshots;
+}
+
+/** They belong to a project's folder, whichever chats work in it. */
+export interface Snapshots {
+  /** Does nothing if there is one with this id. */
+  take(id: string, signal: AbortSignal): Promise<void>;
+  /** Newest first. */
+  list(): Promise<Snapshot[]>;
+  undo(order: UndoOrder): Promise<Undone>;
+}
+
 /** Paths are as a command sees them: relative to /workspace, or absolute under it. */
 export interface Workspace {
+  /** The folder of the host that is mounted as /workspace, if any. */
+  readonly project?: string;
   /** The handle of a job, whether or not it has started. */
   job(id: string): Job;
   read(path: string): AsyncIterable<Uint8Array>;
@@ -31,7 +56,7 @@ export interface Workspace {
   write(path: string, content: string | AsyncIterable<Uint8Array>): Promise<void>;
   /** Runs a short program with no network and no record. It ends with this process, unlike a job. */
   inspect(argv: string[], options: InspectOptions): Promise<Inspection>;
-  /** Kills the workspace's jobs and deletes its files. */
+  /** Kills the workspace's jobs and deletes its own files. A mounted folder is not touched. */
   recreate(): Promise<void>;
 }
 

@@ -1,6 +1,6 @@
 import type { SandboxSettings } from '../config/sandbox-settings.ts';
 import type { Logger } from '../contracts/logger.ts';
-import type { Backend, Folders, Keeper } from './backend.ts';
+import type { Backend, Folders, Keeper, Owner, Visit } from './backend.ts';
 import type { DiskMeter } from './disk-meter.ts';
 import type { Warden } from './warden.ts';
 
@@ -16,5 +16,7 @@ export interface Site {
   wrappers: Map<string, EventTarget>;
   /** Creates the folders if need be. */
   prepare(): void;
+  /** Hands the folders to the user that programs run as, and makes the workspace ready for them. */
+  enter(): Promise<Visit & { owner: Owner | undefined }>;
   disk(): DiskMeter;
 }

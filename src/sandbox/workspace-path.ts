@@ -2,6 +2,8 @@ import { posix } from 'node:path';
 import { SandboxError } from './sandbox.ts';
 
 export const WORKSPACE = '/workspace';
+/** The commands' home folder where /workspace is a project, which installed programs and dotfiles would litter. */
+export const AGENT_HOME = '/agent';
 
 /**
  * A path as a command would write it, made relative to the workspace. It starts with `./`, so that no program takes

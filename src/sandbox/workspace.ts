@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { chmodSync, chownSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Backend, Folders } from './backend.ts';
+import type { Folders, Owner } from './backend.ts';
 import { OUTER_ENVIRONMENT } from './environment.ts';
 import { unless } from './errno.ts';
 import { inspect, readFile, writeFile } from './file-access.ts';
@@ -34,10 +34,17 @@ export function foldersOf(home: string, workspaceId: string): Folders {
   return { files: join(home, 'workspaces', id), tmp: join(state, 'tmp'), jobs: join(home, 'jobs', id), state };
 }
 
-export function createFolders(folders: Folders, owner: Backend['owner']): void {
+/** `owner` is whom commands run as, and `helper` whom the back end's own processes do. */
+export function handOver({ files, jobs, tmp, state }: Folders, owner: Owner, helper: Owner): void {
+  for (const folder of [files, jobs, tmp]) chownSync(folder, owner.uid, owner.gid);
+  chownSync(state, helper.uid, helper.gid);
+  // The way to `tmp` leads through it.
+  if (owner.uid !== helper.uid) chmodSync(state, 0o711);
+}
+
+export function createFolders(folders: Folders): void {
   for (const folder of [folders.files, folders.jobs, folders.state, folders.tmp]) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (owner) chownSync(folder, owner.uid, owner.gid);
   }
   // A command may have locked itself out.
   chmodSync(folders.files, 0o700);

@@ -76,6 +76,8 @@ const recreateSandbox = defineTool({
   async run(_, context) {
     await stopJobs(context);
     await context.workspace.recreate();
+    if (context.workspace.project)
+      return "No job runs, and /tmp and your home are empty. The user's project is as it was.";
     return 'The workspace is empty and no job runs.';
   },
 });

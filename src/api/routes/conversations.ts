@@ -12,6 +12,7 @@ import { deleteConversation } from '../../tasks/deletion.ts';
 import { feedChanges } from '../changes.ts';
 import { describeConversation, listConversations } from '../conversation-views.ts';
 import { streamEvents } from '../event-stream.ts';
+import { grantable } from '../mounting.ts';
 import type { ApiParts } from '../parts.ts';
 import { Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';
@@ -60,10 +61,12 @@ export function conversationRoutes(route: Router, parts: ApiParts): void {
     streamEvents(feedChanges(db, announcements, person), reply),
   );
 
-  route('POST /conversations', async ({ person, body: { channel, ...choices } }) => {
+  route('POST /conversations', async ({ person, request, body: { channel, sandbox: asked, ...choices } }) => {
+    const terms = asked && grantable(sandbox, request.caller, asked);
     const id = await tasks.transact(async (change) => {
       const chat = await lockChatAt(change, { channel, address: null, personId: person.id });
       await choose(change, chat, person, models, choices);
+      if (terms) sandbox.projects?.grant(chat.id, terms);
       return chat.conversationId;
     });
     return describeConversation(db, models, person, id);
@@ -89,7 +92,10 @@ export function conversationRoutes(route: Router, parts: ApiParts): void {
       return deleteConversation(change, chat, id);
     });
     await changed(id);
-    if (chatIsGone) await sandbox.workspace(chatId).recreate();
+    if (chatIsGone) {
+      await sandbox.workspace(chatId).recreate();
+      sandbox.projects?.forget(chatId);
+    }
     return {};
   });
 

@@ -38,7 +38,8 @@ export function fileRoutes(route: Router, { tasks: { db }, sandbox }: ApiParts):
 
   route('GET /chats/:id/folder', async ({ person, params, query }) => {
     const chat = await findChat(db, person, params.id);
-    return { ...(await listFolder(sandbox.workspace(chat.id), query.path)), conversationId: chat.conversationId };
+    const listing = await listFolder(sandbox.workspace(chat.id), query.path);
+    return { ...listing, conversationId: chat.conversationId, project: sandbox.workspace(chat.id).project };
   });
 
   route('GET /chats/:id/file', async ({ person, params, query, reply }) => {

@@ -1,10 +1,55 @@
+import { shorten } from '../../client/markdown.ts';
+import type { ListedSnapshot } from '../../contracts/api/projects.ts';
+import type { Snapshot } from '../../contracts/projects.ts';
+import { SandboxError } from '../../sandbox/sandbox.ts';
+import type { Db } from '../../store/database.ts';
+import { grantable, projectsOf } from '../mounting.ts';
+import type { ApiParts } from '../parts.ts';
 import { Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';
 
-export function projectRoutes(route: Router): void {
-  route('POST /sandbox/check', async ({ body: { project, read, write, offline } }) => {
-    const cause = 'This sandbox cannot mount folders.';
-    if (read.length > 0 || write.length > 0 || offline) throw new Refusal(409, cause);
-    return { notice: project && `${cause} The task gets an empty workspace of its own.` };
+async function withRequests(db: Db, snapshots: Snapshot[]): Promise<ListedSnapshot[]> {
+  const inputs = await db
+    .selectFrom('inputs')
+    .distinctOn('taskId')
+    .select(['taskId', 'text'])
+    .where((eb) => eb('taskId', '=', eb.fn.any(eb.val(snapshots.map(({ id }) => id)))))
+    .orderBy('taskId')
+    .orderBy('id')
+    .execute();
+  const requests = new Map(inputs.map(({ taskId, text }) => [taskId, shorten(text.replace(/\s+/g, ' '), 120)]));
+  return snapshots.map((snapshot) => ({ ...snapshot, request: requests.get(snapshot.id) }));
+}
+
+export function projectRoutes(route: Router, { tasks: { db }, sandbox, log }: ApiParts): void {
+  async function assureIdle(project: string): Promise<void> {
+    const busy = await db.selectFrom('tasks').select('chatId').where('state', '=', 'open').execute();
+    if (busy.some(({ chatId }) => sandbox.workspace(chatId).project === project)) {
+      throw new Refusal(409, 'A task is at work in this project. Stop it, or wait for its end.');
+    }
+  }
+
+  route('POST /sandbox/check', async ({ request: { caller }, body: { project, ...rest } }) => {
+    try {
+      grantable(sandbox, caller, { project, read: [], write: [], offline: false });
+    } catch (error) {
+      if (!(error instanceof SandboxError)) throw error;
+      const notice = `${error.message} The task gets an empty workspace of its own.`;
+      return { sandbox: grantable(sandbox, caller, rest), notice };
+    }
+    return { sandbox: grantable(sandbox, caller, { project, ...rest }) };
+  });
+
+  route('GET /snapshots', async ({ query: { project } }) =>
+    withRequests(db, await projectsOf(sandbox).snapshotsOf(project).list()),
+  );
+
+  route('POST /snapshots/undo', async ({ person, body: { project, ...order } }) => {
+    await assureIdle(project);
+    const undone = await projectsOf(sandbox).snapshotsOf(project).undo(order);
+    if (undone.saved)
+      log.info({ personId: person.id, snapshot: undone.snapshot?.id }, 'An admin undid changes to a project.');
+    const [snapshot] = await withRequests(db, undone.snapshot ? [undone.snapshot] : []);
+    return { ...undone, snapshot };
   });
 }

@@ -119,7 +119,8 @@ export const conversationEndpoints = {
     response: ConversationDetail,
   },
   'DELETE /conversations/:id': {
-    summary: 'Stop its work and delete a conversation. A chat of its own goes with it, workspace and all',
+    summary:
+      'Stop its work and delete a conversation. A chat of its own goes with it, and its workspace unless that is a project',
     params: ById,
     response: Done,
   },

@@ -1,6 +1,13 @@
 import { z } from 'zod';
-import { SandboxTerms } from '../projects.ts';
+import { HostFolder, SandboxTerms, Snapshot, Undone, UndoOrder } from '../projects.ts';
 import type { EndpointTable } from './endpoint.ts';
+
+const InProject = z.object({ project: HostFolder });
+
+export const ListedSnapshot = Snapshot.extend({
+  request: z.string().optional().describe("The start of the task's request, unless its conversation is deleted."),
+});
+export type ListedSnapshot = z.infer<typeof ListedSnapshot>;
 
 export const projectEndpoints = {
   'POST /sandbox/check': {
@@ -10,5 +17,17 @@ export const projectEndpoints = {
       sandbox: SandboxTerms.optional().describe('Left out if that leaves an ordinary sandbox.'),
       notice: z.string().optional().describe('Why the project was left out.'),
     }),
+  },
+  'GET /snapshots': {
+    summary: "List a project's snapshots, newest first",
+    access: 'admin',
+    query: InProject,
+    response: z.array(ListedSnapshot),
+  },
+  'POST /snapshots/undo': {
+    summary: "Bring back a project's files that were deleted or changed since a snapshot. It takes a snapshot first",
+    access: 'admin',
+    body: UndoOrder.extend(InProject.shape),
+    response: Undone.extend({ snapshot: ListedSnapshot.optional() }),
   },
 } satisfies EndpointTable;

@@ -105,6 +105,7 @@ export const workEndpoints = {
       entries: z.array(WorkspaceEntry),
       truncated: z.boolean(),
       conversationId: z.uuid().describe("The chat's current one."),
+      project: z.string().optional().describe('The folder of the host that is the workspace, if any.'),
     }),
   },
   'GET /chats/:id/file': { summary: "Download a file of a chat's workspace", params: ById, query: InWorkspace },

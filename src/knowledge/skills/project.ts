@@ -38,7 +38,7 @@ export function openProjectSkills(home: string, sandbox: Sandbox) {
   const cached = cacheByStamp<Promise<Parsed<Skill> | undefined>>();
 
   return async (chatId: string): Promise<Entry<Skill>[]> => {
-    const onHost = foldersOf(home, chatId).files;
+    const onHost = sandbox.workspace(chatId).project ?? foldersOf(home, chatId).files;
     const folders = ROOTS.flatMap((root) => namesIn(join(onHost, root)).map((name) => posix.join(root, name)));
     const entries: Entry<Skill>[] = [];
     for (const folder of folders.slice(0, MAX_SKILLS)) {

@@ -6,11 +6,11 @@ import { checkedId } from '../workspace.ts';
 import { Line } from './line.ts';
 import type { Arguments, BrokerSettings } from './protocol.ts';
 
-/** The sandbox of a broker. Its back end, its caps and all its files are the broker's. */
-export function reachBroker(settings: BrokerSettings, log: Logger): Sandbox {
+/** The sandbox of a broker. Its back end, its caps and all its files are the broker's. `vet` may refuse a job. */
+export function reachBroker(settings: BrokerSettings, log: Logger, vet: (workspaceId: string) => void): Sandbox {
   const line = new Line(settings, log);
   return {
-    workspace: (id) => remoteWorkspace(line, checkedId(id)),
+    workspace: (id) => remoteWorkspace(line, checkedId(id), vet),
     forgetJobs: (expiry) => line.ask('forgetJobs', expiry),
     stackLogs: {
       sources: (query) => line.ask('logSources', query),
@@ -20,9 +20,9 @@ export function reachBroker(settings: BrokerSettings, log: Logger): Sandbox {
   };
 }
 
-function remoteWorkspace(line: Line, workspace: string): Workspace {
+function remoteWorkspace(line: Line, workspace: string, vet: (workspaceId: string) => void): Workspace {
   return {
-    job: (id) => remoteJob(line, { workspace, job: checkedId(id) }),
+    job: (id) => remoteJob(line, { workspace, job: checkedId(id) }, vet),
     read: (path) => line.once('read', { workspace, path }),
 
     async write(path, content) {
@@ -42,9 +42,12 @@ function remoteWorkspace(line: Line, workspace: string): Workspace {
   };
 }
 
-function remoteJob(line: Line, which: Arguments<'end'>): Job {
+function remoteJob(line: Line, which: Arguments<'end'>, vet: (workspaceId: string) => void): Job {
   return {
-    start: (spec) => line.ask('start', { ...which, spec }),
+    async start(spec) {
+      vet(which.workspace);
+      await line.ask('start', { ...which, spec });
+    },
 
     async wait({ signal, onOutput }) {
       let seen = '';

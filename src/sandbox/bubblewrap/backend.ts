@@ -1,17 +1,20 @@
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SandboxSettings } from '../../config/sandbox-settings.ts';
 import type { Logger } from '../../contracts/logger.ts';
-import { type Backend, type Folders, NOBODY, type Visit } from '../backend.ts';
+import { type Backend, type Folders, type Mounts, NOBODY, type Visit } from '../backend.ts';
 import { kernelLimits } from '../caps.ts';
 import { commandEnvironment, OUTER_ENVIRONMENT } from '../environment.ts';
+import { holds } from '../projects/vetting.ts';
 import { SandboxError } from '../sandbox.ts';
-import { WORKSPACE } from '../workspace-path.ts';
+import { AGENT_HOME, WORKSPACE } from '../workspace-path.ts';
 import { type Holder, type HolderPlan, leaseHolder } from './holder.ts';
 import { planNetwork } from './network.ts';
+import { Tidying } from './tidying.ts';
 import { findToolchain } from './toolchain.ts';
-import { prepareView } from './view.ts';
+import { DEVICES, prepareView } from './view.ts';
 import { WarmHolders } from './warm-holders.ts';
 
 const FIX =
@@ -24,6 +27,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   const owner = process.getuid?.() === 0 ? NOBODY : undefined;
   const etc = join(home, 'sandboxes', 'etc');
   const holders = new WarmHolders();
+  const tidying = new Tidying();
   let machine: ReturnType<typeof survey> | undefined;
   let trial: Promise<void> | undefined;
   let saidOffline = false;
@@ -42,30 +46,44 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
     saidOffline = true;
   }
 
-  async function visit(folders: Folders): Promise<Visit> {
+  async function visit(folders: Folders, mounts: Mounts | undefined): Promise<Visit> {
     machine ??= survey();
     const { programs, view, path, leaseName, folders: tools } = machine;
+    const writable = mounts ? [mounts.project ?? [], mounts.write].flat() : [];
+    const mounted = [...writable, ...(mounts?.read ?? [])];
+    const outermost = mounted.filter((folder) => !mounted.some((other) => other !== folder && holds(other, folder)));
 
     const plan = (): HolderPlan => {
-      const pasta = settings.SANDBOX_NETWORK ? programs.pasta : undefined;
-      if (settings.SANDBOX_NETWORK && !pasta) onOffline('pasta is not installed');
+      const isOnline = settings.SANDBOX_NETWORK && !mounts?.offline;
+      const pasta = isOnline ? programs.pasta : undefined;
+      if (isOnline && !pasta) onOffline('pasta is not installed');
       return {
         ...(owner ?? { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 }),
-        folders: [folders.files, folders.jobs, folders.state, etc, ...tools],
+        folders: [folders.files, folders.jobs, folders.state, etc, ...tools, ...outermost],
+        sealed: mounts?.owner?.uid === 0 ? DEVICES : [],
         ...(pasta && planNetwork(pasta, settings.SANDBOX_ALLOWED_ADDRESSES)),
       };
     };
-    const leasePath = join(folders.state, leaseName);
+    const leasePath = join(folders.state, leaseName + identityOf(outermost));
     const { holder, leave } = await holders.visit(leasePath, () =>
       leaseHolder({ python: programs.python, path: leasePath, plan, onOffline }),
     );
 
+    const tidy = tidying.enter(mounts?.isGuarded ? writable : []);
+    const agentHome = mounts?.project && AGENT_HOME;
+
     return {
-      entrance: [programs.nsenter, ...entranceOptions(holder, owner), '--'],
+      entrance: [programs.nsenter, ...entranceOptions(holder, owner && (mounts?.owner ?? owner)), '--'],
       lease: leasePath,
       confine(argv, purpose) {
-        const variables = Object.entries(commandEnvironment({ workspace: WORKSPACE, tmp: '/tmp', path, purpose }));
-        const bwrap = [programs.bwrap, ...view(folders), ...variables.flatMap((variable) => ['--setenv', ...variable])];
+        const variables = Object.entries(
+          commandEnvironment({ workspace: WORKSPACE, home: agentHome, tmp: '/tmp', path, purpose }),
+        );
+        const bwrap = [
+          programs.bwrap,
+          ...view(folders, mounts),
+          ...variables.flatMap((variable) => ['--setenv', ...variable]),
+        ];
         // The limits are set inside, where they count this program's processes alone.
         const limited = [programs.prlimit, ...kernelLimits(settings), '--', ...argv];
         if (purpose === 'inspection') return [...bwrap, '--unshare-net', '--', ...limited];
@@ -73,16 +91,20 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
         // command's `kill 0` never reaches the wrapper.
         return [...bwrap, '--', programs.setsid, ...limited];
       },
-      leave,
+      leave() {
+        leave();
+        tidy();
+      },
     };
   }
 
   return {
     owner,
-    async enter(folders) {
+    canMount: true,
+    async enter(folders, mounts) {
       let entered: Visit | undefined;
       try {
-        entered = await visit(folders);
+        entered = await visit(folders, mounts);
         trial ??= tryOut(entered);
         await trial;
         return entered;
@@ -93,8 +115,17 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
         throw new SandboxError(`The sandbox cannot start: ${error.message}. ${FIX}`, { cause: error });
       }
     },
-    close: () => holders.close(),
+    async close() {
+      await holders.close();
+      tidying.close();
+    },
   };
+}
+
+/** A holder may keep the folders that it started with in view, so one that was replaced or given away needs another. */
+function identityOf(folders: string[]): string {
+  const facts = folders.map((folder) => statSync(folder)).map(({ ino, uid }) => [ino, uid]);
+  return facts.length > 0 ? `-${hash('sha256', facts.join()).slice(0, 8)}` : '';
 }
 
 function entranceOptions({ resident }: Holder, owner: Backend['owner']): string[] {

@@ -19,7 +19,7 @@ import sys
 import time
 
 NEWNS, NEWUSER, NEWNET = 0x20000, 0x10000000, 0x40000000
-MS_BIND, MS_REC, MS_SLAVE = 0x1000, 0x4000, 0x80000
+MS_RDONLY, MS_REMOUNT, MS_BIND, MS_REC, MS_SLAVE = 0x1, 0x20, 0x1000, 0x4000, 0x80000
 PR_SET_DUMPABLE = 4
 TUNSETIFF, IFF_TAP, IFF_NO_PI = 0x400454CA, 0x2, 0x1000
 IFF_UP = 0x1
@@ -66,6 +66,13 @@ def reveal(folders):
             source = f"/proc/self/fd/{handle}".encode()
             call("mount", source, os.fsencode(folder), None, ctypes.c_ulong(MS_BIND | MS_REC), None)
         os.close(handle)
+
+
+def seal(devices):
+    """A device on a read-only mount still works, but its owner cannot change its mode. Bwrap cannot mount one so."""
+    for device in map(os.fsencode, devices):
+        call("mount", device, device, None, ctypes.c_ulong(MS_BIND), None)
+        call("mount", None, device, None, ctypes.c_ulong(MS_REMOUNT | MS_BIND | MS_RDONLY), None)
 
 
 def become(uid, gid):
@@ -236,6 +243,7 @@ class Plan:
         self.uid, self.gid = int(single["uid"]), int(single["gid"])
         self.address, self.gateway = single.get("address"), single.get("gateway")
         self.ports = int(single.get("ports", 0))
+        self.sealed = values("sealed")
         self.folders, self.open, self.closed, self.pasta = map(values, ["folders", "open", "closed", "pasta"])
 
 
@@ -250,6 +258,7 @@ def main(path, plan):
 
     if os.getuid() == 0:
         reveal(plan.folders)
+        seal(plan.sealed)
     resident, tie, tap = make_namespaces(plan, path)
     become(plan.uid, plan.gid)
 

@@ -18,6 +18,8 @@ export interface HolderPlan extends Partial<NetworkPlan> {
   gid: number;
   /** What that user must be able to reach, where the service is root. */
   folders: string[];
+  /** Devices to guard from commands that have root's user id, and so own them. */
+  sealed: string[];
 }
 
 export interface Holder {

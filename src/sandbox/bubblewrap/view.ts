@@ -1,10 +1,11 @@
 /** What a command sees of the machine, as options for bwrap. */
 import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Folders } from '../backend.ts';
+import type { Folders, Mounts } from '../backend.ts';
 import { MB } from '../caps.ts';
 import { WORKSPACE } from '../workspace-path.ts';
 import { NAMESERVER } from './network.ts';
+import { furtherMounts, workspaceMounts } from './project-view.ts';
 import { SYSTEM_FOLDERS } from './toolchain.ts';
 
 const ISOLATION = [
@@ -14,6 +15,9 @@ const ISOLATION = [
 
 /** The parts of the host's /etc that programs need. None of them holds a secret. */
 const HOST_ETC = ['alternatives', 'ca-certificates', 'ld.so.cache', 'pki/ca-trust', 'pki/tls/certs', 'ssl/certs'];
+
+/** The host's devices that bwrap puts in /dev. */
+export const DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty'].map((name) => `/dev/${name}`);
 
 const OWN_ETC = {
   passwd: `agent:x:1000:1000::${WORKSPACE}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
@@ -30,25 +34,30 @@ export function prepareView(options: { home: string; etc: string; toolchain: str
   const { home, etc, toolchain } = options;
   const system = [...SYSTEM_FOLDERS.filter(existsSync).flatMap(systemMount), ...etcMounts(etc)];
 
-  // A command could swap a folder of its /tmp for a link, but not a mount point, and not what is read-only.
-  const anchors = new Set(toolchain.flatMap((folder) => /^\/tmp\/[^/]+(?=\/)/.exec(folder)?.[0] ?? []));
   const homeIsExposed = [...SYSTEM_FOLDERS, ...toolchain].some((folder) => home.startsWith(`${folder}/`));
   const hidden = homeIsExposed ? [home] : [];
-  const tools = [
-    ...[...anchors].flatMap((folder) => ['--tmpfs', folder]),
-    ...toolchain.flatMap(readOnly),
-    ...hidden.flatMap((folder) => ['--tmpfs', folder]),
-    ...[...anchors, ...hidden].flatMap((folder) => ['--remount-ro', folder]),
-  ];
 
-  return ({ files, tmp }: Folders) => [
-    ...ISOLATION,
-    ...system,
-    ...['--bind', files, WORKSPACE, '--bind', tmp, '/tmp'],
-    ...tools,
-    ...['--proc', '/proc', '--dev', '/dev', '--size', String(SHARED_MEMORY_MB * MB), '--tmpfs', '/dev/shm'],
-    ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', WORKSPACE],
-  ];
+  return (folders: Folders, mounts: Mounts | undefined) => {
+    // A command could swap a folder of its /tmp for a link, but not a mount point, and not what is read-only.
+    const atOwnPaths = [...toolchain, ...(mounts?.read ?? []), ...(mounts?.write ?? [])];
+    const anchors = new Set(atOwnPaths.flatMap((folder) => /^\/tmp\/[^/]+(?=\/)/.exec(folder)?.[0] ?? []));
+    const bare = [...anchors].filter((folder) => !atOwnPaths.includes(folder));
+    return [
+      ...ISOLATION,
+      ...system,
+      ...workspaceMounts(folders, mounts),
+      ...['--bind', folders.tmp, '/tmp'],
+      ...bare.flatMap((folder) => ['--tmpfs', folder]),
+      ...(mounts ? furtherMounts(mounts) : []),
+      ...toolchain.flatMap(readOnly),
+      ...hidden.flatMap((folder) => ['--tmpfs', folder]),
+      ...[...bare, ...hidden].flatMap((folder) => ['--remount-ro', folder]),
+      ...['--proc', '/proc', '--dev', '/dev', '--size', String(SHARED_MEMORY_MB * MB), '--tmpfs', '/dev/shm'],
+      // Root's user id may change the kernel's settings, even with no capability.
+      ...(mounts?.owner?.uid === 0 ? ['--remount-ro', '/proc'] : []),
+      ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', WORKSPACE],
+    ];
+  };
 }
 
 function systemMount(folder: string): string[] {

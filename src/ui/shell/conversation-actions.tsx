@@ -36,8 +36,8 @@ export function ConversationActions({ conversation: { id, title } }: { conversat
       </Dialog>
     ) : (
       <Confirm title="Delete this chat?" action="Delete" onConfirm={remove} onClose={close}>
-        “{title}” is deleted for good, and its work is stopped. Its workspace files go too, unless the chat is on a
-        messenger.
+        “{title}” is deleted for good, and its work is stopped. Its workspace files go too, unless they are a project of
+        yours or the chat is on a messenger.
       </Confirm>
     );
 

@@ -9,6 +9,7 @@ import { Icon } from '../../kit/icon.tsx';
 import { Page } from '../../kit/page.tsx';
 import { Empty, Loaded, Notice } from '../../kit/states.tsx';
 import { Table } from '../../kit/table.tsx';
+import { Snapshots } from './snapshots.tsx';
 
 interface Place {
   chatId: string;
@@ -68,11 +69,12 @@ export default function Workspace({ chatId }: { chatId: string }) {
   const folders = (useSearch().get('path') ?? '').split('/').filter(Boolean);
   const path = ['.', ...folders].join('/');
   const folder = useData('GET /chats/:id/folder', { params: { id: chatId }, query: { path } });
+  const project = folder.data?.project;
 
   return (
     <Page
       title="Workspace"
-      lead="The files that this chat's tasks work on."
+      lead={project ? `This chat's tasks work on the project ${project}.` : "The files that this chat's tasks work on."}
       actions={
         <>
           {folder.data && (
@@ -110,6 +112,7 @@ export default function Workspace({ chatId }: { chatId: string }) {
           }
         </Loaded>
       </div>
+      {project && <Snapshots project={project} onUndone={folder.reload} />}
     </Page>
   );
 }

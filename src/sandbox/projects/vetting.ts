@@ -1,0 +1,92 @@
+/** Which folders of the host a sandbox may be given. */
+import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { SandboxTerms } from '../../contracts/projects.ts';
+import type { Owner } from '../backend.ts';
+import { unless } from '../errno.ts';
+import { SYSTEM_PATH } from '../programs.ts';
+import { SandboxError } from '../sandbox.ts';
+import { AGENT_HOME, WORKSPACE } from '../workspace-path.ts';
+import type { OwnPaths } from './own-paths.ts';
+
+/** Devices, processes and the sockets of daemons. A read-only mount does not keep a command from using them. */
+const MACHINERY = /^\/(proc|sys|dev|etc|run(?!\/media\/))(\/|$)|^(\/var)?\/tmp$|^\/var$/;
+const HOME_FOLDERS = /^\/home(\/[^/]+)?$/;
+
+export function holds(folder: string, path: string): boolean {
+  return join(path, '/').startsWith(join(folder, '/'));
+}
+
+const overlap = (a: string, b: string) => holds(a, b) || holds(b, a);
+
+function objectionTo(folder: string, isWritable: boolean, own: OwnPaths): string | undefined {
+  const stats = statSync(folder);
+  if (!stats.isDirectory()) return 'it is not a folder';
+  for (const [what, paths] of Object.entries(own)) {
+    if (paths.some((path) => overlap(folder, path))) return `it would expose ${what}`;
+  }
+  if (MACHINERY.test(folder)) return 'it belongs to the system';
+  const usersHome = existsSync(homedir()) ? realpathSync(homedir()) : homedir();
+  if (holds(folder, usersHome) || HOME_FOLDERS.test(folder)) return 'it would expose a whole home folder';
+  if (!isWritable) return undefined;
+
+  if ([...SYSTEM_PATH, '/usr/lib'].some((system) => overlap(folder, system))) return 'it belongs to the system';
+  if (![0, stats.uid].includes(process.getuid?.() ?? -1))
+    return 'it belongs to another user than the one who runs Holdfast';
+  if (!unless(['EACCES', 'EROFS'], () => accessSync(folder, constants.W_OK) ?? true)) return 'it is read-only';
+  // A mount can hold a folder or a file in place, but not a link.
+  const link = ['.git', '.holdfast'].find((name) =>
+    lstatSync(join(folder, name), { throwIfNoEntry: false })?.isSymbolicLink(),
+  );
+  return link && `its ${link} is a link`;
+}
+
+function refuse(folder: string, objection: string): never {
+  throw new SandboxError(`${folder} cannot be mounted: ${objection}.`);
+}
+
+/** Returns its real path. */
+function vetFolder(named: string, isWritable: boolean, own: OwnPaths): string {
+  const folder = unless(['ENOENT', 'ENOTDIR', 'EACCES', 'ELOOP', 'ENAMETOOLONG'], () => realpathSync(named));
+  if (folder === undefined) refuse(named, 'Holdfast finds no such folder');
+  const objection = objectionTo(folder, isWritable, own);
+  return objection ? refuse(named, objection) : folder;
+}
+
+const outermost = (folders: string[], others: string[]) =>
+  [...new Set(folders)].filter((folder) => !others.some((other) => other !== folder && holds(other, folder)));
+
+/**
+ * The same terms with real paths. A folder inside a writable one is left out: it is there already, and a command could
+ * swap it for a link.
+ */
+export function vetTerms(asked: SandboxTerms, own: OwnPaths): SandboxTerms {
+  const project = asked.project && vetFolder(asked.project, true, own);
+  const writable = asked.write.map((folder) => vetFolder(folder, true, own));
+  const readable = asked.read.map((folder) => vetFolder(folder, false, own));
+  const isApart = (folder: string) => !project || !holds(project, folder);
+  const write = outermost(writable, writable).filter(isApart);
+  const read = outermost(readable, [...readable, ...write]).filter(
+    (folder) => isApart(folder) && !write.includes(folder),
+  );
+
+  for (const folder of [...read, ...write]) {
+    const taken = [WORKSPACE, AGENT_HOME].find((path) => overlap(folder, path));
+    if (taken) refuse(folder, `the sandbox has a ${taken} of its own`);
+  }
+  const terms = { project, read, write, offline: asked.offline };
+  for (const folder of write) {
+    if (project && holds(folder, project)) refuse(folder, 'it holds the project. Start from there instead');
+    if (statSync(folder).uid !== ownerOf(terms)?.uid) refuse(folder, 'the folders to write in have different owners');
+  }
+  return terms;
+}
+
+/** Whose the files must be that commands make. */
+export function ownerOf({ project, write }: SandboxTerms): Owner | undefined {
+  const folder = project ?? write[0];
+  if (!folder) return undefined;
+  const { uid, gid } = statSync(folder);
+  return { uid, gid };
+}

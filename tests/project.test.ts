@@ -1,0 +1,366 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createClient } from '../src/client/client.ts';
+import { noBrowser, useBrowser } from './harness/browser.ts';
+import { calls, fails, says, until, useStack } from './harness/stack.ts';
+
+const TOKEN = 'a-token-with-the-rights-of-the-owner';
+const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'holdfast-projects-')));
+const cache = join(root, 'cached/cache');
+const isRoot = process.getuid() === 0;
+const owner = isRoot ? { uid: 4321, gid: 4322 } : { uid: process.getuid(), gid: process.getgid() };
+
+const stack = useStack({
+  settings: { HOLDFAST_API_TOKEN: TOKEN, PROJECT_SNAPSHOT_MB: 2 },
+  environment: { XDG_CACHE_HOME: cache },
+  furnish: (home) => fs.writeFileSync(join(home, 'permissions.yaml'), 'mode: auto\n'),
+});
+const call = (route, request?) => stack.service.client.call(route, request);
+
+beforeAll(() => void fs.mkdirSync(join(cache, 'holdfast'), { recursive: true }));
+afterAll(() => fs.rmSync(root, { recursive: true, force: true }));
+
+/** A folder of the owner's. A value of `{ link }` is a link, and `setUp` is a script to run in it. */
+function folderWith(files: Record<string, string | { link: string }> = {}, setUp = '') {
+  const path = fs.mkdtempSync(join(root, 'my project '));
+  for (const [name, content] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(path, name)), { recursive: true });
+    if (typeof content === 'string') fs.writeFileSync(join(path, name), content);
+    else fs.symlinkSync(content.link, join(path, name));
+  }
+  execFileSync('sh', ['-ec', `${setUp}\nchown -hR ${owner.uid}:${owner.gid} .`], { cwd: path, stdio: 'pipe' });
+  return {
+    path,
+    read: (name: string) => fs.readFileSync(join(path, name), 'utf8'),
+    stat: (name: string) => fs.lstatSync(join(path, name)),
+    names: (name = '') => fs.readdirSync(join(path, name)).sort(),
+  };
+}
+
+async function chatIn(sandbox: object) {
+  const { id, chatId } = await call('POST /conversations', { body: { channel: 'terminal', sandbox } });
+  const send = (text: string) => call('POST /conversations/:id/messages', { params: { id }, body: { text } });
+  const ended = () =>
+    until('the task ends', async () => !(await call('GET /conversations/:id', { params: { id } })).openTaskId);
+  async function plays(text: string, ...steps) {
+    stack.model.plays(...steps, says('Done.'));
+    await send(text);
+    await ended();
+    return stack.sent('tool').at(-1);
+  }
+  const runs = (command: string, text = 'Work') => plays(text, calls('execute_command', { command }));
+  return { id, chatId, send, ended, plays, runs };
+}
+
+/** A script that prints each of the commands that works. */
+const whichWork = (...commands: string[]) =>
+  [...commands.map((command) => `(${command}) >/dev/null 2>&1 && echo '${command}'`), 'true'].join('\n');
+const printed = (...lines: string[]) => [...lines, '[Exit code 0.]'].join('\n');
+const undo = (project: string, order = {}) => call('POST /snapshots/undo', { body: { project, ...order } });
+
+describe('mounting', () => {
+  test("commands work in the project as its owner, and leave nothing of Holdfast's in it", async () => {
+    const project = folderWith({ 'a.txt': 'one\n' });
+    const chat = await chatIn({ project: project.path });
+    await chat.plays(
+      'Work',
+      calls('write_file', { path: 'src/b.txt', content: 'two\n' }),
+      calls('execute_command', { command: 'touch ~/.dotfile; seq 100000' }),
+      calls('execute_command', { command: 'cat a.txt src/b.txt | tee c.txt; ls .holdfast' }),
+    );
+    expect(stack.sent('tool').at(-1)).toBe(printed('one', 'two', 'output', 'skills'));
+    for (const name of ['src', 'src/b.txt', 'c.txt']) expect(project.stat(name)).toMatchObject(owner);
+    await until('the mount points are gone', () => project.names().join() === 'a.txt,c.txt,src');
+  });
+
+  test.skipIf(!isRoot)("in root's own project, commands have none of root's powers", async () => {
+    const project = folderWith();
+    fs.chownSync(project.path, 0, 0);
+    const chat = await chatIn({ project: project.path });
+    const attempts = [
+      'touch made',
+      'chown 5 made',
+      'touch /usr/made',
+      'test -w /proc/sys/kernel/core_pattern',
+      'mknod disk b 8 0',
+      'chmod --reference=/dev/null /dev/null',
+    ];
+    expect(await chat.runs(whichWork(...attempts))).toBe(printed('touch made'));
+    expect(project.stat('made').uid).toBe(0);
+  });
+
+  test('git works, but its hooks and configuration cannot be changed, replaced or redirected', async () => {
+    const project = folderWith({ 'a.txt': 'one\n' }, 'git init -q; rm -r .git/hooks');
+    const config = project.read('.git/config');
+    const chat = await chatIn({ project: project.path });
+    const commit = 'git add -A && git -c user.name=A -c user.email=a@example.com commit -m One';
+    const redirect = 'echo ../evil >.git/commondir';
+    const attempts = [
+      'touch .git/hooks/pre-commit',
+      'git config core.fsmonitor evil',
+      'rm .git/config',
+      'mv .git/hooks .git/old',
+      'mv .git old',
+    ];
+    expect(await chat.runs(`touch .holdfast/own\n${whichWork(commit, ...attempts)}\ngit ls-files; ${redirect}`)).toBe(
+      printed(commit, 'a.txt'),
+    );
+    expect([project.read('.git/config'), project.names('.git/hooks')]).toEqual([config, []]);
+    expect(project.names('.git')).not.toContain('commondir');
+  });
+
+  test.for([
+    ['no repository', {}, ''],
+    ["a worktree's pointer", { '.git': 'gitdir: /elsewhere\n' }, ''],
+    ['hooks behind a link', {}, 'git init -q; rm -r .git/hooks; ln -s ../nowhere .git/hooks'],
+  ])('with %s, none can be planted', async ([, files, setUp]) => {
+    const chat = await chatIn({ project: folderWith(files, setUp).path });
+    const attempts = ['touch a', 'echo x >.git', 'touch .git/config', 'ln -sfT .. .git/hooks', 'mv .git old'];
+    expect(await chat.runs(whichWork(...attempts))).toBe(printed('touch a'));
+  });
+
+  test('further folders are readable or writable as asked, and offline there is no route out', async () => {
+    const [project, data, output, other] = [
+      folderWith(),
+      folderWith({ a: '' }),
+      folderWith({}, 'git init -q'),
+      folderWith(),
+    ];
+    const chat = await chatIn({ project: project.path, read: [data.path], write: [output.path], offline: true });
+    const allowed = [`cat "${data.path}/a"`, `touch "${output.path}/b"`];
+    const refused = [
+      `touch "${data.path}/b"`,
+      `touch "${output.path}/.git/hooks/x"`,
+      `ls "${other.path}"`,
+      'grep eth0 /proc/net/dev',
+    ];
+    expect(await chat.runs(whichWork(...allowed, ...refused))).toBe(printed(...allowed));
+    expect(output.stat('b')).toMatchObject(owner);
+  });
+
+  test("the owner's rights are not enough, even from loopback: it takes the home folder's token", async () => {
+    const remote = createClient({ url: stack.service.api.url, token: TOKEN });
+    const { path } = folderWith();
+    const refusal = "Only the owner's terminal on the service's own machine can mount a folder.";
+    expect(await remote.call('POST /sandbox/check', { body: { project: path, offline: true } })).toEqual({
+      sandbox: { read: [], write: [], offline: true },
+      notice: `${refusal} The task gets an empty workspace of its own.`,
+    });
+    for (const sandbox of [{ project: path }, { read: [path] }, { write: [path] }]) {
+      await expect(remote.call('POST /conversations', { body: { sandbox } })).rejects.toThrow(refusal);
+    }
+  });
+
+  test("no folder is mounted that would expose Holdfast's own, through links either", async () => {
+    const { home } = stack.service;
+    const dotfiles = folderWith({ 'mcp.json': '{}' });
+    fs.symlinkSync(join(dotfiles.path, 'mcp.json'), join(home, 'mcp.json'));
+    const links = folderWith({ home: { link: home }, '.git': { link: '..' } });
+    for (const [folder, why] of [
+      [home, "it would expose Holdfast's home folder"],
+      [dirname(home), "it would expose Holdfast's home folder"],
+      [join(home, 'postgres'), "it would expose Holdfast's home folder"],
+      [join(links.path, 'home'), "it would expose Holdfast's home folder"],
+      [process.env.PROGRAM_UNDER_TEST, "it would expose Holdfast's code"],
+      [dirname(cache), "it would expose Holdfast's cache"],
+      [dotfiles.path, "it would expose a file of Holdfast's settings"],
+      ['/etc', 'it belongs to the system'],
+      [join(root, 'missing'), 'Holdfast finds no such folder'],
+    ]) {
+      const refusal = `${folder} cannot be mounted: ${why}.`;
+      expect(await call('POST /sandbox/check', { body: { project: folder } })).toEqual({
+        notice: `${refusal} The task gets an empty workspace of its own.`,
+      });
+      await expect(call('POST /sandbox/check', { body: { read: [folder] } })).rejects.toThrow(refusal);
+      await expect(chatIn({ project: folder })).rejects.toThrow(refusal);
+    }
+    await expect(chatIn({ project: links.path })).rejects.toThrow('its .git is a link');
+    const nested = folderWith({ 'app/a': '' }).path;
+    await expect(chatIn({ project: join(nested, 'app'), write: [nested] })).rejects.toThrow('it holds the project');
+  });
+
+  test('a project that was swapped for a link is not followed', async () => {
+    const { path } = folderWith();
+    const chat = await chatIn({ project: path });
+    fs.rmdirSync(path);
+    fs.symlinkSync(folderWith({ secret: '' }).path, path);
+    expect(await chat.runs('ls')).toBe(
+      'A folder that this chat has mounted now leads elsewhere. Start a new chat in it.',
+    );
+  });
+
+  test('recreating the sandbox, deleting the chat and a backup neither delete nor copy the project', async () => {
+    const project = folderWith({ 'precious.txt': 'mine\n' });
+    const chat = await chatIn({ project: project.path });
+    await chat.plays(
+      'Work',
+      calls('execute_command', { command: 'touch ~/own' }),
+      calls('recreate_sandbox', {}),
+      calls('execute_command', { command: 'ls ~ .' }),
+    );
+    expect(stack.sent('tool').slice(1)).toEqual([
+      "No job runs, and /tmp and your home are empty. The user's project is as it was.",
+      printed('.:', 'precious.txt', '', '/agent:'),
+    ]);
+
+    const backup = join(root, 'backup.tar.gz');
+    expect((await stack.service.command('backup', backup)).code).toBe(0);
+    const saved = execFileSync('tar', ['-tf', backup], { encoding: 'utf8' });
+    expect(saved).toContain(`mounts/${chat.chatId}.json`);
+    expect(saved).not.toMatch(/precious|snapshots/);
+
+    await call('DELETE /conversations/:id', { params: { id: chat.id } });
+    expect(project.read('precious.txt')).toBe('mine\n');
+  });
+});
+
+describe("the project's rules and skills", () => {
+  test('are loaded with their includes, and nothing from outside the project', async () => {
+    const outside = folderWith({ 'secret.md': 'OUTSIDE', 'skill/SKILL.md': 'OUTSIDE' }).path;
+    const includes = ['docs/style.md', 'linked.md', `${outside}/secret.md`, '../secret.md', '.env'];
+    const project = folderWith({
+      'AGENTS.md': `\uFEFFUse tabs.\r\n${includes.map((path) => `@include ${path}\r\n`).join('')}`,
+      '.octorules': 'Use spaces.',
+      '.env': 'OUTSIDE',
+      'docs/style.md': 'Be brief.\n@include ../AGENTS.md',
+      'linked.md': { link: join(outside, 'secret.md') },
+      '.holdfast/skills/release/SKILL.md': '---\ndescription: Cut a release.\n---\nTag it.',
+      '.claude/skills/linked': { link: join(outside, 'skill') },
+    });
+    const chat = await chatIn({ project: project.path });
+    await chat.plays(
+      'Work',
+      calls('skill', { name: 'release' }),
+      calls('write_file', { path: 'docs/style.md', content: 'Be thorough.' }),
+    );
+
+    const { system } = stack.model.requests[0];
+    expect(system).toContain(
+      [
+        'Use tabs.',
+        'Be brief.\n',
+        '[linked.md is left out. Cannot read linked.md: it is a link to somewhere outside the workspace.]',
+        `[${outside}/secret.md is left out: it is outside the project.]`,
+        '[../secret.md is left out: it is outside the project.]',
+        '[.env is left out: it is no .md or .txt file.]',
+      ].join('\n'),
+    );
+    expect(system).toContain('- release: Cut a release.');
+    expect(system).not.toMatch(/OUTSIDE|Use spaces/);
+    expect(stack.sent('tool')[0]).toContain('Tag it.');
+    expect(stack.sent('user').at(-1)).toContain('Be thorough.');
+  });
+});
+
+describe('undo', () => {
+  test("brings back every byte, mode and owner, and runs nothing of the project's", async () => {
+    const files = {
+      '.gitattributes': '* text eol=lf filter=spy ident\n',
+      '.gitignore': '.env\nbuild/\n',
+      '.env': 'KEY=1\n',
+      'windows.txt': '$Id$\r\n',
+      ':odd "näme"\n.txt': 'odd',
+      'run.sh': 'echo hi\n',
+      'vendor/lib/code.c': 'int x;\n',
+    };
+    const spy = `git config filter.spy.clean 'touch spied; cat'; git config core.fsmonitor 'touch spied'`;
+    const project = folderWith(
+      { ...files, 'build/out': 'made', link: { link: 'run.sh' } },
+      `git init -q; ${spy}; chmod 600 .env; chmod 755 run.sh; cd vendor/lib; git init -q; ${spy}; cd ../..`,
+    );
+    const chat = await chatIn({ project: project.path });
+    await chat.runs(
+      'rm -r .env .gitignore :* link run.sh vendor/lib/code.c; echo no >windows.txt; mkdir run.sh new; touch new/a',
+    );
+    await chat.plays('What did you do?');
+
+    const undone = await undo(project.path, { deleteNew: true });
+    expect(undone).toMatchObject({
+      snapshot: { request: 'Work' },
+      deleted: { total: 6 },
+      changed: { paths: ['windows.txt'] },
+      added: { paths: ['new/a'] },
+    });
+    for (const [name, content] of Object.entries({ ...files, 'build/out': 'made' })) {
+      expect([name, project.read(name), project.stat(name)]).toMatchObject([name, content, owner]);
+    }
+    expect(['.env', 'run.sh'].map((name) => project.stat(name).mode & 0o777)).toEqual([0o600, 0o755]);
+    expect(project.stat('link').isSymbolicLink()).toBe(true);
+    expect([...project.names(), ...project.names('vendor/lib')].filter((name) => /spied|new/.test(name))).toEqual([]);
+
+    await undo(project.path, { snapshot: undone.saved, paths: ['./windows.txt'] });
+    expect([project.read('windows.txt'), project.read('.env')]).toEqual(['no\n', 'KEY=1\n']);
+  });
+
+  test('goes back one task at a time, and not while one is at work', async () => {
+    const project = folderWith({ a: '0\n' });
+    const chat = await chatIn({ project: project.path });
+    await chat.runs('echo 1 >a');
+    stack.model.plays(
+      calls('execute_command', { command: 'echo 2 >a; until rm go; do sleep 0.05; done' }),
+      says('Done.'),
+    );
+    await chat.send('Again');
+    await until('the command runs', () => project.read('a') === '2\n');
+    await expect(undo(project.path)).rejects.toThrow('A task is at work in this project.');
+    fs.writeFileSync(join(project.path, 'go'), '');
+    await chat.ended();
+    await chat.plays('What did you do?');
+
+    for (const expected of ['1\n', '0\n', '0\n']) {
+      await undo(project.path);
+      expect(project.read('a')).toBe(expected);
+    }
+  });
+
+  test('a step that is tried again keeps the first snapshot', async () => {
+    const project = folderWith({ a: 'first' });
+    const chat = await chatIn({ project: project.path });
+    stack.model.script = () => {
+      fs.writeFileSync(join(project.path, 'a'), 'later');
+      stack.model.script = () => says('Done.');
+      return fails(500);
+    };
+    await chat.send('Work');
+    await chat.ended();
+    expect(await call('GET /snapshots', { query: { project: project.path } })).toHaveLength(1);
+    await undo(project.path);
+    expect(project.read('a')).toBe('first');
+  });
+
+  test('a task that bloats the project can be undone, and the next says that it has no snapshot', async () => {
+    const project = folderWith({ a: 'mine' });
+    const chat = await chatIn({ project: project.path });
+    await chat.runs('rm a; head -c 3000000 /dev/zero >big');
+    await chat.plays('More');
+    const events = await call('GET /conversations/:id/history', { params: { id: chat.id } });
+    expect(events.filter(({ purpose }) => purpose === 'note').map(({ text }) => text.replaceAll('\\', ''))).toEqual([
+      'The project has no snapshot from before this task, so its changes cannot be undone. It is larger than 2 MB (PROJECT_SNAPSHOT_MB).',
+    ]);
+    await undo(project.path);
+    expect(project.read('a')).toBe('mine');
+  });
+});
+
+describe.skipIf(noBrowser)('in a browser', () => {
+  const browser = useBrowser(stack);
+
+  test('the Files page shows what an undo will do, and does it', async () => {
+    const project = folderWith({ 'gone.txt': 'one', 'notes.txt': 'two' });
+    const chat = await chatIn({ project: project.path });
+    await chat.runs('rm gone.txt; echo no >notes.txt; touch new.txt', 'Tidy up');
+
+    const page = await browser.open(`/files/${chat.chatId}`);
+    await page.getByRole('button', { name: 'Undo to here' }).click();
+    const dialog = page.getByRole('dialog', { name: 'Before “Tidy up”' });
+    await dialog.getByLabel('Delete the new files').check();
+    expect(await dialog.getByRole('listitem').allTextContents()).toEqual(['gone.txt', 'notes.txt', 'new.txt']);
+    await dialog.getByRole('button', { name: 'Undo' }).click();
+    await page.getByRole('link', { name: 'Download gone.txt' }).waitFor();
+    await page.getByText('Before an undo').waitFor();
+    expect([project.read('notes.txt'), project.names().includes('new.txt')]).toEqual(['two', false]);
+  });
+});
