@@ -1,6 +1,6 @@
 import type { Messenger } from './bot.ts';
 import { dingTalkBot } from './dingtalk/bot.ts';
-import { discordBots } from './discord/bots.ts';
+import { discordBot } from './discord/bot.ts';
 import { feishuBot } from './feishu/bot.ts';
 import { slackBot } from './slack/bot.ts';
 import { telegramBots } from './telegram/bots.ts';
@@ -9,7 +9,7 @@ import { weComBot } from './wecom/bot.ts';
 
 export const builtInMessengers: Messenger[] = [
   telegramBots,
-  discordBots,
+  discordBot,
   slackBot,
   feishuBot,
   dingTalkBot,

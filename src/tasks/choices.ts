@@ -33,7 +33,8 @@ export async function numberChoices(
     await db.updateTable('outbox').set({ firstChoice: first }).where('id', '=', id).execute();
   }
   const lines = buttons.map(({ label }, index) => `/${first + index} ${plain(label.replace(/\s+/g, ' '))}`);
-  return ['Reply with a number:', ...lines].join('\n');
+  // Some messengers join lines that do not end in two spaces.
+  return ['Reply with a number:', ...lines].join('  \n');
 }
 
 export async function lastPostIn(db: Db, chatId: string): Promise<number | undefined> {

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { Client, DefaultCache, defaultHttpInstance } from '@larksuiteoapi/node-sdk';
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
+import { NO_LOG } from '../kit/no-log.ts';
 import { causeOf } from '../kit/waiting.ts';
 
 export interface FeishuApp {
@@ -15,11 +16,6 @@ const REQUEST_MS = 15_000;
 const RATE_LIMITED = [99991400, 230020];
 const STALE_TOKEN = [99991661, 99991663, 99991664, 99991665];
 const STILL_SENDING = 230049;
-
-const ignore = () => {};
-
-/** The SDK logs whole requests, with their secrets. */
-export const SILENT = { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore };
 
 /** Another try would meet the same answer. */
 export class Refusal extends Problem {
@@ -72,7 +68,7 @@ export class Api {
       onSecret(token);
       return tokens.set(key, token, ...rest);
     };
-    this.#client = new Client({ ...app, logger: SILENT, cache: { get: tokens.get.bind(tokens), set } });
+    this.#client = new Client({ ...app, logger: NO_LOG, cache: { get: tokens.get.bind(tokens), set } });
   }
 
   async call<T>(answer: z.ZodType<T>, request: Request): Promise<T> {

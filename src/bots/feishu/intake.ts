@@ -4,7 +4,8 @@ import type { Act, Inbox } from '../../contracts/channel.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import type { Arrivals } from '../kit/arrivals.ts';
 import { lookUps } from '../kit/look-ups.ts';
-import { type Api, SILENT } from './api.ts';
+import { NO_LOG } from '../kit/no-log.ts';
+import type { Api } from './api.ts';
 import { Stored } from './content.ts';
 import { messageIn, Pressed, pressIn, Received, type Tenant } from './incoming.ts';
 
@@ -43,7 +44,7 @@ export function intake(tenant: Tenant, inbox: Inbox, arrivals: Arrivals, signal:
     return words;
   }
 
-  return new EventDispatcher({ logger: SILENT }).register({
+  return new EventDispatcher({ logger: NO_LOG }).register({
     async 'im.message.receive_v1'(data: unknown) {
       const event = Received.safeParse(data).data;
       if (event) await store(event.message.chat_id, () => messageIn(event, tenant));

@@ -1,7 +1,8 @@
 import { type EventDispatcher, WSClient } from '@larksuiteoapi/node-sdk';
 import { Problem } from '../../contracts/problem.ts';
+import { NO_LOG } from '../kit/no-log.ts';
 import { pause } from '../kit/waiting.ts';
-import { type FeishuApp, SILENT } from './api.ts';
+import type { FeishuApp } from './api.ts';
 
 const HANDSHAKE_MS = 15_000;
 const PONG_SECONDS = 30;
@@ -23,7 +24,7 @@ export async function openSocket(
   let failure: string | undefined;
   const socket = new WSClient({
     ...app,
-    logger: SILENT,
+    logger: NO_LOG,
     autoReconnect: false,
     handshakeTimeoutMs: HANDSHAKE_MS,
     wsConfig: { pingTimeout: PONG_SECONDS },

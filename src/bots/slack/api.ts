@@ -1,5 +1,6 @@
 import { type Logger, LogLevel, WebAPIPlatformError, WebClient, type WebClientOptions } from '@slack/web-api';
 import { Problem } from '../../contracts/problem.ts';
+import { NO_LOG } from '../kit/no-log.ts';
 
 export interface SlackApp {
   botToken: string;
@@ -9,18 +10,7 @@ export interface SlackApp {
 
 export const REQUEST_MS = 15_000;
 
-const ignore = () => {};
-
-/** The SDK throws whatever matters, and its own lines hold messages and tickets. */
-export const SILENT: Logger = {
-  debug: ignore,
-  info: ignore,
-  warn: ignore,
-  error: ignore,
-  setName: ignore,
-  setLevel: ignore,
-  getLevel: () => LogLevel.ERROR,
-};
+export const SILENT: Logger = { ...NO_LOG, setName() {}, setLevel() {}, getLevel: () => LogLevel.ERROR };
 
 /** The SDK would retry for half an hour, out of sight of the outbox and the health check. */
 export function clientOptions({ apiRoot }: SlackApp, timeout: number, signal?: AbortSignal): WebClientOptions {

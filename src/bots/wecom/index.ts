@@ -5,6 +5,7 @@ import type { ChannelParts } from '../bot.ts';
 import { Arrivals } from '../kit/arrivals.ts';
 import { Connection } from '../kit/connection.ts';
 import { asMarkdown } from '../kit/markdown/split.ts';
+import { NO_LOG } from '../kit/no-log.ts';
 import { paced } from '../kit/pacing.ts';
 import { causeOf } from '../kit/waiting.ts';
 import { actOf, Callback, FileRef } from './incoming.ts';
@@ -15,9 +16,6 @@ const RATES = { chat: { burst: 15, intervalMs: 4000 } };
 const SUBSCRIBE_MS = 20_000;
 const DOWNLOAD_MS = 60_000;
 const TAKEN_OVER = 'Another program has connected as this bot, and WeCom allows one at a time. Stop the other one.';
-
-/** The SDK would log what people write. */
-const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
 export interface WeComBot {
   botId: string;
@@ -49,7 +47,7 @@ export function weComChannel({ botId, secret, apiRoot }: WeComBot, { log }: Chan
   function newClient(): WSClient {
     const wsUrl = apiRoot.replace(/^http/i, 'ws');
     const noRetries = { maxReconnectAttempts: 0, maxAuthFailureAttempts: 0 };
-    return new WSClient({ botId, secret, wsUrl, logger: SILENT, requestTimeout: DOWNLOAD_MS, ...noRetries });
+    return new WSClient({ botId, secret, wsUrl, logger: NO_LOG, requestTimeout: DOWNLOAD_MS, ...noRetries });
   }
 
   /** A file's address lasts five minutes, and needs no connection. */

@@ -56,7 +56,7 @@ export function ConversationList({ search }: { search: string }) {
         <>
           {items.length === 0 && (
             <p className="side-empty">
-              {search ? 'No chat mentions that.' : 'Your chats will be listed here, from the web and from Telegram.'}
+              {search ? 'No chat mentions that.' : 'Your chats will be listed here, from the web and from messengers.'}
             </p>
           )}
           <ul>
