@@ -81,7 +81,7 @@ const ALIASES = new Map([
   ['cost', 'usage'],
 ]);
 
-export function findCommand(typed: string, context: CommandContext): Command | undefined {
+export function findCommand(typed: string, context: Pick<CommandParts, 'furtherCommands'>): Command | undefined {
   const name = typed.toLowerCase();
   return allCommands(context).find((known) => known.name === (ALIASES.get(name) ?? name));
 }

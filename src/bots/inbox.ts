@@ -168,6 +168,7 @@ export function createInbox(parts: InboxParts): Inbox {
 
   return {
     commands: menu(parts),
+    isCommand: (name) => findCommand(name, parts) !== undefined,
     async receive(received) {
       if (received.kind === 'moved') {
         return void (await tasks.transact((change) => moveChat(change, channel.name, received.address, received.to)));

@@ -76,6 +76,8 @@ export type Incoming =
 export interface Inbox {
   /** For the channel's own menu. */
   commands: { name: string; description: string }[];
+  /** It knows those that the menu leaves out too, and their other names. */
+  isCommand(name: string): boolean;
   /**
    * Resolves once the event is stored: only then may the channel acknowledge it. If it rejects, the channel offers
    * the event again, before any later one of that chat. A press may resolve with a few words to flash to the sender.

@@ -7,8 +7,7 @@ import { asTyped, filesIn, Message, threadOf } from './content.ts';
 /** What events leave out. No look-up fails: what cannot be found is done without. */
 export interface Workspace {
   botId: string;
-  /** The commands that may be typed with `!`. */
-  commands: string[];
+  isCommand(name: string): boolean;
   nameOf(userId: string): Promise<string>;
   titleOf(channel: string): Promise<string | undefined>;
   findMessage(channel: string, ts: string): Promise<Message | undefined>;
@@ -67,11 +66,11 @@ async function originOf(workspace: Workspace, id: string, user: string, channel:
 }
 
 /** Less a mention of the bot that only opens it. Slack keeps a leading slash for itself, so `!` stands in for one. */
-async function wordsIn({ text }: Message, { botId, commands, nameOf }: Workspace): Promise<string> {
+async function wordsIn({ text }: Message, { botId, isCommand, nameOf }: Workspace): Promise<string> {
   const call = new RegExp(`^\\s*<@${botId}(\\|[^>]*)?>[\\s,:]*(?=[^\\s,:])`);
   const words = await asTyped(text.replace(call, ''), nameOf);
   const [bang, name = ''] = /^\s*!([\w-]+)(?=\s|$)/.exec(words) ?? [];
-  return bang && commands.includes(name.toLowerCase()) ? words.replace('!', '/') : words;
+  return bang && isCommand(name) ? words.replace('!', '/') : words;
 }
 
 async function openingOf(channel: string, thread: string, workspace: Workspace): Promise<Opening | undefined> {

@@ -19,7 +19,7 @@ const LOOK_UP_MS = 2000;
 const HISTORY_INTERVAL_MS = 1500;
 const NOT_HERE = 'I cannot write here. Invite me to this channel, or send me a direct message.';
 
-function directory(api: WebClient, log: Logger): Omit<Workspace, 'botId' | 'commands'> {
+function directory(api: WebClient, log: Logger): Omit<Workspace, 'botId' | 'isCommand'> {
   const { attempt, remembered } = lookUps(log);
   const names = remembered(async (id) => {
     const { user } = await api.users.info({ user: id });
@@ -65,7 +65,7 @@ export class Intake {
     this.#parts = parts;
     this.#api = webApi(app, LOOK_UP_MS, signal);
     this.#backlog = new Backlog(webApi(app, REQUEST_MS, signal), parts);
-    this.#workspace = { ...directory(this.#api, log), botId: '', commands: inbox.commands.map(({ name }) => name) };
+    this.#workspace = { ...directory(this.#api, log), botId: '', isCommand: inbox.isCommand };
   }
 
   /** Before each connection. */

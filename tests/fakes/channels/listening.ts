@@ -14,6 +14,7 @@ export function listening(platform: FakePlatform, open: (log: Logger) => Channel
   const postgres = { isAway: false };
   const inbox: Inbox = {
     commands: [{ name: 'stop', description: 'Stop the task' }],
+    isCommand: (name) => name === 'stop',
     async receive(incoming) {
       if (postgres.isAway) throw new Error('Postgres is away.');
       if (!taken.has(incoming.sourceId)) stored.push(incoming);

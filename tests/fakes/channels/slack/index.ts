@@ -101,8 +101,8 @@ export async function slackPlatform() {
         return own();
       },
       inThread: (ts: string) => seat(channel, user, ts),
-      // The client keeps a line that starts with a slash for itself, unless a space comes first.
-      says: (text: string) => posts({ text: escaped(text.replace(/^\//, ' /')) }),
+      // The client keeps a line that starts with a slash for itself.
+      says: (text: string) => posts({ text: escaped(text.replace(/^\//, '!')) }),
       mentions: (text: string) => posts({ text: `<@${BOT.user_id}> ${escaped(text)}` }),
       sends({ name, bytes, url }: { name: string; bytes: Buffer; url?: string }) {
         const id = workspace.addFile({ name, bytes, url, length: bytes.length });
