@@ -3,15 +3,17 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { grantable } from '../src/api/mounting.ts';
 import { createClient } from '../src/client/client.ts';
 import { noBrowser, useBrowser } from './harness/browser.ts';
 import { calls, fails, says, until, useStack } from './harness/stack.ts';
+import { open } from './sandbox/open.ts';
+import { isRoot, ORDINARY_UID, startService } from './sandbox/service.ts';
 
 const TOKEN = 'a-token-with-the-rights-of-the-owner';
 const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'holdfast-projects-')));
 const cache = join(root, 'cached/cache');
-const isRoot = process.getuid() === 0;
-const owner = isRoot ? { uid: 4321, gid: 4322 } : { uid: process.getuid(), gid: process.getgid() };
+const owner = isRoot ? { uid: ORDINARY_UID, gid: ORDINARY_UID } : { uid: process.getuid(), gid: process.getgid() };
 
 const stack = useStack({
   settings: { HOLDFAST_API_TOKEN: TOKEN, PROJECT_SNAPSHOT_MB: 2 },
@@ -90,6 +92,30 @@ describe('mounting', () => {
     ];
     expect(await chat.runs(whichWork(...attempts))).toBe(printed('touch made'));
     expect(project.stat('made').uid).toBe(0);
+  });
+
+  test.skipIf(!isRoot)("an ordinary user's service does the same in their folders, and in nobody else's", async () => {
+    fs.chmodSync(root, 0o755);
+    const project = folderWith({ 'a.txt': 'one' }, 'git init -q');
+    const sandbox = startService({ user: 'an ordinary user' });
+    await sandbox.mount(project.path);
+    await sandbox.snapshot(project.path);
+    const { output } = await sandbox.run(whichWork('rm a.txt', 'touch b.txt', 'touch .git/hooks/x', 'mv .git old'));
+    expect(output).toBe('rm a.txt\ntouch b.txt\n');
+    await sandbox.undo(project.path);
+    for (const name of ['a.txt', 'b.txt']) expect(project.stat(name)).toMatchObject(owner);
+
+    fs.chownSync(project.path, 0, 0);
+    await expect(sandbox.run('true')).rejects.toThrow('it belongs to another user');
+  });
+
+  test('a back end that cannot mount says so, and runs nothing for a chat that has mounts', async () => {
+    const [home, { path }] = [folderWith().path, folderWith()];
+    open(home, {}, 'chat').sandbox.projects.grant('chat', { project: path, read: [], write: [], offline: true });
+    const { sandbox, run } = open(home, { SANDBOX_BACKEND: 'host' }, 'chat');
+    const asked = { project: path, read: [], write: [], offline: false };
+    expect(() => grantable(sandbox, { isLocal: true }, asked)).toThrow('This sandbox cannot mount folders');
+    await expect(run('true')).rejects.toThrow('needs SANDBOX_BACKEND=bubblewrap');
   });
 
   test('git works, but its hooks and configuration cannot be changed, replaced or redirected', async () => {
@@ -342,6 +368,94 @@ describe('undo', () => {
     ]);
     await undo(project.path);
     expect(project.read('a')).toBe('mine');
+  });
+});
+
+describe('the commands', () => {
+  function holdfast(args: string[], { cwd = root, input = '' } = {}) {
+    const running = stack.service.commandIn(cwd, ...args);
+    running.process.stdin.end(input);
+    return running;
+  }
+
+  test('a prompt works on the current folder, undo takes it back, and init writes the rules', async () => {
+    const project = folderWith({ 'gone.txt': 'one', 'notes.txt': 'two' });
+    const cwd = project.path;
+    stack.model.plays(
+      calls('execute_command', { command: 'rm gone.txt; echo no >notes.txt; touch new' }),
+      says('Done.'),
+    );
+    expect(await holdfast(['Tidy up'], { cwd })).toMatchObject({ code: 0, stdout: 'Done.\n' });
+    expect(project.read('notes.txt')).toBe('no\n');
+
+    const { stdout } = await holdfast(['undo'], { cwd });
+    expect(stdout.split('\n')).toEqual([
+      expect.stringMatching(/^Since [\d :-]+, before "Tidy up":$/),
+      '  deleted  gone.txt',
+      '  changed  notes.txt',
+      '  new      new',
+      'New files stay, unless you add --delete-new.',
+      expect.stringMatching(/^Undone. To take that back: holdfast undo --to \w{8} --delete-new$/),
+      '',
+    ]);
+    expect(['gone.txt', 'notes.txt', 'new'].map(project.read)).toEqual(['one', 'two', '']);
+
+    stack.model.plays(calls('write_file', { path: 'AGENTS.md', content: 'Use tabs.' }), says('Written.'));
+    expect((await holdfast(['init'], { cwd })).code).toBe(0);
+    expect(project.read('AGENTS.md')).toBe('Use tabs.');
+    expect(await holdfast(['init'], { cwd: stack.service.home })).toMatchObject({
+      code: 1,
+      stderr: `${stack.service.home} cannot be mounted: it would expose Holdfast's home folder.\n`,
+    });
+  });
+
+  test('config checks what it sets, keeps comments, and shows sources but no secret', async () => {
+    const home = folderWith({ '.env': '# Mine\nSANDBOX_DISK_MB=lots # roomy\n', 'config.yaml': 'SANDBOX_CPUS: 3\n' });
+    const config = (args: string[], input?: string) => holdfast(['--home', home.path, 'config', ...args], { input });
+
+    expect((await config(['set', 'SANDBOX_DISK_MB', '500'])).code).toBe(0);
+    expect((await config(['set', 'sandboxd_token'], 'a-secret-from-a-pipe\n')).code).toBe(0);
+    expect(await config(['set', 'SANDBOX_DISK_MB', '0'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('SANDBOX_DISK_MB ("0")'),
+    });
+    expect(home.read('.env')).toBe('# Mine\nSANDBOX_DISK_MB=500 # roomy\nSANDBOXD_TOKEN=a-secret-from-a-pipe\n');
+
+    expect(JSON.parse((await config(['show', 'sandbox', '--json'])).stdout)).toEqual(
+      expect.arrayContaining([
+        { name: 'SANDBOX_NETWORK', value: 'true', source: 'default' },
+        { name: 'SANDBOX_CPUS', value: '3', source: expect.stringContaining('config.yaml') },
+        { name: 'SANDBOXD_TOKEN', value: '[secret]', source: expect.stringContaining('.env') },
+      ]),
+    );
+  });
+
+  test('setup asks again after a wrong key, saves what works, and status reports it', async () => {
+    const { url, key } = stack.model;
+    const provider = ['Compatible with OpenAI', url];
+    const server = `${process.execPath} ${join(import.meta.dirname, '../node_modules/.bin/mcp-server-filesystem')} ${root}`;
+    const answers = [
+      ...['y', ...provider, 'a-wrong-key', 'y', ...provider, key, ''],
+      ...['y', '1:wrong', 'y', stack.telegram.token],
+      ...['y', 'Another server', 'docs', server, 'n'],
+    ];
+    stack.model.plays(says('Hello there.'));
+    const { code, stderr } = await holdfast(['setup'], { input: answers.map((line) => `${line}\n`).join('') });
+    expect(stderr).toMatch(
+      /Check that you copied all of it.*It answered: Hello there.*Telegram does not know this token.*\?start=.*Added docs, with \d+ tools/s,
+    );
+    expect(code).toBe(0);
+    stack.model.refusals.length = 0;
+
+    const status = await holdfast(['status']);
+    expect(status).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining(`Model    ${/Saved (\S+) as/.exec(stderr)[1]}\n`),
+    });
+    expect(await holdfast(['--home', folderWith().path, 'status'])).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('No service is running'),
+    });
   });
 });
 

@@ -19,9 +19,13 @@ export interface Install {
   log: Logger;
 }
 
+export function sourcesOf(flags: Flags): LoadOptions {
+  return { flags, env: process.env, checkout: fileURLToPath(new URL('..', import.meta.url)) };
+}
+
 /** With `quiet`, the log shows only errors unless the settings ask for debugging. */
 export function openInstall(flags: Flags, { quiet = false } = {}): Install {
-  const options = { flags, env: process.env, checkout: fileURLToPath(new URL('..', import.meta.url)) };
+  const options = sourcesOf(flags);
   const { settings: first, warnings } = loadSettings(options);
   if (first.TZ) process.env.TZ = first.TZ;
 

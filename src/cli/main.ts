@@ -5,7 +5,9 @@ import { isExplained, UsageError } from './errors.ts';
 import { addExtensionCommands } from './extension-options.ts';
 import { addKnowledgeCommands } from './knowledge-options.ts';
 import { addMcpCommands } from './mcp-options.ts';
+import { addProjectCommands } from './project-commands.ts';
 import { addReminderCommands } from './reminder-options.ts';
+import { addSetupCommands } from './setup-options.ts';
 import type { Listing, TaskCommands } from './tasks.ts';
 import { addTerminalCommands, configOption, positive } from './terminal-options.ts';
 import { addUpkeepCommands } from './upkeep-options.ts';
@@ -74,17 +76,8 @@ addUpkeepCommands(program, globalFlags);
 addKnowledgeCommands(program, globalFlags);
 addMcpCommands(program, globalFlags);
 addExtensionCommands(program, globalFlags);
-
-const setup = program.command('setup').description('install optional parts');
-
-setup
-  .command('media')
-  .description('install ffmpeg and yt-dlp, for video and long recordings')
-  .option('--update', "also get yt-dlp's latest release")
-  .action(async (options: { update?: boolean }) => {
-    const { setUpMedia } = await import('./setup-media.ts');
-    process.exitCode = setUpMedia(options);
-  });
+addProjectCommands(program, globalFlags);
+addSetupCommands(program, globalFlags);
 
 program
   .command('models')

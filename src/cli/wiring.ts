@@ -52,7 +52,7 @@ import type { TemporalServer } from './servers.ts';
 import type { ServiceOptions } from './service.ts';
 
 export async function wire(
-  { home, checkout, settings, secrets, log }: Install,
+  { home, flags, checkout, settings, secrets, log }: Install,
   servers: { postgres: Connection; temporal: TemporalServer },
   options: ServiceOptions,
   stack: AsyncDisposableStack,
@@ -86,7 +86,7 @@ export async function wire(
   const workflows = connectWorkflows(connection, place, log);
   const preparing = workflows.prepare();
   stack.defer(() => preparing);
-  const ownPaths = () => ownPathsOf(home, checkout, settings());
+  const ownPaths = () => ownPathsOf({ home, checkout, config: flags.config }, settings());
   const sandbox = stack.adopt(openSandbox({ home, settings: atStart, log, ownPaths }), close);
   const models = stack.adopt(
     openModels({ settings, credentials: storedCredentials(db), onSecret: secrets.add, log }),

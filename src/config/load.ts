@@ -32,6 +32,7 @@ export class SettingsError extends Error {
 export type Origin = 'flag' | 'environment' | 'home' | 'checkout' | 'yaml';
 
 export interface Inspection {
+  home: string;
   /** Undefined if there are problems. */
   settings: Settings | undefined;
   /** What wins for each variable that is set. */
@@ -87,7 +88,7 @@ export function inspectSettings(
     ...inHome.flatMap(filled).flatMap((assignment) => misplacedHome(assignment, home, env)),
     ...strayInFiles(files.flatMap(filled)),
   ];
-  return { settings: problems.length > 0 ? undefined : parsed.data, chosen, problems, warnings };
+  return { home, settings: problems.length > 0 ? undefined : parsed.data, chosen, problems, warnings };
 }
 
 /**

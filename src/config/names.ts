@@ -56,10 +56,14 @@ export function strayInEnvironment(assignments: Assignment[]): string[] {
 }
 
 function describeStray({ name, where }: Assignment): string {
+  return `${name} ${where} is not a setting. ${adviceOnStray(name)}`;
+}
+
+export function adviceOnStray(name: string): string {
   const typed = name.toUpperCase();
   const guess = nearest(typed, [...VARIABLES.keys(), ...OXIDE_NAMES]);
   const isNear = distance(typed, guess) <= Math.max(typed.length, guess.length) / 3;
-  return `${name} ${where} is not a setting. ${isNear ? `Did you mean ${guess}?` : 'See docs/settings.md.'}`;
+  return isNear ? `Did you mean ${guess}?` : 'See docs/settings.md.';
 }
 
 function nearest(typed: string, names: string[]): string {

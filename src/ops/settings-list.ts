@@ -12,7 +12,7 @@ import type { Setting, SettingsList } from '../contracts/api/setup.ts';
 const READ_AT_START = [sections.Service, sections.Sandbox, sections['Postgres and Temporal']];
 const READ_AT_EACH_USE = ['HOLDFAST_API_TOKEN'];
 
-function needsRestart(name: string): boolean {
+export function needsRestart(name: string): boolean {
   return READ_AT_START.some((section) => name in section) && !READ_AT_EACH_USE.includes(name);
 }
 

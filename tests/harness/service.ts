@@ -90,9 +90,11 @@ export function prepareService(settings: Record<string, unknown>, environment = 
     },
 
     /** Runs another command of the program on the same home. */
-    command(...args: string[]) {
+    command: (...args: string[]) => service.commandIn(process.cwd(), ...args),
+
+    commandIn(cwd: string, ...args: string[]) {
       const { promise, resolve } = Promise.withResolvers<{ code: number; stdout: string; stderr: string }>();
-      const running = execFile(process.execPath, [...main, ...args], { env }, (_, stdout, stderr) =>
+      const running = execFile(process.execPath, [...main, ...args], { env, cwd }, (_, stdout, stderr) =>
         resolve({ code: running.exitCode, stdout, stderr }),
       );
       return Object.assign(promise, { process: running });

@@ -12,7 +12,7 @@ export const UNTIL_GO = 'until [ -e go ]; do sleep 0.02; done';
 export function open(home, { throughBroker = false, ...settings }, workspaceId) {
   const warnings = [];
   const log = pino({ level: 'warn' }, { write: (line) => warnings.push(JSON.parse(line).msg) });
-  const options = { home, settings: z.object(sandboxSettings).parse(settings), log };
+  const options = { home, settings: z.object(sandboxSettings).parse(settings), log, ownPaths: () => ({}) };
   const sandbox = throughBroker ? behindBroker(options) : openSandbox(options);
   const workspace = sandbox.workspace(workspaceId);
 

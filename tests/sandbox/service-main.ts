@@ -16,6 +16,9 @@ const actions = {
   write: workspace.write,
   recreate: workspace.recreate,
   killJob: (id) => workspace.job(id).kill(),
+  mount: (project) => sandbox.projects.grant(workspaceId, { project, read: [], write: [], offline: false }),
+  snapshot: (project) => sandbox.projects.snapshotsOf(project).take(crypto.randomUUID()),
+  undo: (project) => sandbox.projects.snapshotsOf(project).undo({ paths: [], deleteNew: false, dryRun: false }),
   warnings: () => warnings,
   close: sandbox.close,
 };

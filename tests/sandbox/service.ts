@@ -52,7 +52,19 @@ export function startService(options = {}) {
       child.send({ id, action, args });
       return pending.get(id).promise;
     };
-  const actions = ['run', 'start', 'read', 'write', 'recreate', 'killJob', 'warnings', 'close'];
+  const actions = [
+    'run',
+    'start',
+    'read',
+    'write',
+    'recreate',
+    'killJob',
+    'mount',
+    'snapshot',
+    'undo',
+    'warnings',
+    'close',
+  ];
   return { home, workspaceId, crash, ...Object.fromEntries(actions.map((action) => [action, ask(action)])) };
 }
 

@@ -23,14 +23,18 @@ function placesOf(path: string): string[] {
   return [realpathSync(path), ...links];
 }
 
-export function ownPathsOf(home: string, checkout: string, settings: Settings): OwnPaths {
+/** `config` is the file that the service was given with --config. */
+export function ownPathsOf(
+  { home, checkout, config }: { home: string; checkout: string; config?: string },
+  settings: Settings,
+): OwnPaths {
   const { SECRETS, CHATGPT_AUTH_PATH, TEMPORAL_TLS_CLIENT_KEY_PATH } = settings;
   const keyFiles = [...SECRETS.map(({ FILE }) => FILE), CHATGPT_AUTH_PATH, TEMPORAL_TLS_CLIENT_KEY_PATH];
   const named = {
     "Holdfast's home folder": [home],
     "Holdfast's code": [checkout, join(checkout, 'node_modules'), join(checkout, '.package'), process.execPath],
     "Holdfast's cache": [join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'holdfast')],
-    "a file of Holdfast's settings": [join(checkout, '.env'), ...linksIn(home)],
+    "a file of Holdfast's settings": [join(checkout, '.env'), ...linksIn(home), ...(config ? [config] : [])],
     'an extension of Holdfast': linksIn(join(home, 'extensions')),
     "a key of Holdfast's": keyFiles.filter((file) => file !== undefined),
   };
