@@ -21,6 +21,11 @@ afterEach(async () => {
   await model.close();
 });
 
+test.for(['version', '--version'])('%s prints the version', async (word) => {
+  const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
+  expect(await service.command(word)).toMatchObject({ code: 0, stdout: `${version}\n` });
+});
+
 test('run starts a service of its own, prints the answer, and leaves nothing behind', async () => {
   model.plays(
     calls('execute_command', { command: 'echo $((6*7)) > answer.txt' }),

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
 import type { Flags } from './install.ts';
 
 export function addUpkeepCommands(program: Command, flags: () => Flags): void {
@@ -31,6 +32,13 @@ export function addUpkeepCommands(program: Command, flags: () => Flags): void {
     .action(async (options: { check?: boolean }) => {
       process.exitCode = await (await import('./upgrade.ts')).upgrade(flags(), options);
     });
+
+  const { version } = manifest;
+  program.version(version, '--version', 'print the version');
+  program
+    .command('version')
+    .description('print the version')
+    .action(() => console.log(version));
 
   program.command('trial', { hidden: true }).action(async () => (await import('./trial.ts')).trial(flags()));
 
