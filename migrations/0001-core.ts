@@ -269,6 +269,7 @@ create table outbox (
   replaces integer,
   ref text,
   first_choice integer,
+  last_choice integer,
   parts_sent integer not null default 0,
   attempts integer not null default 0,
   not_before timestamptz,

@@ -224,6 +224,17 @@ test('with no buttons, a bare number chooses only what was just offered', () =>
     expect(ada.said().slice(1)).toEqual([expect.stringContaining('I only talk'), 'Noted.', 'A fine number.']);
   }));
 
+test('a question that holds a NUL is answered by its number', () =>
+  onEach(async ({ platform, user, task }) => {
+    if (platform.can.buttons) return;
+    const ada = user();
+    ada.seat.says(
+      task('Ask', calls('ask_user', { question: 'Which\0way?', options: ['Left', 'Right'] }), says('Turned.')),
+    );
+    ada.seat.says(`/${await ada.numberOf('Right')}`);
+    await ada.sees('Turned.');
+  }));
+
 test('a file comes in, and one goes out or is pointed to', () =>
   onEach(async ({ platform, user, task, name }) => {
     const { filesIn, filesOut } = platform.can;
@@ -283,7 +294,7 @@ test('an answer, an approval, a running task and the way to a chat all outlast k
     await until('all is confirmed', async () => (await service.sql(pending, name)).length === 0);
     const [chat] = await service.sql(
       `select chat_id from outbox join chats on chats.id = chat_id
-       where channel = $1 and message->>'text' like 'No rule is pinned%' order by outbox.id desc`,
+       where channel = $1 and message::text like '%No rule is pinned%' order by outbox.id desc`,
       name,
     );
 

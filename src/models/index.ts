@@ -9,7 +9,7 @@ import { openReplies } from './replies.ts';
 import { fallbackNames, type Role, resolveRoute, routeNameFor, routeNames, type SideJob } from './routes.ts';
 import { openTransport, type Transport } from './transport.ts';
 
-export { type LoginOptions, loginChatGpt } from './chatgpt/login.ts';
+export { loginChatGpt } from './chatgpt/login.ts';
 
 /** `settings` is read at each use, so that a mended key takes effect at once. */
 export type ModelsOptions = ChatGptOptions;

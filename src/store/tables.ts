@@ -268,8 +268,9 @@ export interface Tables extends KnowledgeTables, ReminderTables {
     replaces: number | null;
     /** The channel's name for its last part, once that is sent. */
     ref: string | null;
-    /** Where its buttons became numbered choices, the first number. */
+    /** Where its buttons became numbered choices, the first number and the last. */
     firstChoice: number | null;
+    lastChoice: number | null;
     partsSent: Generated<number>;
     attempts: Generated<number>;
     notBefore: Date | null;

@@ -1,6 +1,5 @@
 // Where a messenger has no buttons, each gets a number to reply with. A chat's numbers go on from message to message,
 // so a late or repeated reply cannot land on another question.
-import { sql } from 'kysely';
 import { plain } from '../client/markdown.ts';
 import type { Button } from '../contracts/channel.ts';
 import type { Db } from '../store/database.ts';
@@ -8,8 +7,6 @@ import type { Db } from '../store/database.ts';
 /** Above the numbers that people answer a model's own lists with. */
 const FIRST = 11;
 const LAST = 999;
-
-const afterLastChoice = sql<number>`first_choice + json_array_length(message->'buttons')`;
 
 function offersIn(db: Db, chatId: string) {
   return db
@@ -27,10 +24,11 @@ export async function numberChoices(
 ): Promise<string> {
   let first = firstChoice;
   if (first === null) {
-    const earlier = offersIn(db, chatId).where('id', '<', id).select(afterLastChoice.as('next'));
-    const { next = FIRST } = (await earlier.limit(1).executeTakeFirst()) ?? {};
+    const earlier = offersIn(db, chatId).where('id', '<', id).select('lastChoice');
+    const next = ((await earlier.limit(1).executeTakeFirst())?.lastChoice ?? FIRST - 1) + 1;
     first = next + buttons.length - 1 > LAST ? FIRST : next;
-    await db.updateTable('outbox').set({ firstChoice: first }).where('id', '=', id).execute();
+    const numbers = { firstChoice: first, lastChoice: first + buttons.length - 1 };
+    await db.updateTable('outbox').set(numbers).where('id', '=', id).execute();
   }
   const lines = buttons.map(({ label }, index) => `/${first + index} ${plain(label.replace(/\s+/g, ' '))}`);
   // Some messengers join lines that do not end in two spaces.
@@ -50,7 +48,7 @@ export async function findChoice(db: Db, chatId: string, number: number, isBare:
   const offer = await offersIn(db, chatId)
     .select(['id', 'state', 'message', 'firstChoice'])
     .where('firstChoice', '<=', number)
-    .where(afterLastChoice, '>', number)
+    .where('lastChoice', '>=', number)
     .$narrowType<{ firstChoice: number }>()
     .limit(1)
     .executeTakeFirst();
