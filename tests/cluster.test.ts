@@ -8,6 +8,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createClient } from '../src/client/client.ts';
 import { startPostgres } from '../src/store/embedded.ts';
 import { startTemporal } from '../src/temporal/embedded.ts';
+import { weComPlatform } from './fakes/channels/wecom.ts';
 import { startTelegram } from './fakes/telegram/index.ts';
 import { prepareService } from './harness/service.ts';
 import { awaitFile, calls, held, says, startModel, until } from './harness/stack.ts';
@@ -16,7 +17,7 @@ import { recordingLog } from './servers.ts';
 const TOKEN = 'a-token-for-the-cluster';
 const TEMPORAL_KEY = 'a-key-for-temporal';
 const cleanUp = new AsyncDisposableStack();
-const [model, telegram] = await Promise.all([startModel(), startTelegram()]);
+const [model, telegram, wecom] = await Promise.all([startModel(), startTelegram(), weComPlatform()]);
 const install = prepareService({ ...model.settings, HOLDFAST_API_TOKEN: TOKEN, PERSON_MAX_CONCURRENT_REQUESTS: 2 });
 let members = {};
 
@@ -101,7 +102,7 @@ async function enlist(role) {
 }
 
 beforeAll(async () => {
-  cleanUp.defer(() => Promise.all([model.close(), telegram.close()]));
+  cleanUp.defer(() => Promise.all([model.close(), telegram.close(), wecom.close()]));
   cleanUp.defer(install.dispose);
 
   const place = { home: install.home, log: recordingLog() };
@@ -114,6 +115,8 @@ beforeAll(async () => {
     TELEGRAM_TOKEN: telegram.token,
     TELEGRAM_API_ROOT: telegram.url,
     TELEGRAM_ALLOWED_USERS: 7,
+    ...wecom.settings,
+    WECOM_ALLOWED_USERS: 'Ada',
   });
   // The bot's first process starts alone, so that it is known to hold the lease.
   const first = await enlist('api,bots');
@@ -145,6 +148,13 @@ test("one person's many tasks leave room for another's one", async () => {
   gate.resolve();
   await until('all are done', async () => (await install.sql(`select from tasks where state = 'done'`)).length === 7);
   model.script = undefined;
+});
+
+test('where a messenger allows one connection, the process that holds it delivers what a worker has answered', async () => {
+  model.plays(says('By the one line.'));
+  const ada = wecom.direct('Ada');
+  ada.says('Hello');
+  await expect.poll(() => ada.messages.at(-1)?.text).toBe('By the one line.');
 });
 
 test('with two API and two worker processes, killing one of each for good loses no task, event or message', async () => {
