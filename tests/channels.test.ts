@@ -2,6 +2,7 @@
 // CHANNELS=discord,slack narrows it to some.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { renderUnicodeCompact } from 'uqr';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
 import { platforms } from './fakes/channels/index.ts';
 import type { FakePlatform, Seat } from './fakes/channels/platform.ts';
@@ -274,6 +275,62 @@ test('a thread is told once what it hangs on', () =>
       .messages.filter(({ role }) => role === 'user');
     expect(asked.map(({ text }) => text.includes('> The build is red'))).toEqual([true, false]);
   }));
+
+const channelNamed = (wanted: string) => channels.find(({ name }) => name === wanted);
+
+test.runIf(NAMES.includes('wecom'))(
+  'a file from WeCom is kept, though its address runs out during a step',
+  async () => {
+    const { platform, user, task } = channelNamed('wecom');
+    const ada = user();
+    const thought = held(says('Nearly.'));
+    const words = task('Wait for a file', thought, says('Got the file.'));
+    ada.seat.says(words);
+    await thought.reached;
+    ada.seat.sends({ name: '报告.txt', bytes: Buffer.from('Kept in time.') });
+    await until('it is stored', () => ada.seat.messages.some(({ text }) => text.startsWith('Got it')));
+    platform.expire();
+    thought.release();
+    await ada.sees('Got the file.');
+
+    expect(requestsWith(words).at(-1).messages.at(-1).text).toMatch(/saved as \S+-报告\.txt/);
+  },
+);
+
+test.runIf(NAMES.includes('wechat'))(
+  'whoever scans the code of `holdfast login wechat` is the owner there',
+  async () => {
+    const { platform, at, strangerId } = channelNamed('wechat');
+    const { phone } = platform;
+    const id = strangerId();
+    const login = service.command('login', 'wechat');
+    let screen = '';
+    login.process.stdout.on('data', (text) => {
+      screen += text;
+    });
+    const shows = (text: string) => until(`it prints "${text}"`, () => screen.includes(text));
+
+    await shows('Scan this with WeChat');
+    phone.letsExpire();
+    await shows('That code has run out');
+    // The same server under another scheme is another origin, and one that would not answer.
+    phone.redirects(new URL(platform.settings.WECHAT_API_ROOT).host);
+    await shows('Scanned');
+    phone.scans(id, '42');
+    login.process.stdin.write('41\n42\n');
+    await until('the number is taken', () => phone.status() === 'scaned');
+    phone.confirms();
+    expect(await login).toMatchObject({ code: 0, stdout: expect.stringMatching(/That was not it.*Signed in/s) });
+    expect(screen).toContain(renderUnicodeCompact(phone.newestQr(), { border: 2 }));
+
+    await at(platform.direct(id)).catchesUp();
+    const owners = 'select from identities join people on id = person_id where is_owner and external_id = $1';
+    expect(await service.sql(owners, id)).toHaveLength(1);
+    expect(screen + service.log).not.toContain(platform.token());
+    const garbled = service.client.call('POST /wechat/sign-in', { body: { ticket: 'garbled' } });
+    await expect(garbled).rejects.toThrow('not the ticket of a sign-in');
+  },
+);
 
 test('a dropped connection is made anew', () =>
   onEach(async ({ platform, user, task }) => {

@@ -6,7 +6,7 @@ import { asMarkdown } from '../kit/markdown/split.ts';
 import { Cooldown, paced } from '../kit/pacing.ts';
 import { NOT_SIGNED_IN, readAccount } from './account.ts';
 import { fetchMedia } from './media.ts';
-import { LAST_IN_TURN, Outgoing } from './outgoing.ts';
+import { Outgoing } from './outgoing.ts';
 import { pollAccounts } from './polling.ts';
 
 const RATES = { chat: { burst: 4, intervalMs: 1000 } };
@@ -33,7 +33,8 @@ export function weChatChannel(
   return {
     name: 'wechat',
     maxFileBytes: 25 * 2 ** 20,
-    split: asMarkdown({ chars: 4000 - LAST_IN_TURN.length }),
+    // Of 4,000, which leaves room to say that a turn is over.
+    split: asMarkdown({ chars: 3900 }),
     health: () => arrivals.health(connection.health()),
     send: (address, message, key) => inTurn(address, async () => (await to(address)).send(message, key)),
     download: (ref, signal) => fetchMedia(cdnRoot, ref, signal),

@@ -16,21 +16,22 @@ export function signIns(confirm: (userId: string) => object) {
     const code = codes.get(query.get('qrcode'));
     if (code?.status === 'need_verifycode' && query.get('verify_code') === code.digits) code.status = 'scaned';
     if (code?.status !== 'confirmed') return { ret: 0, status: code?.status ?? 'expired', ...code?.more };
-    codes.delete(query.get('qrcode'));
+    code.status = 'expired';
     return { ret: 0, status: 'confirmed', ...confirm(code.userId), ...code.more };
   }
 
-  /** Each act is on the newest code. */
-  const set = (change: object) => void Object.assign([...codes.values()].at(-1), change);
+  const newest = () => [...codes.values()].at(-1);
+  const set = (change: object) => void Object.assign(newest(), change);
   const phone = {
-    newestQr: () => [...codes.values()].at(-1)?.qr,
+    newestQr: () => newest().qr,
+    status: () => newest().status,
     letsExpire: () => set({ status: 'expired' }),
     /** With `digits`, it shows them, and they must be typed before it can confirm. */
     scans: (userId: string, digits?: string) => set({ userId, digits, status: digits ? 'need_verifycode' : 'scaned' }),
     redirects: (host: string) => set({ status: 'scaned_but_redirect', more: { redirect_host: host } }),
     /** `more` goes over the answer's fields. */
     confirms(more?: object) {
-      if ([...codes.values()].at(-1).status === 'need_verifycode') throw new Error('The digits have not been typed.');
+      if (newest().status === 'need_verifycode') throw new Error('The digits have not been typed.');
       set({ status: 'confirmed', more });
     },
   };

@@ -147,10 +147,6 @@ export async function weChatPlatform() {
         cdn.set(media.encrypt_query_param, { sealed: through(createCipheriv('aes-128-ecb', key, null), bytes) });
         return posts({ type: 4, file_item: { media, file_name: name, len: `${bytes.length}` } });
       },
-      /** WeChat takes nothing for them, with a context or without, until they write. */
-      staysAway() {
-        chat.left = 0;
-      },
     };
   }
 
