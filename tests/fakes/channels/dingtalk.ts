@@ -130,8 +130,7 @@ export async function dingTalkPlatform() {
     push('CALLBACK', TOPIC, message, messageId);
   }
 
-  const server = await loopback(answer, (opened, url) => {
-    if (!tickets.delete(url.searchParams.get('ticket'))) return opened.terminate();
+  function greet(opened: WebSocket) {
     socket = opened;
     opened.on('close', () => {
       if (socket === opened) socket = undefined;
@@ -141,7 +140,8 @@ export async function dingTalkPlatform() {
       if (code === 200) unacknowledged.delete(headers.messageId);
     });
     for (const [messageId, message] of unacknowledged) push('CALLBACK', TOPIC, message, messageId);
-  });
+  }
+  const server = await loopback(answer, greet, (ticket) => tickets.delete(ticket));
 
   function seat(userId: string, groupId?: string) {
     const chatId = groupId ?? userId;

@@ -7,7 +7,8 @@ import { type WebSocket, WebSocketServer } from 'ws';
 /** One port that answers requests as `fetch` gives them, and takes sockets. */
 export async function loopback(
   answer: (request: Request) => Response | Promise<Response>,
-  onSocket?: (socket: WebSocket, url: URL) => void,
+  onSocket?: (socket: WebSocket) => void,
+  admits: (ticket: string | null) => boolean = () => true,
 ) {
   const server = createServer({ keepAliveTimeout: 0 }, async (incoming, outgoing) => {
     const gone = new AbortController();
@@ -17,15 +18,18 @@ export async function loopback(
     if (!bytes) return;
 
     const { method, headers } = incoming;
-    const body = method === 'GET' ? undefined : bytes;
+    const body = bytes.length > 0 ? bytes : undefined;
     const response = await answer(new Request(url + incoming.url, { method, headers, body, signal: gone.signal }));
     if (response.type === 'error') return void outgoing.destroy();
     outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.bytes());
   });
-  const sockets = new WebSocketServer({ server });
-  sockets.on('connection', (socket, request) => {
+  const sockets = new WebSocketServer({
+    server,
+    verifyClient: ({ req }) => admits(new URL(url + req.url).searchParams.get('ticket')),
+  });
+  sockets.on('connection', (socket) => {
     socket.on('error', () => socket.terminate());
-    onSocket(socket, new URL(url + request.url));
+    onSocket(socket);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -36,5 +40,5 @@ export async function loopback(
     server.closeAllConnections();
     await closed;
   }
-  return { url, close };
+  return { url, sockets: sockets.clients, close };
 }

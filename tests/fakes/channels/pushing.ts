@@ -1,9 +1,6 @@
 // What Slack and Feishu have in common: an HTTP API, and a socket that pushes events until they are acknowledged.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { buffer } from 'node:stream/consumers';
-import { type WebSocket, WebSocketServer } from 'ws';
+import type { WebSocket } from 'ws';
+import { loopback } from './loopback.ts';
 
 const RESEND_MS = 3000;
 
@@ -23,28 +20,14 @@ export async function startPushing({ answer, greet, hear }: Protocol) {
   /** What the bot acknowledged each event with. */
   const answers = new Map<string, unknown>();
 
-  const server = createServer({ keepAliveTimeout: 0 }, async (incoming, outgoing) => {
-    // A caller may die mid-request.
-    const body = await buffer(incoming).catch(() => undefined);
-    if (!body) return;
-    const init = { method: incoming.method, headers: incoming.headers as object, body: body.length ? body : undefined };
-    const response = await answer(new Request(`${url}${incoming.url}`, init));
-    outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.bytes());
-  });
-  const sockets = new WebSocketServer({
-    server,
-    verifyClient: ({ req }) => tickets.delete(new URL(req.url, url).searchParams.get('ticket')),
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { url, sockets, close } = await loopback(answer, attend, (ticket) => tickets.delete(ticket));
 
-  const open = () => [...sockets.clients].findLast((socket) => socket.readyState === socket.OPEN);
+  const open = () => [...sockets].findLast((socket) => socket.readyState === socket.OPEN);
   function offer(id: string) {
     for (const frame of unacknowledged.get(id).frames()) open()?.send(frame);
   }
 
-  sockets.on('connection', (socket) => {
-    socket.on('error', () => socket.terminate());
+  function attend(socket: WebSocket) {
     socket.on('message', (frame: Buffer) => {
       const heard = hear(frame, socket);
       if (!heard) return;
@@ -56,7 +39,7 @@ export async function startPushing({ answer, greet, hear }: Protocol) {
     if (!greet) return socket.once('message', catchUp);
     greet(socket);
     catchUp();
-  });
+  }
 
   return {
     url,
@@ -84,15 +67,12 @@ export async function startPushing({ answer, greet, hear }: Protocol) {
     },
 
     drop() {
-      for (const socket of sockets.clients) socket.terminate();
+      for (const socket of sockets) socket.terminate();
     },
 
     async close() {
       for (const { timer } of unacknowledged.values()) clearInterval(timer);
-      for (const socket of sockets.clients) socket.terminate();
-      const closed = once(server.close(), 'close');
-      server.closeAllConnections();
-      await closed;
+      await close();
     },
   };
 }
