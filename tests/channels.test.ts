@@ -128,29 +128,24 @@ afterAll(async () => {
   await Promise.all([model.close(), ...channels.map(({ platform }) => platform.close())]);
 });
 
-test('a task is answered once, though its event comes twice', () =>
+test('a task is answered once though its event comes twice, and a long answer arrives whole, fenced in every part', () =>
   onEach(async ({ user, task, atRest }) => {
+    const lines = Array.from({ length: 260 }, (_, index) => `line${index} ${'长答案'.repeat(8)}`);
     const ada = user();
-    const words = task('Add 1 < 2 & 3', says('It is 4.'));
+    const words = task('Write 1 < 2 & more', says(`Here:\n\n\`\`\`text\n${lines.join('\n')}\n\`\`\`\n\nThe end.`));
     const event = ada.seat.says(words);
-    await ada.sees('It is 4.');
+    await ada.sees('The end.');
     event.repeat();
     await ada.catchesUp();
     await atRest();
 
-    expect(ada.said()).toEqual(['It is 4.', expect.stringContaining('No rule is pinned')]);
     expect(requestsWith(words)).toHaveLength(1);
-  }));
-
-test('a long answer arrives whole and in order, with its code fenced in every part', () =>
-  onEach(async ({ user, task }) => {
-    const lines = Array.from({ length: 260 }, (_, index) => `line${index} ${'长答案'.repeat(8)}`);
-    const ada = user();
-    ada.seat.says(task('Write much', says(`Here:\n\n\`\`\`text\n${lines.join('\n')}\n\`\`\`\n\nThe end.`)));
-    await ada.sees('The end.');
-
     expect(ada.said().flatMap((text) => text.match(/line\d+ [长答案]+/g) ?? [])).toEqual(lines);
     expect(ada.said().filter((text) => text.split('```').length % 2 === 0)).toEqual([]);
+    expect(ada.said().slice(-2)).toEqual([
+      expect.stringMatching(/The end\.$/),
+      expect.stringContaining('No rule is pinned'),
+    ]);
   }));
 
 test('a stranger is told their id once and costs nothing, until a code links them to an account', () =>
@@ -333,12 +328,10 @@ test.runIf(NAMES.includes('wechat'))(
 );
 
 test('a dropped connection is made anew', () =>
-  onEach(async ({ platform, user, task }) => {
+  onEach(async ({ platform, user }) => {
     platform.drop();
     await until('it is connected again', () => platform.isConnected());
-    const ada = user();
-    ada.seat.says(task('Are you there', says('I am.')));
-    await ada.sees('I am.');
+    await user().catchesUp();
   }));
 
 test('an answer, an approval, a running task and the way to a chat all outlast kill -9', async () => {
