@@ -1,4 +1,5 @@
 /** What can grow. `prepare` is not measured, and `work` is. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { calls, callsAll, raw, says } from '../../fakes/model/index.ts';
 import { until } from '../../harness/wait.ts';
 import { copyChat, lengthen } from './copies.ts';
@@ -60,7 +61,7 @@ const chats = {
 };
 
 const reminders = {
-  usual: 50,
+  usual: 20,
   describe: (size) => `${size} reminders made, listed and run`,
   async work({ client, service }, size) {
     for (let number = 0; number < size; number++) {
@@ -75,7 +76,8 @@ const reminders = {
       }
       before = page.next;
     } while (before);
-    const sent = () => service.sql(`select from reminder_runs where state = 'sent'`);
+    // Each look is a new connection, whose cost would be measured too.
+    const sent = () => sleep(250).then(() => service.sql(`select from reminder_runs where state = 'sent'`));
     await until('all have run', async () => (await sent()).length === size, PATIENCE_MS);
   },
 };
@@ -100,12 +102,13 @@ const files = {
     const upload = `${url}/api/v1/conversations/${id}/uploads?name=big.log`;
     const file = await (await fetch(upload, { method: 'POST', headers, body: bytes })).json();
 
-    const searches = callsAll(
-      ['list_files', { path: 'many' }],
-      ['glob', { pattern: '*z' }],
-      ['grep', { pattern: '^777$' }],
-      ['read_file', { path: 'uploads/big.log', offset: Math.floor(bytes.length / 16) }],
-    );
+    const searches = ({ raw }) =>
+      callsAll(
+        ['list_files', { path: 'many' }],
+        ['glob', { pattern: '*z' }],
+        ['grep', { pattern: '^777$' }],
+        ['read_file', { path: /uploads\/[\w-]+\.log/.exec(raw)[0], offset: Math.floor(bytes.length / 16) }],
+      );
     await task(id, [searches], { fileIds: [file.id] });
     const { chatId } = await client.call('GET /conversations/:id', { params: { id } });
     await client.call('GET /chats/:id/folder', { params: { id: chatId }, query: { path: 'many' } });
