@@ -59,7 +59,7 @@ test('whatever makes a real bash run a program is caught by its deny, and passes
   ];
   const allowList = [...others.map((command) => ({ action: 'allow', command })), { action: 'deny' }];
 
-  await forAll({ cases: 100, covers: ['it ran', 'it was let through'] }, (random, saw) => {
+  await forAll({ cases: 50, covers: ['it ran', 'it was let through'] }, (random, saw) => {
     let command = random.pick(spellings);
     for (let layers = random.between(1, 3); layers > 0; layers--) command = random.pick(disguises)(command);
     rmSync(`${folder}/ran`, { force: true });

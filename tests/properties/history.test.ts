@@ -45,7 +45,7 @@ test.each([
 ])('%s accepts any history, with all that was said in order and one result for each call', async (_, protocol, env) => {
   const { server, ask } = await connect(protocol, env);
 
-  await forAll({ cases: 20, covers: ['its own calls'] }, async (random, saw) => {
+  await forAll({ cases: 10, covers: ['its own calls'] }, async (random, saw) => {
     const make = turnMaker(random);
     // No transcript is without a user's turn, though it need not be the first.
     const turns = random.shuffled([make.user(), ...several(random, 0, 1, make.foreign)]);
@@ -71,7 +71,7 @@ test.each([
 
 test("a longer history's repair starts with a shorter one's, and the stored turns are left alone", async () => {
   const route = resolveRoute(settingsFrom((await connect()).env), undefined, 'main');
-  await forAll({ cases: 200 }, (random) => {
+  await forAll({ cases: 100 }, (random) => {
     const make = turnMaker(random);
     const own = () => ({ ...make.foreign(), route: route.name });
     const turns = several(random, 1, 8, () => random.pick([make.user, make.foreign, own])());

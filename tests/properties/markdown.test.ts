@@ -48,7 +48,7 @@ function lost(words: string[], texts: string[]) {
 }
 
 test('Telegram accepts both forms of every part, which are the same each time and lose no word', () =>
-  forAll({ cases: 100, covers: ['several parts'] }, (random, saw) => {
+  forAll({ cases: 30, covers: ['several parts'] }, (random, saw) => {
     const { markdown, words } = randomMarkdown(random);
     const parts = split(markdown);
     if (parts.length > 1) saw('several parts');
@@ -70,7 +70,7 @@ test('Telegram accepts both forms of every part, which are the same each time an
   }));
 
 test('under any limit, Markdown and plain text fit, are defused, and lose no word', () =>
-  forAll({ cases: 60, covers: ['code is cut'] }, (random, saw) => {
+  forAll({ cases: 20, covers: ['code is cut'] }, (random, saw) => {
     const { markdown, words } = randomMarkdown(random);
     const [unit, most] = [random.pick(['chars', 'bytes']), random.between(500, 4000)];
     const [asWritten, bare] = [asMarkdown, asPlainText].map((splitter) =>

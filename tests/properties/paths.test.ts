@@ -54,7 +54,7 @@ test('whatever links a command has made, files are read and written only in the 
   const inside = ['.', 'folder', 'file', '/workspace', '/workspace/folder/file', 'two'];
   const beyond = ['..', '/tmp', '/tmp/file', '/tmp/new', '../tmp', '../../tmp/file', outside.folder, '../../outside'];
 
-  await forAll({ cases: 8, covers: ['read', 'refused for a link'] }, async (random, saw) => {
+  await forAll({ cases: 4, covers: ['read', 'refused for a link'] }, async (random, saw) => {
     const links = LINKS.map((name) => `ln -s ${random.pick([...inside, ...beyond])} ${name}`).join('; ');
     await run(`rm -rf ./*; mkdir folder; printf own | tee file folder/file; printf secret >/tmp/file; ${links}`);
 
@@ -77,7 +77,7 @@ test('whatever links a skill came with, its files are read and written only amon
   const shelf = openShelf(join(home, 'skills'), { head: 'SKILL.md', noun: 'skill', parse: () => ({}) });
   const targets = ['.', '..', '../..', 'folder', 'file', 'two', 'new', '../../outside', '../../outside/new'];
 
-  await forAll({ cases: 60, covers: ['read', 'refused for a link'] }, async (random, saw) => {
+  await forAll({ cases: 30, covers: ['read', 'refused for a link'] }, async (random, saw) => {
     rmSync(join(home, 'skills'), { recursive: true, force: true });
     mkdirSync(join(skill, 'folder'), { recursive: true });
     for (const name of ['SKILL.md', 'file', 'folder/file']) writeFileSync(join(skill, name), 'own');

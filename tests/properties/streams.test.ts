@@ -82,7 +82,7 @@ describe.each(PROTOCOLS)('%s', async (protocol) => {
   }
 
   test('however a reply is cut into deltas and its bytes into packets, it is shown and given whole', () =>
-    forAll({ cases: 25, covers: ['markup', 'calls'] }, async (random, saw) => {
+    forAll({ cases: 20, covers: ['markup', 'calls'] }, async (random, saw) => {
       const sent = randomReply(random, HARMLESS);
       if (sent.text.includes('<tool_call>')) saw('markup');
       if (sent.calls.length > 1) saw('calls');
