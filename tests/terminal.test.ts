@@ -108,6 +108,15 @@ describe('one task', () => {
     await ends('done');
   });
 
+  test('works on the current folder, and -c keeps to the conversations of that folder', async () => {
+    stack.model.plays(run('echo one > made'), says('Made.'), says('Elsewhere.'), run('cat made'), says('Read.'));
+    const { stdout } = await shell(`mkdir one two
+      (cd one && holdfast "Make it") && (cd two && holdfast "Other work") && cd one && holdfast -c "Read it" && cat made`);
+
+    expect(stdout).toBe('Made.\nElsewhere.\nRead.\none\n');
+    expect(stack.sent('user')).toEqual(['Make it', 'Read it']);
+  });
+
   test('takes from --config what can differ by task, and refuses the rest', async () => {
     stack.model.plays(says('Configured.'));
     writeFileSync(join(folder, 'light.yaml'), 'agent_model_id: light\nreasoning_effort: low');
@@ -163,7 +172,7 @@ describe('the interactive terminal', () => {
     await terminal.sees('It is mended');
     expect(terminal.cellOf('mended').isBold()).toBeTruthy();
     rest.resolve('');
-    await terminal.sees(/see this \(https:\/\/example.com\)\.\n\n☑ Mend it\n\n✓ Done in/);
+    await terminal.sees(/see this \(https:\/\/example.com\)\.\n\n✓ Done in/);
 
     expect(stack.sent('user')).toEqual(['Mend\nthe file', 'In French']);
     expect(terminal.text().match(/It is mended/g)).toHaveLength(1);
@@ -210,7 +219,7 @@ describe('the interactive terminal', () => {
     await terminal.sees('▸ Count 羊');
     await until('the parent waits', () => script.length === 2);
     child.release();
-    await terminal.sees(/✓ Count 羊.*1\. Retry/s);
+    await terminal.sees(/1 sub-agent · 1 failed.*1\. Retry/s);
     await terminal.enters('1');
     await terminal.sees('▸ $ sleep 600');
     terminal.presses(KEYS.ctrlC);

@@ -3,6 +3,7 @@ import type { Person } from '../../access/people.ts';
 import { amendBinding } from '../../access/records/index.ts';
 import { chooseRoute } from '../../agent/routes.ts';
 import { allCommands } from '../../bots/commands.ts';
+import type { ConversationSummary } from '../../contracts/api/conversations.ts';
 import type { Received } from '../../contracts/api/index.ts';
 import type { Models } from '../../models/index.ts';
 import { announce } from '../../store/announcements.ts';
@@ -35,6 +36,10 @@ export function conversationRoutes(route: Router, parts: ApiParts): void {
   const { tasks, models, sandbox, announcements, settings } = parts;
   const { db } = tasks;
   const changed = (conversationId: string) => announce(db, { topic: 'events', conversationId, opened: false });
+  const withProject = <Of extends ConversationSummary>(conversation: Of): Of =>
+    conversation.channel === 'terminal'
+      ? { ...conversation, project: sandbox.workspace(conversation.chatId).project }
+      : conversation;
 
   route('GET /choices', async () => {
     const profiles = await db
@@ -55,7 +60,10 @@ export function conversationRoutes(route: Router, parts: ApiParts): void {
     };
   });
 
-  route('GET /conversations', ({ person, query }) => listConversations(db, person, query));
+  route('GET /conversations', async ({ person, query }) => {
+    const page = await listConversations(db, person, query);
+    return { ...page, items: page.items.map(withProject) };
+  });
 
   route('GET /conversations/changes', ({ person, reply }) =>
     streamEvents(feedChanges(db, announcements, person), reply),
@@ -72,7 +80,9 @@ export function conversationRoutes(route: Router, parts: ApiParts): void {
     return describeConversation(db, models, person, id);
   });
 
-  route('GET /conversations/:id', ({ person, params }) => describeConversation(db, models, person, params.id));
+  route('GET /conversations/:id', async ({ person, params }) =>
+    withProject(await describeConversation(db, models, person, params.id)),
+  );
 
   route('PATCH /conversations/:id', async ({ person, params: { id }, body: { title, ...choices } }) => {
     const { chatId } = await findWritableConversation(db, person, id);

@@ -1,32 +1,34 @@
 import { createReadStream, fstatSync } from 'node:fs';
 import type { Readable } from 'node:stream';
+import { toRoughText, toText } from '../../config/text-file.ts';
 import { UsageError } from '../errors.ts';
 
 /** The API's limit, checked here so that an endless pipe is refused too. */
 const MAX_CHARS = 200_000;
+const MAX_BYTES = 4 * MAX_CHARS;
 const TOO_LONG = `A prompt can have at most ${MAX_CHARS} characters. Put the rest in a file, and name that.`;
 const SAY_AFTER_MS = 3000;
 
-async function readText(source: Readable, name: string): Promise<string> {
-  const decoder = new TextDecoder();
-  let text = '';
+async function readText(source: Readable, name: string, decode: (bytes: Uint8Array) => string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
   try {
     for await (const chunk of source) {
-      text += decoder.decode(chunk, { stream: true });
-      if (text.length > MAX_CHARS) break;
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > MAX_BYTES) throw new Error(TOO_LONG);
     }
+    return decode(Buffer.concat(chunks));
   } catch (error) {
-    throw new UsageError(`Could not read ${name}: ${error instanceof Error ? error.message : error}`);
+    throw new UsageError(`Could not read ${name}. ${error instanceof Error ? error.message : error}`);
   }
-  if (/[\0\uFFFD]/.test(text)) throw new UsageError(`The text of ${name} is not UTF-8. Convert it to that.`);
-  if (text.length > MAX_CHARS) throw new UsageError(TOO_LONG);
-  return text.replace(/\r\n?/g, '\n');
 }
 
 async function readPipe(): Promise<string> {
   const notice = 'Waiting for standard input to end. If nothing is to come, add </dev/null.';
   using _waiting = setTimeout(() => console.error(notice), SAY_AFTER_MS);
-  return await readText(process.stdin, 'standard input');
+  // A diff or a log may well hold a few stray bytes.
+  return await readText(process.stdin, 'standard input', toRoughText);
 }
 
 /** A program that runs ours often leaves a socket open as standard input, and never writes to it. */
@@ -38,7 +40,7 @@ function isRedirected(): boolean {
 /** The words, the file and what is piped, in that order. Undefined in a terminal where none was given. */
 export async function readPrompt(words: string[], file: string | undefined): Promise<string | undefined> {
   const parts = words.length > 0 ? [words.join(' ')] : [];
-  if (file) parts.push(await readText(createReadStream(file), file));
+  if (file) parts.push(await readText(createReadStream(file), file, toText));
   if (parts.length > 0 ? isRedirected() : !process.stdin.isTTY) parts.push(await readPipe());
   if (parts.length === 0) return undefined;
 

@@ -57,13 +57,13 @@ export async function findSession(client: Client, typed: string): Promise<string
   return task.conversationId;
 }
 
-/** An admin sees everyone's, and must not write into another's by accident. */
+/** Never another person's, which an admin sees too, nor one that works on another folder. */
 export async function latestOwnSession(client: Client): Promise<string> {
   const { account } = await client.call('GET /session');
-  for await (const { id, channel, person } of allSessions(client)) {
-    if (channel === 'terminal' && person.id === account?.id) return id;
+  for await (const { id, channel, person, project = process.cwd() } of allSessions(client)) {
+    if (channel === 'terminal' && person.id === account?.id && project === process.cwd()) return id;
   }
-  throw new CliError('You have no conversation in a terminal to continue. `holdfast sessions` lists the others.');
+  throw new CliError('You have no conversation to continue in this folder. `holdfast sessions` lists the others.');
 }
 
 /** A conversation's events from its end backwards, a page at a time, until there are enough. Oldest first. */

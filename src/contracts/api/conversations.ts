@@ -21,6 +21,8 @@ export const ConversationSummary = z.object({
   /** Something was said in it since you last read it. */
   unread: z.boolean(),
   updatedAt: Moment,
+  /** The folder of the service's machine that is its workspace, if any. */
+  project: z.string().optional(),
 });
 export type ConversationSummary = z.infer<typeof ConversationSummary>;
 

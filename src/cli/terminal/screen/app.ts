@@ -56,6 +56,7 @@ export async function talk(options: TalkOptions, first: Opened | undefined): Pro
     const origin = detail.channel === 'terminal' ? '' : ` · ${detail.channel}`;
     const title = inline(detail.title ? detail.title + origin : 'A new conversation');
     screen.show(({ width }) => [fit(`${bold('Holdfast')} ${dim(`· ${title}`)}`, width)]);
+    if (detail.project) screen.show(remark(`Working in ${detail.project}`));
     if (notice) screen.show(remark(notice, wary));
 
     const opened = new Feed({ client, showReasoning, show: screen.show, onChange: screen.redraw }, detail);

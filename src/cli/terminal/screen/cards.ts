@@ -121,7 +121,7 @@ export function childrenCard(children: Descendant[]): Drawing {
   const { shown, more } = shownOfTree(children);
   const lines = shown.map(({ depth, activity, label, doing }) => {
     const sign = ACTIVITY_STYLES[activity](ACTIVITY_SIGNS[activity]);
-    return `${'  '.repeat(depth + 1)}${sign} ${inline(label)} ${dim(inline(doing))}`;
+    return `${'  '.repeat(depth + 1)}${sign} ${inline(label)}${doing && dim(` · ${inline(doing)}`)}`;
   });
   const all = [bold(count(children.length, 'sub-agent')), ...lines, ...(more > 0 ? [dim(`  … and ${more} more`)] : [])];
   return ({ width }) => all.map((line) => fit(line, width));

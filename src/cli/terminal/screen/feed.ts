@@ -203,12 +203,13 @@ export class Feed implements Disposable {
   }
 }
 
+/** Sub-agents and todos are kept in view only if some were left unfinished, so that the answer comes last. */
 function closingCards(progress: Progress): Drawing[] {
   const { children, todos, state, commands, otherCalls } = progress;
   const wasOnlyTalk = state === 'done' && commands + otherCalls === 0;
   return [
-    ...(children.length > 0 ? [childrenCard(children)] : []),
-    ...(todos.length > 0 ? [todosCard(todos)] : []),
+    ...(children.some(({ activity }) => activity !== 'done') ? [childrenCard(children)] : []),
+    ...(todos.some(({ status }) => status !== 'completed') ? [todosCard(todos)] : []),
     ...(wasOnlyTalk ? [] : [remark(statusRecord(progress), state === 'failed' ? bad : dim)]),
   ];
 }

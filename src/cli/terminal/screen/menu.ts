@@ -39,7 +39,7 @@ export class Menu {
       const style = isSelected ? accent : unstyled;
       const text = `${from + offset + 1}. ${inline(label)}`;
       const tail = about && dim(`  ${inline(about)}`);
-      const room = Math.max(width / 2, width - 2 - visibleWidth(tail ?? ''));
+      const room = Math.max(width * 0.7, width - 2 - visibleWidth(tail ?? ''));
       return hanging(
         isSelected ? accent('❯') : ' ',
         tail ? [fit(style(text), Math.floor(room)) + tail] : wrapped(text, width - 2, style),
