@@ -1,5 +1,5 @@
 import type { Toolbox } from '../agent/toolbox.ts';
-import type { CommandParts } from '../bots/command.ts';
+import type { CommandParts } from '../bots/commands/command.ts';
 import type { Bots } from '../bots/index.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Health } from '../contracts/health.ts';

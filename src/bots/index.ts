@@ -9,10 +9,10 @@ import { LEASE_MS, type Leases } from '../store/leases.ts';
 import { isOutage } from '../store/outage.ts';
 import type { BotSpec, Messenger } from './bot.ts';
 import { deliverHere } from './deliver-here.ts';
-import { followTasks } from './follow.ts';
 import { createInbox, type InboxParts } from './inbox.ts';
 import { CONNECTING } from './kit/connection.ts';
 import { admit, directGate, policyOf, storePolicy } from './policy.ts';
+import { followTasks } from './progress/follow.ts';
 import { botStore } from './store.ts';
 
 const LOOK_EVERY_MS = 1000;

@@ -11,7 +11,7 @@ import { openTaskIn } from '../tasks/lifecycle.ts';
 import { post } from '../tasks/outbox.ts';
 import { type Submission, submit, taskThatTook } from '../tasks/submit.ts';
 import { markOutsideContent } from '../tasks/undo.ts';
-import type { CommandContext } from './command.ts';
+import type { CommandContext } from './commands/command.ts';
 
 const MAX_QUOTE_CHARS = 4096;
 const QUOTE = /^\[(In reply to|Forwarded from) .*\]\n(> .*\n)*/;

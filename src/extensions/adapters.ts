@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { hasRole } from '../access/rights.ts';
 import type { Messenger } from '../bots/bot.ts';
-import type { Command } from '../bots/command.ts';
+import type { Command } from '../bots/commands/command.ts';
 import { fitTo } from '../config/json-file.ts';
 import { Role } from '../contracts/access.ts';
 import type { ExtensionChannel, ExtensionCommand, ExtensionPlace, ExtensionTool } from '../contracts/extension.ts';

@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import type { Messenger } from '../bots/bot.ts';
-import type { Command } from '../bots/command.ts';
+import type { Command } from '../bots/commands/command.ts';
 import { fitTo, readJson } from '../config/json-file.ts';
 import type { Secrets } from '../config/secrets.ts';
 import { withVariables } from '../config/variables.ts';

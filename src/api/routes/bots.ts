@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { platformOf } from '../../bots/bot.ts';
-import { commandContext } from '../../bots/command.ts';
-import { runCommand } from '../../bots/commands.ts';
+import { commandContext } from '../../bots/commands/command.ts';
+import { runCommand } from '../../bots/commands/index.ts';
 import { commandIn } from '../../bots/kit/words.ts';
 import { maskWithin } from '../../config/secrets.ts';
 import { lastBotErrors } from '../../store/bot-errors.ts';

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Person } from '../../access/people.ts';
 import { amendBinding } from '../../access/records/index.ts';
 import { chooseRoute } from '../../agent/routes.ts';
-import { allCommands } from '../../bots/commands.ts';
+import { allCommands } from '../../bots/commands/index.ts';
 import type { ConversationSummary } from '../../contracts/api/conversations.ts';
 import type { Received } from '../../contracts/api/index.ts';
 import type { Models } from '../../models/index.ts';

@@ -1,18 +1,18 @@
-import { plain } from '../client/markdown.ts';
-import { Problem } from '../contracts/problem.ts';
-import type { Outgoing } from '../contracts/tasks.ts';
-import { SandboxError } from '../sandbox/sandbox.ts';
-import { stopChat } from '../tasks/stop.ts';
+import { plain } from '../../client/markdown.ts';
+import { Problem } from '../../contracts/problem.ts';
+import type { Outgoing } from '../../contracts/tasks.ts';
+import { SandboxError } from '../../sandbox/sandbox.ts';
+import { stopChat } from '../../tasks/stop.ts';
+import type { Typed } from '../kit/words.ts';
 import { describeChat } from './chat-status.ts';
-import { listen, mode, model, pin } from './choice-commands.ts';
+import { listen, mode, model, pin } from './choices.ts';
 import type { Command, CommandContext, CommandParts } from './command.ts';
 import { confirm } from './confirm.ts';
-import { clear, compact, conversations, fresh, sandbox } from './conversation-commands.ts';
-import { permissions } from './grants-command.ts';
-import type { Typed } from './kit/words.ts';
-import { reminders, timezone } from './reminder-commands.ts';
-import { skillCommand, skills } from './skill-commands.ts';
-import { usage } from './usage-command.ts';
+import { clear, compact, conversations, fresh, sandbox } from './conversations.ts';
+import { permissions } from './grants.ts';
+import { reminders, timezone } from './reminders.ts';
+import { skillCommand, skills } from './skills.ts';
+import { usage } from './usage.ts';
 
 const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, with files if you like: I work in a sandbox of our own and send you the result.
 

@@ -1,4 +1,4 @@
-import { code } from '../client/markdown.ts';
+import { code } from '../../client/markdown.ts';
 import type { Command } from './command.ts';
 
 export const permissions: Command = {

@@ -1,5 +1,5 @@
-import { describeSpending, dollars, tokenCount } from '../client/wording.ts';
-import { spendingIn, spendingOf, startOfDay } from '../tasks/usage.ts';
+import { describeSpending, dollars, tokenCount } from '../../client/wording.ts';
+import { spendingIn, spendingOf, startOfDay } from '../../tasks/usage.ts';
 import type { Command, CommandContext } from './command.ts';
 
 function describeCaps({

@@ -1,8 +1,8 @@
-import { isWaiting, type Progress } from '../client/progress.ts';
-import type { Channel } from '../contracts/channel.ts';
-import type { Db } from '../store/database.ts';
-import { forgetReceipt, isFirstTime } from '../store/receipts.ts';
-import { sendKey } from '../tasks/outbox.ts';
+import { isWaiting, type Progress } from '../../client/progress.ts';
+import type { Channel } from '../../contracts/channel.ts';
+import type { Db } from '../../store/database.ts';
+import { forgetReceipt, isFirstTime } from '../../store/receipts.ts';
+import { sendKey } from '../../tasks/outbox.ts';
 import { statusBody, statusHeading } from './status-text.ts';
 
 const MINUTE_MS = 60_000;

@@ -1,13 +1,13 @@
 // The commands that start, switch and clear a chat's conversations and its sandbox.
 import { z } from 'zod';
-import { auditSandbox } from '../access/records/index.ts';
-import { plain } from '../client/markdown.ts';
-import { stopBackgroundJobs } from '../tasks/background-jobs.ts';
-import { makeCurrent, placeOfChat, startConversation } from '../tasks/chats.ts';
-import { compactNow } from '../tasks/compaction.ts';
-import { deleteConversation } from '../tasks/deletion.ts';
-import { openTaskIn } from '../tasks/lifecycle.ts';
-import { liveTasksOf } from '../tasks/stop.ts';
+import { auditSandbox } from '../../access/records/index.ts';
+import { plain } from '../../client/markdown.ts';
+import { stopBackgroundJobs } from '../../tasks/background-jobs.ts';
+import { makeCurrent, placeOfChat, startConversation } from '../../tasks/chats.ts';
+import { compactNow } from '../../tasks/compaction.ts';
+import { deleteConversation } from '../../tasks/deletion.ts';
+import { openTaskIn } from '../../tasks/lifecycle.ts';
+import { liveTasksOf } from '../../tasks/stop.ts';
 import type { Command } from './command.ts';
 
 const PAGE = 8;

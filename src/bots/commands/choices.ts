@@ -1,15 +1,15 @@
 // What a chat can choose. A choice takes effect at the next step, also in a running task.
 
 import { hash } from 'node:crypto';
-import { amendBinding, readRecord } from '../access/records/index.ts';
-import { chooseRoute, currentRoute } from '../agent/routes.ts';
-import { code, plain } from '../client/markdown.ts';
-import { Binding } from '../contracts/records.ts';
-import { ChatMode } from '../contracts/tasks.ts';
-import { ModelError } from '../models/model.ts';
-import { json } from '../store/tables.ts';
-import { setChoices } from '../tasks/chats.ts';
-import { readConversation } from '../tasks/conversations.ts';
+import { amendBinding, readRecord } from '../../access/records/index.ts';
+import { chooseRoute, currentRoute } from '../../agent/routes.ts';
+import { code, plain } from '../../client/markdown.ts';
+import { Binding } from '../../contracts/records.ts';
+import { ChatMode } from '../../contracts/tasks.ts';
+import { ModelError } from '../../models/model.ts';
+import { json } from '../../store/tables.ts';
+import { setChoices } from '../../tasks/chats.ts';
+import { readConversation } from '../../tasks/conversations.ts';
 import type { Command, CommandContext } from './command.ts';
 
 const MAX_RULES = 20;

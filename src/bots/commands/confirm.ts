@@ -1,5 +1,5 @@
-import type { Outgoing } from '../contracts/tasks.ts';
-import { isFirstTime } from '../store/receipts.ts';
+import type { Outgoing } from '../../contracts/tasks.ts';
+import { isFirstTime } from '../../store/receipts.ts';
 import type { Command, CommandContext } from './command.ts';
 
 const VALID_MS = 600_000;

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { plain } from '../client/markdown.ts';
-import type { Button } from '../contracts/channel.ts';
-import { ReminderAction } from '../contracts/reminders.ts';
-import type { Outgoing } from '../contracts/tasks.ts';
-import type { Db } from '../store/database.ts';
-import { ACTIONS, checkMayChange } from '../tasks/reminders/manage.ts';
-import { messageOfProblem } from '../tasks/reminders/presses.ts';
-import { findReminder, isActive, type Reminder, RUN_STATE, runsOf } from '../tasks/reminders/rows.ts';
-import { setZone, zoneOf } from '../tasks/reminders/users-zone.ts';
-import { describeMoment, describeNext, describeTiming, titleOf } from '../tasks/reminders/wording.ts';
-import { readZone } from '../tasks/reminders/zone.ts';
+import { plain } from '../../client/markdown.ts';
+import type { Button } from '../../contracts/channel.ts';
+import { ReminderAction } from '../../contracts/reminders.ts';
+import type { Outgoing } from '../../contracts/tasks.ts';
+import type { Db } from '../../store/database.ts';
+import { ACTIONS, checkMayChange } from '../../tasks/reminders/manage.ts';
+import { messageOfProblem } from '../../tasks/reminders/presses.ts';
+import { findReminder, isActive, type Reminder, RUN_STATE, runsOf } from '../../tasks/reminders/rows.ts';
+import { setZone, zoneOf } from '../../tasks/reminders/users-zone.ts';
+import { describeMoment, describeNext, describeTiming, titleOf } from '../../tasks/reminders/wording.ts';
+import { readZone } from '../../tasks/reminders/zone.ts';
 import type { Command, CommandContext } from './command.ts';
 
 const PAGE = 10;

@@ -1,13 +1,13 @@
-import { code, plain } from '../client/markdown.ts';
-import { count, describeCall, duration, tokenCount } from '../client/wording.ts';
-import type { Db } from '../store/database.ts';
-import { runningJobsOf } from '../tasks/background-jobs.ts';
-import { unfinishedCalls } from '../tasks/calls.ts';
-import type { Chat, Task } from '../tasks/chats.ts';
-import { describeChild } from '../tasks/children/report.ts';
-import { liveChildrenOf } from '../tasks/children/tree.ts';
-import { readConversation } from '../tasks/conversations.ts';
-import { liveTasksOf } from '../tasks/stop.ts';
+import { code, plain } from '../../client/markdown.ts';
+import { count, describeCall, duration, tokenCount } from '../../client/wording.ts';
+import type { Db } from '../../store/database.ts';
+import { runningJobsOf } from '../../tasks/background-jobs.ts';
+import { unfinishedCalls } from '../../tasks/calls.ts';
+import type { Chat, Task } from '../../tasks/chats.ts';
+import { describeChild } from '../../tasks/children/report.ts';
+import { liveChildrenOf } from '../../tasks/children/tree.ts';
+import { readConversation } from '../../tasks/conversations.ts';
+import { liveTasksOf } from '../../tasks/stop.ts';
 
 const since = (moment: Date) => duration(Date.now() - moment.getTime());
 

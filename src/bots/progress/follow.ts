@@ -2,13 +2,13 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { advance, freshProgress, isWaiting, type Progress } from '../client/progress.ts';
-import type { Channel } from '../contracts/channel.ts';
-import type { Logger } from '../contracts/logger.ts';
-import type { Announcements } from '../store/announcements.ts';
-import type { Db } from '../store/database.ts';
-import { Watch } from '../tasks/watch.ts';
-import { ProgressNotes } from './progress-notes.ts';
+import { advance, freshProgress, isWaiting, type Progress } from '../../client/progress.ts';
+import type { Channel } from '../../contracts/channel.ts';
+import type { Logger } from '../../contracts/logger.ts';
+import type { Announcements } from '../../store/announcements.ts';
+import type { Db } from '../../store/database.ts';
+import { Watch } from '../../tasks/watch.ts';
+import { ProgressNotes } from './notes.ts';
 import { StatusMessage } from './status-message.ts';
 
 const TICK_MS = 300;

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Progress } from '../client/progress.ts';
-import { isWaiting, statusRecord } from '../client/progress.ts';
-import type { Button, Channel, SendResult } from '../contracts/channel.ts';
-import type { Db } from '../store/database.ts';
-import { despiteOutages } from '../store/outage.ts';
-import { button } from '../tasks/buttons.ts';
-import { sendKey } from '../tasks/outbox.ts';
+import type { Progress } from '../../client/progress.ts';
+import { isWaiting, statusRecord } from '../../client/progress.ts';
+import type { Button, Channel, SendResult } from '../../contracts/channel.ts';
+import type { Db } from '../../store/database.ts';
+import { despiteOutages } from '../../store/outage.ts';
+import { button } from '../../tasks/buttons.ts';
+import { sendKey } from '../../tasks/outbox.ts';
 import { statusBody, statusHeading } from './status-text.ts';
 
 const SHOW_AFTER_MS = 3000;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { notesDue } from './progress-notes.ts';
+import { notesDue } from './notes.ts';
 
 test('a short task gets no note, and a day of work fewer than thirty', () => {
   const minutes = [0.2, 0.25, 1.9, 2, 59, 60, 24 * 60];

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { code, codeBlock, plain, shorten } from '../client/markdown.ts';
-import { type CallProgress, describeTodos, isWaiting, type Progress, tallyOf } from '../client/progress.ts';
-import { describeCall, describeRetry, duration } from '../client/wording.ts';
+import { code, codeBlock, plain, shorten } from '../../client/markdown.ts';
+import { type CallProgress, describeTodos, isWaiting, type Progress, tallyOf } from '../../client/progress.ts';
+import { describeCall, describeRetry, duration } from '../../client/wording.ts';
 import { describeTree } from './status-tree.ts';
 
 const SHOWN_CALLS = 3;

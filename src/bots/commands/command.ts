@@ -1,13 +1,13 @@
-import type { Person } from '../access/people.ts';
-import type { Toolbox } from '../agent/toolbox.ts';
-import type { Settings } from '../config/settings.ts';
-import type { Channel } from '../contracts/channel.ts';
-import type { Outgoing } from '../contracts/tasks.ts';
-import type { Knowledge } from '../knowledge/index.ts';
-import type { Models } from '../models/index.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
-import type { Change } from '../tasks/change.ts';
-import type { Chat } from '../tasks/chats.ts';
+import type { Person } from '../../access/people.ts';
+import type { Toolbox } from '../../agent/toolbox.ts';
+import type { Settings } from '../../config/settings.ts';
+import type { Channel } from '../../contracts/channel.ts';
+import type { Outgoing } from '../../contracts/tasks.ts';
+import type { Knowledge } from '../../knowledge/index.ts';
+import type { Models } from '../../models/index.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import type { Change } from '../../tasks/change.ts';
+import type { Chat } from '../../tasks/chats.ts';
 
 export interface CommandParts {
   models: Models;
