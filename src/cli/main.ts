@@ -1,16 +1,16 @@
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
 import { Argument, Command, CommanderError, Option } from 'commander';
+import type { Listing, TaskCommands } from './commands/tasks.ts';
 import { isExplained, UsageError } from './errors.ts';
-import { addExtensionCommands } from './extension-options.ts';
-import { addKnowledgeCommands } from './knowledge-options.ts';
-import { addMcpCommands } from './mcp-options.ts';
-import { addProjectCommands } from './project-commands.ts';
-import { addReminderCommands } from './reminder-options.ts';
-import { addSetupCommands } from './setup-options.ts';
-import type { Listing, TaskCommands } from './tasks.ts';
-import { addTerminalCommands, configOption, positive } from './terminal-options.ts';
-import { addUpkeepCommands } from './upkeep-options.ts';
+import { addExtensionCommands } from './options/extensions.ts';
+import { addKnowledgeCommands } from './options/knowledge.ts';
+import { addMcpCommands } from './options/mcp.ts';
+import { addProjectCommands } from './options/project.ts';
+import { addReminderCommands } from './options/reminders.ts';
+import { addSetupCommands } from './options/setup.ts';
+import { addTerminalCommands, configOption, positive } from './options/terminal.ts';
+import { addUpkeepCommands } from './options/upkeep.ts';
 
 const program = new Command('holdfast')
   .description('A self-hosted AI agent for long tasks: never lost, never done twice, never silent.')
@@ -36,17 +36,17 @@ program
   .action(async ({ host, port, role, config }: Partial<Record<string, string>>) => {
     const flags = { ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port, config };
     if (role === 'sandboxd') {
-      const { runSandboxd } = await import('./sandboxd.ts');
+      const { runSandboxd } = await import('./commands/sandboxd.ts');
       return runSandboxd(flags);
     }
-    const { serve } = await import('./serve.ts');
+    const { serve } = await import('./commands/serve.ts');
     await serve({ ...flags, HOLDFAST_ROLE: role });
   });
 
 const tasks = program.command('tasks').description("look at and steer the running service's tasks");
 
 async function printTasks(command: (commands: TaskCommands) => Promise<string>): Promise<void> {
-  const { taskCommands } = await import('./tasks.ts');
+  const { taskCommands } = await import('./commands/tasks.ts');
   console.log(await command(await taskCommands(globalFlags())));
 }
 
@@ -84,7 +84,7 @@ program
   .description('ask the providers which models they offer')
   .argument('[provider]', 'only this one')
   .action(async (provider?: string) => {
-    const { listModels } = await import('./models.ts');
+    const { listModels } = await import('./commands/models.ts');
     process.exitCode = await listModels(globalFlags(), provider);
   });
 
@@ -93,8 +93,8 @@ program
   .description('sign in to a provider that has no API key, or to WeChat by a QR code')
   .addArgument(new Argument('<service>').choices(['chatgpt', 'wechat']))
   .action(async (service: string) => {
-    if (service === 'wechat') return (await import('./login-wechat.ts')).loginWeChat(globalFlags());
-    const { login } = await import('./models.ts');
+    if (service === 'wechat') return (await import('./commands/login-wechat.ts')).loginWeChat(globalFlags());
+    const { login } = await import('./commands/models.ts');
     await login(globalFlags());
   });
 
@@ -103,7 +103,7 @@ program
   .description('print a one-time link for setting a new password')
   .argument('[login]', "whose; the owner's if left out")
   .action(async (login?: string) => {
-    const { resetPassword } = await import('./reset-password.ts');
+    const { resetPassword } = await import('./commands/reset-password.ts');
     await resetPassword(globalFlags(), login);
   });
 
@@ -113,7 +113,7 @@ program
   .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
   .option('--port <number>', 'the port to listen on', '8787')
   .action(async ({ host, port }: { host?: string; port: string }) => {
-    const { runBrowserSidecar } = await import('./browser-sidecar.ts');
+    const { runBrowserSidecar } = await import('./commands/browser-sidecar.ts');
     await runBrowserSidecar({ ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port });
   });
 
@@ -121,7 +121,7 @@ program
   .command('migrate')
   .description("bring the database's tables up to date")
   .action(async () => {
-    const { runMigrations } = await import('./migrate.ts');
+    const { runMigrations } = await import('./commands/migrate.ts');
     await runMigrations(globalFlags());
   });
 

@@ -1,7 +1,7 @@
 // Following a task to its end with no interactive screen. Both functions return the exit code.
 import type { Client } from '../../client/client.ts';
 import type { Update } from '../../contracts/events.ts';
-import type { ViewOptions } from '../terminal-options.ts';
+import type { ViewOptions } from '../options/terminal.ts';
 import { inertJson, oneLine } from '../terminal-text.ts';
 import { askingIn } from './asking.ts';
 import { note, printerFor } from './print-work.ts';

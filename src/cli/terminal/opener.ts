@@ -1,8 +1,8 @@
 import type { Client } from '../../client/client.ts';
 import type { Install } from '../install.ts';
-import { openProject } from '../project.ts';
-import type { RunOptions } from '../terminal-options.ts';
+import type { RunOptions } from '../options/terminal.ts';
 import { choicesFrom } from './choices.ts';
+import { openProject } from './project.ts';
 
 export interface Opened {
   id: string;

@@ -4,7 +4,7 @@ import type { Client } from '../../client/client.ts';
 import { advance, freshProgress } from '../../client/progress.ts';
 import { ACTIVITY_SIGNS, checklist, describeCall, describeRetry } from '../../client/wording.ts';
 import type { Update } from '../../contracts/events.ts';
-import type { ViewOptions } from '../terminal-options.ts';
+import type { ViewOptions } from '../options/terminal.ts';
 import { inert, inertJson, oneLine } from '../terminal-text.ts';
 import { saveFile } from './files.ts';
 

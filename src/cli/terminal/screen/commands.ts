@@ -2,7 +2,7 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Client } from '../../../client/client.ts';
-import { INIT_PROMPT } from '../../project.ts';
+import { INIT_PROMPT } from '../project.ts';
 import { ageOf, isUnderWay, listSessions, readBack, shortId } from '../sessions.ts';
 import { transcriptOf } from '../transcript.ts';
 import { inputCard, prose, remark } from './cards.ts';

@@ -1,0 +1,40 @@
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { backupName, backupsIn, writeBackup } from '../../ops/backup/archive.ts';
+import { restoreBackup } from '../../ops/backup/restore.ts';
+import { sizeInWords } from '../../ops/disk.ts';
+import { versionIn } from '../../ops/version.ts';
+import { explainAs } from '../errors.ts';
+import { type Flags, openInstall } from '../install.ts';
+import { borrowPostgres, ownPostgres } from '../service/database.ts';
+import { holdHome } from '../service/home.ts';
+
+export async function backUp(flags: Flags, named: string | undefined, workspaces: boolean): Promise<void> {
+  const install = openInstall(flags, { quiet: true });
+  const { home, checkout } = install;
+  const target = resolve(named ?? backupsIn(home));
+  const isFolder = !named || named.endsWith('/') || statSync(target, { throwIfNoEntry: false })?.isDirectory();
+  const file = isFolder ? join(target, backupName('holdfast')) : target;
+
+  await using stack = new AsyncDisposableStack();
+  const database = await borrowPostgres(install, 'backup', stack);
+  await writeBackup(database, { home, file, workspaces, version: versionIn(checkout) }).catch(
+    explainAs('Could not make the backup.'),
+  );
+  console.error(`Backed up ${home} (${sizeInWords(statSync(file).size)}). The file holds your keys: keep it private.`);
+  console.log(file);
+}
+
+export async function restore(flags: Flags, file: string): Promise<void> {
+  const install = openInstall(flags, { quiet: true });
+  await using stack = new AsyncDisposableStack();
+  stack.use(holdHome(install.home, 'restore'));
+  const parts = { home: install.home, mask: install.secrets.mask, reach: () => ownPostgres(install, stack) };
+  const { madeAt, version, setAside } = await restoreBackup(file, parts).catch(
+    explainAs('Could not restore the backup.'),
+  );
+
+  console.log(`Restored ${install.home} as it was at ${madeAt}, under Holdfast ${version}.`);
+  for (const name of setAside) console.log(`The settings that were here stay in force. The backup's are in ${name}.`);
+  console.log('Stop the old service if it still runs, then start `holdfast serve`. Open tasks ask before they go on.');
+}

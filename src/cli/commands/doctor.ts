@@ -1,0 +1,91 @@
+import { mkdirSync } from 'node:fs';
+import { loadSettings, SettingsError } from '../../config/load.ts';
+import { Health } from '../../contracts/health.ts';
+import { openModels } from '../../models/index.ts';
+import {
+  broken,
+  examineHome,
+  examineModel,
+  examineSandbox,
+  examineService,
+  examineWork,
+  type Finding,
+  good,
+  removeTrialWorkspace,
+  reportOn,
+  warning,
+} from '../../ops/doctor.ts';
+import { versionIn } from '../../ops/version.ts';
+import { backendOf, openSandbox } from '../../sandbox/index.ts';
+import { storedCredentials } from '../../store/credentials.ts';
+import type { Db } from '../../store/database.ts';
+import { pendingMigrations } from '../../store/migrate.ts';
+import { isExplained } from '../errors.ts';
+import { type Flags, type Install, openInstall } from '../install.ts';
+import { borrowDatabase } from '../service/database.ts';
+import { reachService } from '../service/reach.ts';
+
+/** One part that fails is a finding, and the others are still looked at. */
+function examine(subject: string, fix: string, look: () => Promise<Finding | Finding[]>) {
+  return look().catch((error: Error) => broken(subject, error.message, isExplained(error) ? undefined : fix));
+}
+
+async function lookAtService({ home }: Install): Promise<Finding | Finding[]> {
+  const service = await reachService(home).catch(() => undefined);
+  if (!service) {
+    const text = 'Not running, so Temporal and the bots were not checked.';
+    return warning('Service', text, 'holdfast serve, or holdfast service install');
+  }
+  const health = Health.parse(await (await fetch(`${service.url}/health`)).json());
+  return examineService(service.url, health, await service.client.call('GET /bots'));
+}
+
+async function lookAtSandbox({ home, settings, log }: Install): Promise<Finding> {
+  const sandbox = openSandbox({ home, settings: settings(), log });
+  try {
+    return await examineSandbox(sandbox, backendOf(settings()));
+  } finally {
+    await sandbox.close();
+    removeTrialWorkspace(home);
+  }
+}
+
+async function lookAtDatabase(db: Db): Promise<Finding | Finding[]> {
+  if ((await pendingMigrations(db)).length === 0) return examineWork(db);
+  return warning('Database', 'Its tables are not those of this version yet.', 'holdfast migrate');
+}
+
+async function examineAll(flags: Flags): Promise<Finding[]> {
+  const install = openInstall({ ...flags, LOG_LEVEL: 'silent' });
+  const { home, checkout, settings, secrets, log } = install;
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const { warnings } = loadSettings({ flags, env: process.env, checkout });
+
+  await using stack = new AsyncDisposableStack();
+  const db = borrowDatabase(install, 'doctor', stack);
+  const findings = await Promise.all([
+    examine('Service', "See the service's log.", () => lookAtService(install)),
+    examine('Database', 'Check DATABASE_URL.', async () => lookAtDatabase(await db)),
+    examine('Model', 'Mend the database first.', async () => {
+      const models = openModels({ settings, credentials: storedCredentials(await db), onSecret: secrets.add, log });
+      return examineModel(models).finally(models.close);
+    }),
+    examine('Sandbox', 'See docs/sandbox.md.', () => lookAtSandbox(install)),
+  ]);
+  return [
+    good('Install', `Holdfast ${versionIn(checkout)}, with its home in ${home}.`),
+    ...warnings.map((text) => warning('Settings', text)),
+    ...findings.flat(),
+    ...examineHome(home),
+  ].map((finding) => ({ ...finding, text: secrets.mask(finding.text) }));
+}
+
+/** Returns the exit code. */
+export async function doctor(flags: Flags): Promise<number> {
+  const findings = await examineAll(flags).catch((error: unknown) => {
+    if (error instanceof SettingsError) return [broken('Settings', error.message)];
+    throw error;
+  });
+  console.log(reportOn(findings));
+  return Number(findings.some(({ grade }) => grade === 'broken'));
+}

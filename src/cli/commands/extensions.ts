@@ -1,0 +1,56 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { extensionsFolder, installedPackages, manifestIn } from '../../extensions/find.ts';
+import { type Extension, loadExtensions } from '../../extensions/load.ts';
+import { CliError } from '../errors.ts';
+import { type Flags, openInstall } from '../install.ts';
+import { inert } from '../terminal-text.ts';
+
+const RESTART = 'It takes effect when Holdfast next starts.';
+
+function npm(home: string, verb: 'install' | 'uninstall', spec: string): void {
+  const folder = extensionsFolder(home);
+  mkdirSync(folder, { recursive: true });
+  const flags = ['--prefix', folder, '--save-exact', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+  const { status } = spawnSync('npm', [verb, ...flags, '--', spec], { stdio: ['ignore', 'ignore', 'inherit'] });
+  if (status !== 0) throw new CliError(`npm could not ${verb} ${spec}.`);
+}
+
+function describe({ manifest, tools, commands, listeners, messengers }: Extension): string {
+  const adds = [
+    ...tools.map(({ name }) => `tool ${name}`),
+    ...commands.map(({ name }) => `command /${name}`),
+    ...listeners.map(({ name }) => `hook ${name}`),
+    ...messengers.map(() => 'a channel'),
+  ];
+  return [[manifest.id, manifest.version].filter(Boolean).join(' '), ...adds].join('\n  ');
+}
+
+export async function listExtensions(flags: Flags): Promise<string> {
+  const install = openInstall(flags, { quiet: true });
+  const listing = (await loadExtensions(install)).map(describe).join('\n');
+  return inert(listing) || `There are no extensions in ${extensionsFolder(install.home)}.`;
+}
+
+export function addExtension(flags: Flags, spec: string): string {
+  const { home } = openInstall(flags, { quiet: true });
+  const before = installedPackages(home);
+  npm(home, 'install', spec);
+  const name = installedPackages(home).find((installed) => !before.includes(installed));
+  if (!name) return `Updated ${spec}. ${RESTART}`;
+  try {
+    return `Added ${manifestIn(join(extensionsFolder(home), 'node_modules', name)).id}. ${RESTART}`;
+  } catch (error) {
+    npm(home, 'uninstall', name);
+    throw error;
+  }
+}
+
+export function removeExtension(flags: Flags, name: string): string {
+  const { home } = openInstall(flags, { quiet: true });
+  if (!installedPackages(home).includes(name))
+    throw new CliError(`No package ${name} is installed. To remove a local extension, delete its folder.`);
+  npm(home, 'uninstall', name);
+  return `Removed ${name}. ${RESTART}`;
+}

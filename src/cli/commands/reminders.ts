@@ -1,0 +1,115 @@
+// `holdfast reminders`: a client of the running service's API.
+import type { ReminderSummary, RunSummary } from '../../contracts/api/reminders.ts';
+import { type ReminderAction, Weekday, type When } from '../../contracts/reminders.ts';
+import { CliError } from '../errors.ts';
+import { type Flags, openInstall } from '../install.ts';
+import { addressService } from '../service/reach.ts';
+import { inert, oneLine, table } from '../terminal-text.ts';
+
+export interface NewReminder extends Omit<When, 'kind' | 'weekdays'> {
+  weekdays?: string;
+  daily?: boolean;
+  task?: boolean;
+  chat?: string;
+  catchUp: boolean;
+}
+
+export type ReminderCommands = Awaited<ReturnType<typeof reminderCommands>>;
+
+/** In the terminal's zone. */
+function moment(at: string | undefined): string {
+  return at ? new Date(at).toLocaleString('sv-SE') : '-';
+}
+
+function stateOf({ state, late }: RunSummary): string {
+  return late ? `${state}, late` : state;
+}
+
+function report({ id, kind, text, schedule, state, nextRuns, channel, person }: ReminderSummary): string {
+  return table([
+    ['Reminder', id],
+    [kind === 'text' ? 'Text' : 'Task', oneLine(text, 500)],
+    ['For', `${person.name}, on ${channel}`],
+    ['Runs', schedule],
+    ['State', state],
+    ['Next', nextRuns.map(moment).join(', ') || '-'],
+  ]);
+}
+
+/** Each command returns what to print. */
+export async function reminderCommands(flags: Flags) {
+  const { client } = await addressService(openInstall(flags, { quiet: true }));
+
+  return {
+    async list({ ended, json }: { ended?: boolean; json?: boolean }): Promise<string> {
+      const reminders: ReminderSummary[] = [];
+      let before: string | undefined;
+      do {
+        const page = await client.call('GET /reminders', { query: { show: ended ? 'ended' : 'current', before } });
+        reminders.push(...page.items);
+        before = page.next;
+      } while (before);
+
+      if (json) return JSON.stringify(reminders, null, 2);
+      const rows = reminders.map(({ id, state, nextRuns, lastRun, kind, schedule, text }) => [
+        id,
+        state,
+        moment(nextRuns[0]),
+        lastRun ? stateOf(lastRun) : '-',
+        schedule,
+        `${kind}: ${oneLine(text, 50)}`,
+      ]);
+      return rows.length > 0
+        ? inert(table([['ID', 'STATE', 'NEXT', 'LAST RUN', 'RUNS', 'WHAT'], ...rows]))
+        : 'There are none.';
+    },
+
+    async show(id: string): Promise<string> {
+      const reminder = await client.call('GET /reminders/:id', { params: { id } });
+      const runs = await client.call('GET /reminders/:id/runs', { params: { id } });
+      const rows = runs.map((run) => [
+        moment(run.dueAt),
+        stateOf(run),
+        run.taskId ?? '-',
+        oneLine(run.outcome ?? '', 60),
+      ]);
+      const history = rows.length > 0 ? table([['DUE', 'STATE', 'TASK', 'OUTCOME'], ...rows]) : 'It has not run yet.';
+      return inert(`${report(reminder)}\n\n${history}`);
+    },
+
+    async deadLetters(): Promise<string> {
+      const rows = (await client.call('GET /reminders/dead-letters')).map(({ reminder, run }) => [
+        reminder.id,
+        moment(run.dueAt),
+        oneLine(reminder.text, 40),
+        oneLine(run.outcome ?? ''),
+      ]);
+      return rows.length > 0 ? inert(table([['REMINDER', 'DUE', 'TASK', 'CAUSE'], ...rows])) : 'There are none.';
+    },
+
+    async add(text: string, { task, chat, catchUp, daily, weekdays, ...rest }: NewReminder): Promise<string> {
+      const isInterval = rest.everyMinutes !== undefined || rest.everyHours !== undefined;
+      const kind = isInterval ? 'interval' : rest.cron || weekdays || daily ? 'cron' : 'once';
+      const when = { ...rest, kind, weekdays: weekdays ? readWeekdays(weekdays) : undefined } as const;
+      const body = { kind: task ? 'task' : 'text', text, when, catchUp, chatId: chat } as const;
+      return inert(report(await client.call('POST /reminders', { body })));
+    },
+
+    async act(id: string, action: ReminderAction, delaySecs?: number): Promise<string> {
+      return inert(
+        report(await client.call('POST /reminders/:id/actions', { params: { id }, body: { action, delaySecs } })),
+      );
+    },
+  };
+}
+
+function readWeekdays(typed: string): Weekday[] {
+  const weekdays = Weekday.array().safeParse(
+    typed
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean),
+  ).data;
+  if (!weekdays) throw new CliError(`--weekdays takes a list such as mon,wed,fri, not "${typed}".`);
+  return weekdays;
+}

@@ -1,0 +1,38 @@
+// `holdfast setup`: the web app's first run, through the same routes.
+import { ApiError } from '../../../client/http.ts';
+import { type Flags, openInstall } from '../../install.ts';
+import { openQuestions } from '../../questions.ts';
+import { connect } from '../../service/connect.ts';
+import { setUpBot } from './bot.ts';
+import { setUpMcp } from './mcp.ts';
+import { setUpModel } from './model.ts';
+
+const STEPS = [
+  ['1. Choose a model', setUpModel],
+  ['2. Connect Telegram (optional)', setUpBot],
+  ['3. Add MCP servers (optional)', setUpMcp],
+] as const;
+
+const NEXT = `Holdfast is set up.
+  holdfast            talk in this terminal
+  holdfast serve      run the web app and the bots
+  holdfast doctor     check every part`;
+
+export async function setUp(flags: Flags): Promise<void> {
+  await using connection = await connect(openInstall(flags, { quiet: true }));
+  // Whoever is no admin learns it here, and not by a step that fails again and again.
+  await connection.client.call('GET /setup');
+  using questions = openQuestions();
+
+  for (const [title, step] of STEPS) {
+    questions.tell(`\n${title}`);
+    const attempt = (): Promise<void> =>
+      step(connection.client, questions).catch((error) => {
+        if (!(error instanceof ApiError && [400, 409, 422].includes(error.status))) throw error;
+        questions.tell(error.message);
+        return attempt();
+      });
+    await attempt();
+  }
+  console.log(`\n${NEXT}`);
+}

@@ -1,0 +1,64 @@
+import type { Client } from '../../../client/client.ts';
+import { explainFault } from '../../../client/wording.ts';
+import type { ProviderChoice, ProviderFault, ProviderOffer } from '../../../contracts/api/setup.ts';
+import type { Questions } from '../../questions.ts';
+import { oneLine } from '../../terminal-text.ts';
+
+function describe(fault: ProviderFault): string {
+  return `${explainFault(fault)}${fault.detail ? `\nIt said: ${oneLine(fault.detail, 300)}` : ''}`;
+}
+
+async function askForCredentials(
+  { name, kind, hasKey, url }: ProviderOffer,
+  { ask, tell }: Questions,
+): Promise<ProviderChoice> {
+  if (kind === 'plan') {
+    tell('A plan takes no key. If you have not yet, run `holdfast login chatgpt` where Holdfast runs.');
+    return { provider: name };
+  }
+  const address = kind === 'hosted' ? undefined : await ask('Address', { fallback: url });
+  const otherwise = hasKey ? ', or Enter to keep the saved one' : kind === 'hosted' ? '' : ', or Enter for none';
+  const key = await ask(`API key (not shown)${otherwise}`, { secret: true });
+  return { provider: name, url: address || undefined, key: key || undefined };
+}
+
+/** Whether a model answered, and so was saved. */
+async function tryProvider(
+  client: Client,
+  choice: ProviderChoice,
+  { tell, confirm, choose }: Questions,
+): Promise<boolean> {
+  const listing = await client.call('POST /setup/listings', { body: choice });
+  if ('fault' in listing) {
+    tell(describe(listing.fault));
+    if (listing.fault.kind === 'BadKey') return false;
+    if (!(await confirm("Some servers cannot list their models. Type a model's name?", false))) return false;
+  }
+
+  do {
+    const model = await choose('Model (one that can call tools)', 'models' in listing ? listing.models : [], {
+      takesAny: true,
+    });
+    tell(`Asking ${model}…`);
+    const trial = await client.call('POST /setup/model', { body: { ...choice, model } });
+    if (!('fault' in trial)) {
+      tell(`It answered: ${oneLine(trial.answer)}\nSaved ${trial.route} as the model.`);
+      return true;
+    }
+    tell(describe(trial.fault));
+  } while (await confirm('Try another of its models?', true));
+  return false;
+}
+
+export async function setUpModel(client: Client, questions: Questions): Promise<void> {
+  const { providers, route } = await client.call('GET /setup');
+  if (route && !(await questions.confirm(`The model is ${route}. Change it?`, false))) return;
+
+  const label = await questions.choose(
+    'Provider',
+    providers.map(({ label }) => label),
+  );
+  const offer = providers.find((other) => other.label === label);
+  const isSaved = offer && (await tryProvider(client, await askForCredentials(offer, questions), questions));
+  if (!isSaved) await setUpModel(client, questions);
+}

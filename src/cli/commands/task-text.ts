@@ -1,0 +1,51 @@
+// Tasks as `holdfast tasks` prints them.
+import { count, describeCall, describeSpending, duration } from '../../client/wording.ts';
+import type { TaskSummary } from '../../contracts/api/work.ts';
+import type { Descendant } from '../../contracts/delegation.ts';
+import type { Event } from '../../contracts/events.ts';
+import { oneLine, table } from '../terminal-text.ts';
+
+/** Local time, as 2026-01-31 09:05:00. */
+const timeOf = (moment: string) => new Date(moment).toLocaleString('sv-SE');
+
+export function taskTable(tasks: TaskSummary[]): string {
+  const rows = tasks.map(({ id, activity, createdAt, channel, person, request }) => [
+    id,
+    activity,
+    timeOf(createdAt),
+    channel,
+    oneLine(person.name, 20),
+    oneLine(request, 50),
+  ]);
+  return table([['ID', 'STATE', 'CREATED', 'CHANNEL', 'PERSON', 'REQUEST'], ...rows]);
+}
+
+export function taskReport(task: TaskSummary, events: Event[], tree: Descendant[], serviceUrl: string): string {
+  const facts = [
+    ['Task', task.id],
+    ['Parent', task.parentId ?? ''],
+    ['State', task.activity],
+    ['Cause', task.cause ?? ''],
+    ['Person', `${oneLine(task.person.name)} (${task.person.id})`],
+    ['Chat', `${task.channel} (${task.chatId})`],
+    ['Created', timeOf(task.createdAt)],
+    ['Work', `${count(task.steps, 'step')} in ${duration(task.workMs)}`],
+    ['Spent', describeSpending(task.spending)],
+    ['Temporal', task.temporalPath ? serviceUrl + task.temporalPath : ''],
+    ...tree.filter(({ parentId }) => parentId === task.id).map((child) => ['Child', childLine(child)]),
+  ];
+  const story = events.map((event) => [timeOf(event.at), oneLine(lineOf(event))]);
+  return [facts, story].map((rows) => table(rows.filter(([, text]) => text))).join('\n\n');
+}
+
+const childLine = ({ childId, activity, label }: Descendant) => `${childId} (${activity}) ${oneLine(label, 60)}`;
+
+/** The outline only. An export has every event. */
+function lineOf(event: Event): string {
+  if (event.type === 'input') return `${event.author}: ${event.text}`;
+  if (event.type === 'message') return `Holdfast: ${event.text}`;
+  if (event.type === 'call_started') return `> ${describeCall(event)}`;
+  if (event.type === 'call_finished' && !event.ok) return `Call failed: ${event.output}`;
+  if (event.type === 'retrying' || event.type === 'delivery_failed') return event.cause;
+  return event.type === 'task_closed' ? `Closed as ${event.state}.` : '';
+}

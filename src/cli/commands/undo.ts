@@ -1,0 +1,78 @@
+// `holdfast undo`, for the project in the current folder.
+import { relative } from 'node:path';
+import type { Received } from '../../contracts/api/index.ts';
+import type { ListedSnapshot } from '../../contracts/api/projects.ts';
+import type { Undone } from '../../contracts/projects.ts';
+import { UsageError } from '../errors.ts';
+import { type Flags, openInstall } from '../install.ts';
+import { openQuestions } from '../questions.ts';
+import { connect } from '../service/connect.ts';
+import { inert, oneLine, table } from '../terminal-text.ts';
+
+export interface UndoOptions {
+  list?: boolean;
+  to?: string;
+  deleteNew?: boolean;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+const shortId = (id: string) => id.slice(0, 8);
+const timeOf = ({ at }: ListedSnapshot) => new Date(at).toLocaleString('sv').slice(0, 16);
+
+function occasionOf({ before, request }: ListedSnapshot): string {
+  return before === 'undo' ? 'before an undo' : `before ${request ? `"${oneLine(request, 50)}"` : 'a task'}`;
+}
+
+function linesOf(word: string, { total, paths }: Undone['deleted']): string[] {
+  const more = total > paths.length ? [`and ${total - paths.length} more`] : [];
+  return [...paths, ...more].map((path) => `  ${word.padEnd(8)} ${path.replaceAll('\n', '\\n')}`);
+}
+
+function describe(
+  snapshot: ListedSnapshot,
+  { deleted, changed, added }: Received<'POST /snapshots/undo', 'response'>,
+): string {
+  const lines = [...linesOf('deleted', deleted), ...linesOf('changed', changed), ...linesOf('new', added)];
+  return inert([`Since ${timeOf(snapshot)}, ${occasionOf(snapshot)}:`, ...lines].join('\n'));
+}
+
+async function agrees(question: string): Promise<boolean> {
+  using questions = openQuestions();
+  return await questions.confirm(question, false);
+}
+
+export async function undo(
+  flags: Flags,
+  typed: string[],
+  { list, to, deleteNew, dryRun, yes }: UndoOptions,
+): Promise<void> {
+  const project = process.cwd();
+  const paths = typed.map((path) => relative(project, path) || '.');
+  const outside = paths.find((path) => `${path}/`.startsWith('../'));
+  if (outside) throw new UsageError(`${outside} is outside the project.`);
+
+  await using connection = await connect(openInstall(flags, { quiet: true }));
+  const { client } = connection;
+  if (list) {
+    const snapshots = await client.call('GET /snapshots', { query: { project } });
+    const rows = snapshots.map((snapshot) => [shortId(snapshot.id), timeOf(snapshot), occasionOf(snapshot)]);
+    return console.log(inert(table(rows)) || 'This folder has no snapshot.');
+  }
+
+  const order = { project, paths, deleteNew };
+  const preview = await client.call('POST /snapshots/undo', { body: { ...order, snapshot: to, dryRun: true } });
+  const { snapshot, added } = preview;
+  const lost = preview.deleted.total + preview.changed.total;
+  if (!snapshot || lost + added.total === 0) return console.log('There is nothing to undo.');
+
+  console.log(describe(snapshot, preview));
+  if (added.total > 0 && !deleteNew) console.log('New files stay, unless you add --delete-new.');
+  if (dryRun || (lost === 0 && !deleteNew)) return;
+  if (process.stdin.isTTY && !yes && !(await agrees('Undo this, with any edits of your own among it?'))) return;
+
+  const { saved } = await client.call('POST /snapshots/undo', { body: { ...order, snapshot: snapshot.id } });
+  console.log(
+    saved ? `Undone. To take that back: holdfast undo --to ${shortId(saved)} --delete-new` : 'Nothing was changed.',
+  );
+}

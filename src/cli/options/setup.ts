@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import type { Flags } from '../install.ts';
+
+const loadConfig = () => import('../commands/config.ts');
+
+export function addSetupCommands(program: Command, flags: () => Flags): void {
+  program
+    .command('setup')
+    .description('choose a model, connect Telegram and add MCP servers')
+    .action(async () => (await import('../commands/setup/index.ts')).setUp(flags()))
+    .command('media')
+    .description('install ffmpeg and yt-dlp, for video and long recordings')
+    .option('--update', "also get yt-dlp's latest release")
+    .action(async (options: { update?: boolean }) => {
+      process.exitCode = (await import('../commands/setup/media.ts')).setUpMedia(options);
+    });
+
+  program
+    .command('status')
+    .description('say whether the service runs, how it is, and what it is doing')
+    .option('--json', 'print JSON')
+    .action(async (options: { json?: boolean }) => {
+      process.exitCode = await (await import('../commands/status.ts')).status(flags(), options);
+    });
+
+  const config = program.command('config').description("look at and change this machine's settings");
+  config
+    .command('show')
+    .description('print each value and where it is set, with secrets masked')
+    .argument('[search]', 'only settings with this in their name', '')
+    .option('--json', 'print JSON')
+    .action(async (search: string, options: { json?: boolean }) => {
+      console.log((await loadConfig()).showConfig(flags(), search, options));
+    });
+  config
+    .command('set')
+    .description("check a value and write it to the home's .env")
+    .argument('<name>')
+    .argument('[value]', 'if left out, it is asked for or read from a pipe')
+    .action(async (name: string, value?: string) =>
+      console.log(await (await loadConfig()).setConfig(flags(), name, value)),
+    );
+  config
+    .command('unset')
+    .description("remove a setting from the home's .env")
+    .argument('<name>')
+    .action(async (name: string) => console.log(await (await loadConfig()).setConfig(flags(), name, null)));
+  config
+    .command('path')
+    .description('print the path of that file')
+    .action(async () => console.log((await loadConfig()).configPath(flags())));
+}

@@ -1,0 +1,141 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { closest, distance } from 'fastest-levenshtein';
+import { EFFORTS, type Effort } from '../../contracts/efforts.ts';
+import { UsageError } from '../errors.ts';
+import type { Flags } from '../install.ts';
+import { addProjectOptions, type ProjectOptions } from '../terminal/project.ts';
+
+export interface ViewOptions {
+  json?: boolean;
+  stream?: boolean;
+  showReasoning?: boolean;
+}
+
+export interface RunOptions extends ViewOptions, ProjectOptions {
+  promptFile?: string;
+  continue?: string | true;
+  detach?: boolean;
+  provider?: string;
+  model?: string;
+  system?: string;
+  reasoningEffort?: Effort;
+  tools?: boolean;
+  config?: string;
+}
+
+const EXAMPLES = `
+Examples:
+  holdfast                             talk in this terminal
+  holdfast "Add a --json flag"         hand over one task, and print its answer
+  git diff | holdfast "Review this"
+  holdfast --detach "Port the tests"   then: holdfast attach
+  holdfast run --help                  the flags of all these`;
+
+export function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Use a whole number from 1 up.');
+  return Number(text);
+}
+
+export function configOption(): Option {
+  return new Option('--config <file>', "a YAML file of settings that outrank the home's").argParser((path) => {
+    if (!existsSync(path)) throw new InvalidArgumentError('There is no such file.');
+    return resolve(path);
+  });
+}
+
+/** `--name` and `--name=false`. An optional value would swallow the prompt that follows the flag. */
+function addSwitch(command: Command, name: string, on: string, off: string): void {
+  const option = new Option(`--${name}`, on);
+  const setting = (flag: string, value: boolean, description?: string) =>
+    new Option(flag, description).implies({ [option.attributeName()]: value });
+  command
+    .addOption(option)
+    .addOption(setting(`--${name}=true`, true).hideHelp())
+    .addOption(setting(`--${name}=false`, false, off));
+}
+
+function addViewOptions(command: Command): Command {
+  command.option('--json', 'print each event as a line of JSON');
+  addSwitch(command, 'stream', 'show the work as it happens (the default)', 'print the answer alone, with no progress');
+  addSwitch(command, 'show-reasoning', "show the model's reasoning (the default in a terminal)", 'hide it');
+  return command;
+}
+
+/** Without `run`, a first word that could be a command is taken for one, so that a slip costs no model request. */
+function refuseStrayCommand(program: Command, words: string[]): void {
+  const [first] = words;
+  if (!first || !/^[a-z][a-z-]*$/i.test(first)) return;
+  const names = program.createHelp().visibleCommands(program);
+  const typed = first.toLowerCase();
+  const nearest = closest(
+    typed,
+    names.map((command) => command.name()),
+  );
+  const isNear = distance(typed, nearest) <= Math.ceil(nearest.length / 4);
+  if (first !== typed && !(isNear && words.length === 1)) return;
+  const guess = isNear ? `Did you mean ${nearest}?` : 'holdfast --help lists them.';
+  throw new UsageError(
+    `There is no command ${first}. ${guess}\nTo send it as a prompt: holdfast run ${words.join(' ')}`,
+  );
+}
+
+export function addTerminalCommands(program: Command, flags: () => Flags): void {
+  program.usage('[options] ["prompt" | command]').addHelpText('after', EXAMPLES);
+
+  const run = program
+    .command('run', { isDefault: true })
+    .description('hand over one task and print its answer; with no prompt, talk in this terminal')
+    .argument('[prompt...]', 'what to do; piped text is added to it')
+    .option('--prompt-file <file>', 'read the prompt from a file')
+    // A conversation's sandbox is fixed when it begins.
+    .addOption(
+      new Option('-c, --continue [id]', 'go on with an earlier conversation').conflicts([
+        'project',
+        'sandboxRead',
+        'sandboxWrite',
+        'sandboxOffline',
+      ]),
+    )
+    .option('--detach', "print the conversation's id and leave the task running")
+    .option('--provider <name>', "the model's provider")
+    .option('--model <id>', 'the model')
+    .addOption(new Option('--reasoning-effort <level>', 'how hard the model thinks').choices(EFFORTS))
+    .option('--system <text>', 'instructions to add to the system prompt')
+    .option('--no-tools', 'plain chat: no tools, MCP servers or skills')
+    .addOption(configOption());
+  addViewOptions(addProjectOptions(run)).action(async (words: string[], options: RunOptions) => {
+    if (program.args[0] !== 'run') refuseStrayCommand(program, words);
+    process.exitCode = await (await import('../commands/run.ts')).run(
+      { ...flags(), config: options.config },
+      words,
+      options,
+    );
+  });
+
+  const attach = program
+    .command('attach')
+    .description('pick up a running task, wherever it was begun')
+    .argument('[id]', "a conversation's id or the start of it, or a task's id");
+  addViewOptions(attach).action(async (id: string | undefined, options: ViewOptions) => {
+    process.exitCode = await (await import('../commands/run.ts')).attach(flags(), id, options);
+  });
+
+  program
+    .command('sessions')
+    .description('list conversations, latest first')
+    .argument('[search]', 'only those that mention this')
+    .option('--limit <number>', 'the most to list', positive, 20)
+    .option('--json', 'print JSON')
+    .action(async (search: string | undefined, options: { limit: number; json?: boolean }) => {
+      await (await import('../commands/run.ts')).sessions(flags(), { search, ...options });
+    });
+
+  program
+    .command('on-demand', { hidden: true })
+    .addOption(configOption())
+    .action(async ({ config }: { config?: string }) => {
+      await (await import('../service/on-demand.ts')).serveOnDemand({ ...flags(), config });
+    });
+}

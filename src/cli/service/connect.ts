@@ -1,0 +1,80 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '../../client/client.ts';
+import { lockHome } from '../../config/home-lock.ts';
+import { CliError } from '../errors.ts';
+import type { Install } from '../install.ts';
+import { attend } from './attendance.ts';
+import { ON_DEMAND, readHolder } from './home.ts';
+import { addressService, reachService } from './reach.ts';
+
+const RETRY_MS = 100;
+const SAY_AFTER_TRIES = 50;
+const LOG_LINES = 20;
+
+export interface Connection extends AsyncDisposable {
+  client: Client;
+}
+
+const logOf = (home: string) => join(home, 'logs', 'holdfast.log');
+
+function isFree(home: string): boolean {
+  const lock = lockHome(home);
+  lock?.release();
+  return lock !== undefined;
+}
+
+function startService({ home, flags: { config } }: Install): ChildProcess {
+  if (process.stderr.isTTY) console.error('Starting Holdfast…');
+  mkdirSync(dirname(logOf(home)), { recursive: true });
+  const log = openSync(logOf(home), 'w', 0o600);
+  const program = [...process.execArgv, ...process.argv.slice(1, 2)];
+  const command = ['--home', home, ON_DEMAND, ...(config ? ['--config', config] : [])];
+  const child = spawn(process.execPath, [...program, ...command], {
+    cwd: home,
+    detached: true,
+    stdio: ['ignore', log, log, 'ipc'],
+  });
+  closeSync(log);
+  return child;
+}
+
+function failureToStart(home: string): CliError {
+  const lines = readFileSync(logOf(home), 'utf8').trim().split('\n');
+  const said = lines.filter((line) => !line.startsWith('{"level":')).slice(-LOG_LINES);
+  return new CliError([`The service did not start. Its log is ${logOf(home)}.`, ...said].join('\n'));
+}
+
+/** Waits until the service has ended or has said that it stays, so that a script's next command finds the home settled. */
+function takeLeave(service: ChildProcess): Promise<unknown> | undefined {
+  if (!service.connected) return undefined;
+  return new Promise((resolve) => service.once('disconnect', () => resolve(undefined)).send('leaving', () => {}));
+}
+
+/** A client of the service at HOLDFAST_URL, or of the home's, which is started if nobody runs one. */
+export async function connect(install: Install): Promise<Connection> {
+  const { home, settings } = install;
+  if (settings().HOLDFAST_URL) return { ...(await addressService(install)), async [Symbol.asyncDispose]() {} };
+
+  const attendance = attend(home);
+  let started: ChildProcess | undefined;
+  async function leave(): Promise<void> {
+    attendance[Symbol.dispose]();
+    if (started) await takeLeave(started);
+  }
+
+  for (let tries = 1; ; tries++) {
+    const reached = await reachService(home).catch(() => undefined);
+    if (reached) return { client: reached.client, [Symbol.asyncDispose]: leave };
+
+    if (started?.exitCode || started?.signalCode) throw failureToStart(home);
+    // Ours ends quietly if another process took the home first.
+    const isStarting = started?.exitCode === null;
+    if (!isStarting && isFree(home)) started = startService(install);
+    else if (!isStarting && tries === SAY_AFTER_TRIES)
+      console.error(`Waiting for process ${readHolder(home)?.pid}, which holds ${home}.`);
+    await sleep(RETRY_MS);
+  }
+}

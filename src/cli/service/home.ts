@@ -1,0 +1,68 @@
+// Who holds a home folder, and how the terminal reaches them.
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { lockHome } from '../../config/home-lock.ts';
+import { CliError } from '../errors.ts';
+
+const Holder = z.object({
+  pid: z.number(),
+  command: z.string(),
+  /** The file that it was given with --config. */
+  config: z.string().optional(),
+  /** Set once its API listens. The token has the owner's rights, and dies with the process. */
+  api: z.object({ url: z.string(), token: z.string() }).optional(),
+  /** Set if it runs the embedded Postgres. */
+  postgres: z.object({ host: z.string(), port: z.number(), user: z.string(), database: z.string() }).optional(),
+});
+export type Holder = z.infer<typeof Holder>;
+
+type Offers = Pick<Holder, 'api' | 'postgres' | 'config'>;
+
+/** The command of a service that a terminal started. */
+export const ON_DEMAND = 'on-demand';
+
+export interface HeldHome extends Disposable {
+  publish(offers: Offers): void;
+}
+
+const holderFile = (home: string) => join(home, 'holder.json');
+
+/** The latest holder, who may have been killed since. */
+export function readHolder(home: string): Holder | undefined {
+  const file = holderFile(home);
+  return existsSync(file) ? Holder.parse(JSON.parse(readFileSync(file, 'utf8'))) : undefined;
+}
+
+/** Undefined if another process holds it. */
+export function tryHoldHome(home: string, command: string): HeldHome | undefined {
+  const lock = lockHome(home);
+  if (!lock) return undefined;
+
+  const file = holderFile(home);
+  function publish(offers: Offers): void {
+    writeFileSync(`${file}.new`, JSON.stringify({ pid: process.pid, command, ...offers }), {
+      mode: 0o600,
+      flush: true,
+    });
+    renameSync(`${file}.new`, file);
+  }
+  publish({});
+  return {
+    publish,
+    [Symbol.dispose]() {
+      rmSync(file, { force: true });
+      lock.release();
+    },
+  };
+}
+
+export function holdHome(home: string, command: string): HeldHome {
+  const held = tryHoldHome(home, command);
+  if (held) return held;
+
+  const holder = readHolder(home);
+  const at = holder?.api ? `, at ${holder.api.url}` : '';
+  const who = holder ? `\`holdfast ${holder.command}\` (process ${holder.pid}${at})` : 'another Holdfast';
+  throw new CliError(`${home} is in use by ${who}. Stop that one, or give this one its own HOLDFAST_HOME.`);
+}

@@ -1,0 +1,62 @@
+// The service that a terminal starts where none runs. It is a process of its own, so that tasks outlive the terminal,
+// and it ends once no terminal and no work is left.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createClient } from '../../client/client.ts';
+import { type Flags, openInstall } from '../install.ts';
+import { onInterrupt } from '../signals.ts';
+import { shutOutTerminals } from './attendance.ts';
+import { type HeldHome, type Holder, holdHome, ON_DEMAND, readHolder, tryHoldHome } from './home.ts';
+import { startService } from './start.ts';
+
+const LOOK_MS = 500;
+const TAKE_OVER_MS = 30_000;
+
+export async function serveOnDemand(flags: Flags): Promise<void> {
+  // It is for this machine's terminals alone, and leaves the usual port free.
+  const install = openInstall({ ...flags, HOLDFAST_HOST: '127.0.0.1', HOLDFAST_PORT: 0 });
+  const interrupted = onInterrupt();
+  using home = tryHoldHome(install.home, ON_DEMAND);
+  if (!home) return;
+  await using service = await startService(install, { bots: false });
+  home.publish({ api: service.api, postgres: service.postgres, config: flags.config });
+
+  // The terminal that started it says when it leaves, and then waits for our end or for a word that we stay.
+  let starterWaits = false;
+  process.on('message', () => {
+    starterWaits = true;
+  });
+  const failed = new AbortController();
+  service.failure.catch((error: unknown) => failed.abort(error));
+
+  while (!interrupted.aborted) {
+    await sleep(LOOK_MS);
+    failed.signal.throwIfAborted();
+    const isAsked = starterWaits;
+    using noTerminal = shutOutTerminals(install.home);
+    // While Postgres restarts there is no telling.
+    if (noTerminal && !(await service.hasWork().catch(() => true))) return home.publish({});
+    if (isAsked && process.connected) process.disconnect?.();
+  }
+}
+
+async function isAlive({ api }: Holder): Promise<boolean> {
+  const session = await (api &&
+    createClient(api)
+      .call('GET /session')
+      .catch(() => undefined));
+  return session?.account !== undefined;
+}
+
+/** Holds the home, ending a service that a terminal started. Its tasks and terminals go on with the new holder. */
+export async function takeOverHome(home: string, command: string): Promise<HeldHome> {
+  let isAsked = false;
+  for (const end = Date.now() + TAKE_OVER_MS; Date.now() < end; await sleep(100)) {
+    const held = tryHoldHome(home, command);
+    if (held) return held;
+    const holder = readHolder(home);
+    if (holder && holder.command !== ON_DEMAND) break;
+    // Its id is trusted only while its token is: the file may be one that a killed service left.
+    if (holder && !isAsked && (await isAlive(holder))) isAsked = process.kill(holder.pid, 'SIGTERM');
+  }
+  return holdHome(home, command);
+}

@@ -1,0 +1,233 @@
+// The only place where real parts meet. Each goes on the stack as it starts, and so stops in the reverse order.
+
+import { randomBytes } from 'node:crypto';
+import { sql } from 'kysely';
+import { inviteAgain } from '../../access/accounts.ts';
+import { ensureOwner } from '../../access/people.ts';
+import { openPermissions } from '../../access/permissions/index.ts';
+import { builtInHooks } from '../../agent/hooks/index.ts';
+import { startDueLearning } from '../../agent/learning/due.ts';
+import { createToolbox } from '../../agent/toolbox.ts';
+import { createTurns } from '../../agent/turns.ts';
+import { createVet } from '../../agent/vetting.ts';
+import { createVision } from '../../agent/vision.ts';
+import { createApi } from '../../api/server.ts';
+import { openBots } from '../../bots/index.ts';
+import { builtInMessengers } from '../../bots/messengers.ts';
+import { managerHome } from '../../bots/telegram/bots.ts';
+import type { ServiceRole } from '../../config/cluster-settings.ts';
+import { taskQueueOf } from '../../contracts/workflows.ts';
+import { openExtensions } from '../../extensions/index.ts';
+import { briefChat } from '../../knowledge/chat-briefing.ts';
+import { openKnowledge } from '../../knowledge/index.ts';
+import { openModels } from '../../models/index.ts';
+import { checkDisk, watchDisk } from '../../ops/disk.ts';
+import { answers, checkHealth, type Probe } from '../../ops/health.ts';
+import { startRetention } from '../../ops/retention.ts';
+import { openUpgrades } from '../../ops/upgrade/index.ts';
+import { openSandbox } from '../../sandbox/index.ts';
+import { ownPathsOf } from '../../sandbox/projects/own-paths.ts';
+import { listenForAnnouncements } from '../../store/announcements.ts';
+import { storedCredentials } from '../../store/credentials.ts';
+import { type Connection, openDatabase } from '../../store/database.ts';
+import { claimInstall } from '../../store/install-id.ts';
+import { openLeases } from '../../store/leases.ts';
+import { prepareDatabase } from '../../store/migrate.ts';
+import { briefOnZone } from '../../tasks/reminders/users-zone.ts';
+import { openTasks } from '../../tasks/tasks.ts';
+import { hasWork } from '../../tasks/unfinished.ts';
+import { accessTo } from '../../temporal/access.ts';
+import { connectWorkflows } from '../../temporal/workflows.ts';
+import { withAdded } from '../../tools/added.ts';
+import { openBrowsers } from '../../tools/browser/browsers.ts';
+import { builtInFamilies } from '../../tools/index.ts';
+import type { ManagerParts } from '../../tools/manager/desk.ts';
+import { openMcp } from '../../tools/mcp/index.ts';
+import { watchWasmTools } from '../../tools/wasm/index.ts';
+import { createGuard } from '../../tools/web/guard.ts';
+import { connectToTemporal, startWorker } from '../../workers/worker.ts';
+import { explainAs } from '../errors.ts';
+import type { Install } from '../install.ts';
+import type { TemporalServer } from './servers.ts';
+import type { ServiceOptions } from './start.ts';
+
+export async function wire(
+  { home, flags, checkout, settings, secrets, log }: Install,
+  servers: { postgres: Connection; temporal: TemporalServer },
+  options: ServiceOptions,
+  stack: AsyncDisposableStack,
+) {
+  const atStart = settings();
+  const { roles = [] } = options;
+  const hasPeers = roles.length > 0;
+  const is = (role: ServiceRole) => !hasPeers || roles.includes(role);
+  const close = (part: { close(): PromiseLike<unknown> }) => part.close().then(() => {});
+
+  const permissions = openPermissions({ home, settings, log });
+  const extensions = stack.adopt(await openExtensions({ home, secrets, log }), close);
+  const db = stack.adopt(openDatabase(servers.postgres, atStart.OXIDE_DATABASE_MAX_CONNECTIONS, log), (pool) =>
+    pool.destroy(),
+  );
+  await prepareDatabase(db, atStart.OXIDE_DATABASE_MIGRATE_ON_STARTUP).catch(
+    explainAs('Could not use Postgres. Check DATABASE_URL.'),
+  );
+  const place = { namespace: atStart.TEMPORAL_NAMESPACE, taskQueue: taskQueueOf(await claimInstall(db, home)) };
+  const owner = await ensureOwner(db);
+  const announcements = stack.adopt(listenForAnnouncements(servers.postgres, log), close);
+
+  const noTemporal = explainAs('Could not use Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.');
+  const connection = stack.adopt(
+    await connectToTemporal(
+      { address: servers.temporal.address, ...(atStart.TEMPORAL_ADDRESS && accessTo(atStart)) },
+      log,
+    ).catch(noTemporal),
+    close,
+  );
+  const workflows = connectWorkflows(connection, place, log);
+  const preparing = workflows.prepare();
+  stack.defer(() => preparing);
+  const ownPaths = () => ownPathsOf({ home, checkout, config: flags.config }, settings());
+  const sandbox = stack.adopt(openSandbox({ home, settings: atStart, log, ownPaths }), close);
+  const models = stack.adopt(
+    openModels({ settings, credentials: storedCredentials(db), onSecret: secrets.add, log }),
+    close,
+  );
+
+  const oversight = { ...extensions.oversight, mask: secrets.mask };
+  const tasks = stack.adopt(await openTasks({ oversight, db, workflows, sandbox, home, settings, log }), close);
+  servers.temporal.onEmptied?.(tasks.sweepSoon);
+  const onSweep = () => startDueLearning(db, workflows, settings());
+  const knowledge = stack.adopt(
+    openKnowledge({ db, home, ownerId: owner.id, models, sandbox, settings, mask: secrets.mask, onSweep, log }),
+    close,
+  );
+  const vision = createVision(db, models);
+  const guard = createGuard(() => settings().WEB_ALLOWED_HOSTS);
+  const browsers = stack.adopt(openBrowsers({ db, settings, guard, log }), close);
+  const ownUrl = Promise.withResolvers<string>();
+  const toolNames = () => toolbox.allNames();
+  const channel = (name: string) => bots.channel(name);
+  const vet = createVet({ toolNames, hooks: builtInHooks, models, settings });
+  const managing: ManagerParts = {
+    settings,
+    home: () => managerHome(settings()),
+    channel,
+    sandbox,
+    vet,
+    toolNames,
+    hooks: builtInHooks,
+  };
+  const upgrades = openUpgrades({ home, checkout, settings }, options.onUpgrade);
+  const families = builtInFamilies({
+    upgrades,
+    knowledge,
+    managing,
+    settings,
+    media: { settings, vision, guard },
+    web: { settings, guard, browsers },
+    ssh: { settings, onSecret: secrets.add },
+    sending: { settings, ownUrl: ownUrl.promise },
+  });
+  const mcp = stack.adopt(openMcp({ home, settings, credentials: storedCredentials(db), secrets, log }), close);
+  const wasm = watchWasmTools(home, log);
+  const toolbox = createToolbox(withAdded(families, () => [...extensions.families, wasm(), ...mcp.families()], log));
+  const furtherCommands = () => extensions.commands;
+  const messengers = () => [...builtInMessengers, ...extensions.messengers];
+  const bots = stack.adopt(
+    await openBots({
+      leases: hasPeers ? openLeases(db) : undefined,
+      messengers,
+      onSecret: secrets.add,
+      furtherCommands,
+      tasks,
+      models,
+      toolbox,
+      sandbox,
+      knowledge,
+      settings,
+      announcements,
+      log,
+    }),
+    close,
+  );
+
+  const workerParts = {
+    tasks,
+    models,
+    sandbox,
+    toolbox,
+    hooks: [...builtInHooks, ...extensions.hooks],
+    briefers: [...knowledge.briefers, briefChat(db), briefOnZone(db), mcp.brief],
+    knowledge,
+    permissions,
+    settings,
+    channel,
+    senses: { settings, vision },
+    mask: secrets.mask,
+    maskUnfinished: secrets.maskUnfinished,
+    log,
+    inTurn: createTurns(() => settings().PERSON_MAX_CONCURRENT_REQUESTS),
+  };
+  const drainMs = (atStart.WORKER_DRAIN_SECS ?? (hasPeers ? 25 : 2)) * 1000;
+  const polled = options.isTrial ? { ...place, taskQueue: `${place.taskQueue}-trial` } : place;
+  const worker = is('worker')
+    ? stack.adopt(await startWorker(connection, polled, { hasPeers, drainMs }, workerParts).catch(noTemporal), close)
+    : undefined;
+
+  if (worker && !options.isTrial) stack.use(startRetention({ db, sandbox, settings }, log));
+  stack.use(watchDisk(home, log));
+
+  const probes: Record<string, Probe> = {
+    postgres: answers('Postgres', () => sql`select 1`.execute(db)),
+    temporal: answers('Temporal', workflows.ping),
+    permissions: permissions.health,
+    disk: () => checkDisk(home),
+    ...(worker && { worker: worker.health }),
+  };
+  const health = () => {
+    const listening = options.bots ? bots.states() : [];
+    return checkHealth({
+      ...probes,
+      ...Object.fromEntries(listening.map(({ spec, health }) => [spec.name, () => health])),
+    });
+  };
+  const localToken = randomBytes(32).toString('base64url');
+  secrets.add(localToken);
+  const temporal = { namespace: place.namespace, uiUrl: servers.temporal.uiUrl };
+  const apiParts = {
+    home,
+    checkout,
+    settings,
+    localToken,
+    mask: secrets.mask,
+    tasks,
+    announcements,
+    models,
+    sandbox,
+    toolbox,
+    bots,
+    managing,
+    knowledge,
+    mcp: mcp.admin,
+    furtherCommands,
+    temporal,
+    health,
+    upgrades,
+    log,
+  };
+  const api = stack.adopt(await createApi(apiParts, { isWhole: is('api') }), close);
+  const url = await api
+    .listen({ host: atStart.HOLDFAST_HOST, port: atStart.HOLDFAST_PORT })
+    .catch(explainAs('Could not listen. Check HOLDFAST_HOST and HOLDFAST_PORT.'));
+  ownUrl.resolve(url);
+
+  if (options.bots) bots.listen();
+  await models.warm();
+  const inviteOwner = async () => (owner.login || !is('api') ? undefined : inviteAgain(db, owner.id));
+  return {
+    api: { url, token: localToken },
+    inviteOwner,
+    hasWork: () => hasWork(db),
+    failure: worker?.failure ?? new Promise(() => {}),
+  };
+}
