@@ -29,15 +29,21 @@ export class DingTalkError extends Error {
   }
 }
 
-async function post(url: string, body: object, headers?: Record<string, string>): Promise<unknown> {
+interface Options {
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+async function post(url: string, body: object, { headers, signal }: Options = {}): Promise<unknown> {
   const isUpload = body instanceof FormData;
+  const deadline = AbortSignal.timeout(isUpload ? UPLOAD_MS : REQUEST_MS);
   const response = await fetch(url, {
     method: 'POST',
     headers: { accept: 'application/json', ...(!isUpload && { 'content-type': 'application/json' }), ...headers },
     body: isUpload ? body : JSON.stringify(body),
     // A redirect would take the secret or the token along.
     redirect: 'error',
-    signal: AbortSignal.timeout(isUpload ? UPLOAD_MS : REQUEST_MS),
+    signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
   });
   if (!response.headers.get('content-type')?.includes('json')) {
     await response.body?.cancel();
@@ -70,16 +76,18 @@ export class DingTalkApi {
   }
 
   /** The address of a socket that brings this topic's events. It can be dialled once. */
-  async streamUrl(topic: string): Promise<string> {
+  async streamUrl(topic: string, signal: AbortSignal): Promise<string> {
     const { clientId, clientSecret } = this.app;
     const request = { clientId, clientSecret, ua: 'holdfast', subscriptions: [{ type: 'CALLBACK', topic }] };
-    const answer = await this.#withKeys('/v1.0/gateway/connections/open', request);
+    const answer = await this.#withKeys('/v1.0/gateway/connections/open', request, signal);
     const { endpoint, ticket } = z.object({ endpoint: z.url(), ticket: z.string() }).parse(answer);
     return `${endpoint}?ticket=${ticket}`;
   }
 
   call(path: string, body: object): Promise<unknown> {
-    return this.#withToken((token) => post(this.app.apiRoot + path, body, { 'x-acs-dingtalk-access-token': token }));
+    return this.#withToken((token) =>
+      post(this.app.apiRoot + path, body, { headers: { 'x-acs-dingtalk-access-token': token } }),
+    );
   }
 
   /** Returns the id by which a message names the file. */
@@ -104,9 +112,9 @@ export class DingTalkApi {
     }
   }
 
-  async #withKeys(path: string, body: object): Promise<unknown> {
+  async #withKeys(path: string, body: object, signal?: AbortSignal): Promise<unknown> {
     try {
-      return await post(this.app.apiRoot + path, body);
+      return await post(this.app.apiRoot + path, body, { signal });
     } catch (error) {
       if (!(error instanceof DingTalkError && error.isFinal)) throw error;
       throw new Problem(`${error.message} Check DINGTALK_CLIENT_ID and DINGTALK_CLIENT_SECRET.`);

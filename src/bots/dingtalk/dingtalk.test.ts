@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { alone, fileOf } from '../../../tests/fakes/channels/alone.ts';
 import { dingTalkPlatform } from '../../../tests/fakes/channels/dingtalk.ts';
@@ -101,4 +103,27 @@ test('rich text, speech, quoted files and outsiders are read for what they are',
     { kind: 'command', name: 'stop', sender: { id: '$:LWCP_v1:$ada' } },
     { kind: 'declined' },
   ]);
+});
+
+test('lines stay apart, and code stays as written', async () => {
+  const { bot } = await setUp();
+  expect(bot.split('One\nTwo\n```\na\nb\n```')[0].formatted).toBe('One  \nTwo  \n```\na\nb\n```');
+});
+
+test('a gateway that names no socket is an error like any other', async () => {
+  const answer = { endpoint: 'ftp://127.0.0.1/', ticket: 'ticket' };
+  const gateway = createServer((_, response) =>
+    response.setHeader('content-type', 'application/json').end(JSON.stringify(answer)),
+  );
+  await once(gateway.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void gateway.close());
+  vi.spyOn(console, 'warn').mockReturnValue();
+  const { bot } = await setUp({ apiRoot: `http://127.0.0.1:${gateway.address().port}` });
+  bot.listens();
+  await expect.poll(() => bot.health().cause).toContain('There is no connection.');
+});
+
+test('no image is shown, since the client would fetch it', async () => {
+  const { bot } = await setUp();
+  expect(bot.split('![a](https://a.example/?secret)')[0].formatted).toBe('!\u200b[a](https://a.example/?secret)');
 });

@@ -8,7 +8,7 @@ import { asMarkdown } from '../kit/markdown/split.ts';
 import { paced } from '../kit/pacing.ts';
 import { DingTalkApi, type DingTalkApp } from './api.ts';
 import { actOf, FileRef, RobotMessage } from './incoming.ts';
-import { Outgoing } from './outgoing.ts';
+import { defuse, Outgoing } from './outgoing.ts';
 import { stream } from './stream.ts';
 
 /** Past 20 messages a minute in one chat, DingTalk takes none for ten minutes. */
@@ -33,7 +33,7 @@ export function dingTalkChannel(app: DingTalkApp, { log, store, onSecret }: Chan
     name: 'dingtalk',
     maxFileBytes: 20 * 2 ** 20,
     // A message holds 15,000 bytes, and a Chinese character takes three.
-    split: asMarkdown({ chars: 4000 }),
+    split: asMarkdown({ chars: 4000 }, defuse),
     health: () => arrivals.health(connection.health()),
     send: (address, message) => inTurn(address, () => outgoing.send(address, message)),
 

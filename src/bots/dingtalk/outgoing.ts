@@ -3,6 +3,8 @@ import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import type { FileMessage, Part, SendResult, TextMessage } from '../../contracts/channel.ts';
 import type { BotStore } from '../bot.ts';
+import { withoutImages } from '../kit/markdown/images.ts';
+import type { Marks } from '../kit/markdown/runs.ts';
 import { isPicture } from '../kit/picture.ts';
 import { type DingTalkApi, DingTalkError } from './api.ts';
 import { GROUP, type RobotMessage } from './incoming.ts';
@@ -19,9 +21,14 @@ const Receipt = z.object({
   filteredStaffIdList: People,
 });
 
+/** DingTalk joins a line to the next unless it ends in two spaces. */
+export function defuse(text: string, marks: Marks): string {
+  return text === '\n' && marks.length === 0 ? '  \n' : withoutImages(text, marks);
+}
+
 /** The title shows in notifications and in the list of chats. */
 function markdownOf({ formatted }: Part) {
-  const firstLine = /[^\s#>*`].*/.exec(formatted)?.[0] ?? '…';
+  const firstLine = /[^\s#>*`].*/.exec(formatted)?.[0].trimEnd() ?? '…';
   return { title: [...firstLine].slice(0, TITLE_CHARS).join(''), text: formatted };
 }
 

@@ -15,10 +15,11 @@ class Line extends DWClient {
     this.config.autoReconnect = false;
     Object.assign(this, { dw_url: url, sslopts: { handshakeTimeout: HANDSHAKE_MS } });
     const opening = this._connect();
-    const socket: WebSocket = Reflect.get(this, 'socket');
-    signal.addEventListener('abort', () => socket.terminate());
+    // There is none if the address is not a socket's.
+    const socket: WebSocket | undefined = Reflect.get(this, 'socket');
+    signal.addEventListener('abort', () => socket?.terminate());
     await opening;
-    return socket;
+    return Reflect.get(this, 'socket');
   }
 
   /** What this threw would end the process. */
@@ -45,7 +46,7 @@ interface Listener {
 
 /** One connection in Stream Mode. It throws why that has ended. */
 export async function stream(api: DingTalkApi, { onOpen, take }: Listener, signal: AbortSignal): Promise<void> {
-  const url = await api.streamUrl(TOPIC_ROBOT);
+  const url = await api.streamUrl(TOPIC_ROBOT, signal);
   signal.throwIfAborted();
 
   const line = new Line({ clientId: api.app.clientId, clientSecret: api.app.clientSecret });

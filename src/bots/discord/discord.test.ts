@@ -94,6 +94,15 @@ test('a command from the menu and a press are taken, and answered to their sende
   expect(discord.refusals).toEqual([]);
 });
 
+test('a command from a channel that is closed to the bot is told so', async () => {
+  const { acts } = await connect();
+  const ada = discord.user(ADA, discord.channel());
+  ada.chat.isClosed = true;
+  ada.picks('model');
+  await expect.poll(() => ada.told).toEqual(['/model', expect.stringContaining('I cannot write here')]);
+  expect(acts).toEqual([]);
+});
+
 test('a cut session is resumed, with what came meanwhile in a chat that is new', async () => {
   const { hears } = await connect();
   discord.gateway.drop();

@@ -19,6 +19,7 @@ import { isOutOfReach } from './rest.ts';
 const PAGE = 100;
 const DISCORD_EPOCH_MS = 1_420_070_400_000;
 const MAX_DESCRIPTION_CHARS = 100;
+const NOT_HERE = 'I cannot write here. Give me access to this channel, or send me a direct message.';
 const ARGUMENT = {
   type: ApplicationCommandOptionType.String,
   name: 'text',
@@ -132,7 +133,11 @@ export class Intake {
     this.#aside(answered, 'A press or command was taken, but not answered.');
 
     this.#inTurn(act.address, async () => {
-      const words = await this.#parts.inbox.receive({ ...act, room: await this.#roomOf(act.address) });
+      // The menu is there in every channel of a server, also in those that are closed to the bot.
+      const words = await this.#roomOf(act.address).then(
+        (room) => this.#parts.inbox.receive({ ...act, room }),
+        (error: unknown) => (isOutOfReach(error) ? NOT_HERE : Promise.reject(error)),
+      );
       if (!words) return;
       const told = answered.then(() => interactions.followUp(application, token, privately(words)));
       this.#aside(told, 'What came of a press was not shown.');

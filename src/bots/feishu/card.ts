@@ -1,6 +1,7 @@
 // Every text goes as a card, the one kind of message that takes buttons and any number of edits.
 import { shorten } from '../../client/markdown.ts';
 import type { Button, TextMessage } from '../../contracts/channel.ts';
+import { INVISIBLE } from '../kit/markdown/images.ts';
 import type { Marks } from '../kit/markdown/runs.ts';
 import { asMarkdown } from '../kit/markdown/split.ts';
 
@@ -11,7 +12,6 @@ const SUMMARY_CHARS = 60;
 
 const MENTION = /<(?=\s*(?:at|person)\b)/gi;
 const CODE_OR_MARKUP = /(`[^`]+`)|<(?!https?:)(?=[a-z/])|!(?=\[)/gi;
-const INVISIBLE = '\u200b';
 
 /**
  * Feishu's Markdown has tags, one of which mentions everyone, and it refuses an image that it does not hold. An

@@ -3,12 +3,14 @@ import type { Channel } from '../../contracts/channel.ts';
 import type { Db } from '../../store/database.ts';
 import { forgetReceipt, isFirstTime } from '../../store/receipts.ts';
 import { sendKey } from '../../tasks/outbox.ts';
+import { type Backoff, backoffMs } from '../kit/waiting.ts';
 import { statusBody, statusHeading } from './status-text.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 const AGES_MS = [15_000, 2 * MINUTE_MS, 10 * MINUTE_MS, 30 * MINUTE_MS];
-const RETRY_MS = 30_000;
+/** After a restart, the first try may come before the channel has connected. */
+const RETRIES: Backoff = { firstRetryMs: 1000, longestRetryMs: 30_000 };
 
 /** How many notes a task of this age has been worth: four in its first half hour, and then one an hour. */
 export function notesDue(ageMs: number): number {
@@ -24,6 +26,7 @@ export class ProgressNotes {
   readonly #channel: Channel;
   readonly #task: { id: string; address: string };
   #noted = 0;
+  #failures = 0;
   #notBeforeMs = 0;
   showsWaiting = false;
 
@@ -42,10 +45,11 @@ export class ProgressNotes {
     const receipt = `progress/${this.#task.id}/${due}`;
     const isWanted = !(await this.#asksSomeone(progress)) && (await isFirstTime(this.#db, receipt));
     if (isWanted && !(await this.#send(progress, nowMs, receipt))) {
-      this.#notBeforeMs = nowMs + RETRY_MS;
+      this.#notBeforeMs = nowMs + backoffMs(RETRIES, this.#failures++);
       return forgetReceipt(this.#db, receipt);
     }
     this.#noted = due;
+    this.#failures = 0;
   }
 
   /** The answer is all that needs saying. */

@@ -1,7 +1,8 @@
-import type { WebClient } from '@slack/web-api';
+import { WebAPIRateLimitedError, type WebClient } from '@slack/web-api';
 import { z } from 'zod';
 import type { ChannelParts } from '../bot.ts';
 import { Bookmarks } from '../kit/bookmarks.ts';
+import { pause } from '../kit/waiting.ts';
 import { targetOf } from './address.ts';
 import { refusalIn } from './api.ts';
 import { Payload } from './incoming.ts';
@@ -16,11 +17,13 @@ export class Backlog {
   readonly #api: WebClient;
   readonly #log: ChannelParts['log'];
   readonly #bookmarks: Bookmarks;
+  readonly #signal: AbortSignal;
   #unread = new Set<string>();
 
-  constructor(api: WebClient, { store, log }: Omit<ChannelParts, 'onSecret'>) {
+  constructor(api: WebClient, { store, log, signal }: Omit<ChannelParts, 'onSecret'> & { signal: AbortSignal }) {
     this.#api = api;
     this.#log = log;
+    this.#signal = signal;
     this.#bookmarks = new Bookmarks(store, (ms) => BigInt(ms) * 1000n);
   }
 
@@ -38,7 +41,9 @@ export class Backlog {
   /** Hands over what is new there, oldest first, unless that was done since `open`. */
   async readOn(address: string, take: (payload: Payload) => Promise<unknown>): Promise<void> {
     if (!this.#unread.has(address)) return;
-    const missed = await this.#missedIn(address).catch((error: unknown) => {
+    const missed = await this.#missedIn(address).catch(async (error: unknown) => {
+      // The caller would try again at once.
+      if (error instanceof WebAPIRateLimitedError) await pause(error.retryAfter * 1000, this.#signal);
       const refusal = refusalIn(error);
       if (!refusal) throw error;
       this.#log.info({ address, refusal }, "A chat's history cannot be read.");

@@ -14,11 +14,13 @@ function explain(error: unknown): never {
   throw explained(error);
 }
 
-/** Whoever adds a file may name any address for it, and the token must go to none but Slack's own. */
+/** Whoever adds a file may name any address for it. The token goes only to Slack's files: at its API, it would act. */
 export function isSlacks(address: string, apiRoot: string): boolean {
   const url = URL.parse(address);
   const { origin, protocol, host } = new URL(apiRoot);
-  return url?.origin === origin || url?.origin === `${protocol}//files.${host}`;
+  return (
+    (url?.origin === origin && url.pathname.startsWith('/files-pri/')) || url?.origin === `${protocol}//files.${host}`
+  );
 }
 
 export function slackChannel(app: SlackApp, { log, store }: Omit<ChannelParts, 'onSecret'>): Channel {

@@ -159,6 +159,21 @@ test('what Slack gave up on offering is read from the history, ahead of anything
   expect([textsAt('DU1'), textsAt(`DU1/${ts}`)]).toEqual([['One', 'Two', 'Three', 'Four'], ['Quiet']]);
 });
 
+test('the history is not asked for again until its rate limit has passed', async () => {
+  const { slack, bot, ada } = await connected();
+  ada.says('Before');
+  await until('it is acknowledged', () => bot.stored.length === 1 && slack.wire.unacknowledged().length === 0);
+  const askedAtMs: number[] = [];
+  slack.intercept = (method) =>
+    method === 'conversations.history' && askedAtMs.push(performance.now()) === 1
+      ? new Response('', { status: 429, headers: { 'retry-after': '1' } })
+      : undefined;
+  slack.drop();
+
+  await until('it has asked twice', () => askedAtMs.length > 1);
+  expect(askedAtMs[1] - askedAtMs[0]).toBeGreaterThanOrEqual(1000);
+});
+
 test.each([
   ['botToken', 'SLACK_BOT_TOKEN'],
   ['appToken', 'SLACK_APP_TOKEN'],
@@ -191,10 +206,12 @@ test('text whose formatting is refused goes without it, and keeps its buttons', 
   expect(ada.messages).toMatchObject([{ text: 'Go?', buttons: ['Yes'] }]);
 });
 
-test("the token goes to no host but Slack's", async () => {
+test("the token goes to no address but that of a file of Slack's", async () => {
   const addresses = [
     'https://files.slack.com/a',
     'http://files.slack.com/a',
+    'https://slack.com/api/conversations.history?channel=D1',
+    'https://slack.com/files-pri/../api/auth.revoke',
     'https://files.slack.com.example/a',
     'https://files.slack.com@a.example/a',
     '',

@@ -2,6 +2,8 @@ import { SocketModeClient } from '@slack/socket-mode';
 import { clientOptions, explained, REQUEST_MS, SILENT, type SlackApp } from './api.ts';
 
 const HELLO_MS = 30_000;
+/** A busy machine misses the SDK's own 5 s, and a press that falls between two connections is lost. */
+const PONG_MS = 30_000;
 
 export interface Envelope {
   body: unknown;
@@ -21,6 +23,7 @@ export async function openSocket(
     logger: SILENT,
     // Its own reconnection leaves a rejection unhandled when the network is down, which ends the process.
     autoReconnectEnabled: false,
+    clientPingTimeout: PONG_MS,
     clientOptions: clientOptions(app, REQUEST_MS, signal),
   });
   const closed = new Promise((resolve) => socket.once('disconnected', resolve));

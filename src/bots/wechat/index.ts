@@ -2,6 +2,7 @@ import type { Channel } from '../../contracts/channel.ts';
 import type { ChannelParts } from '../bot.ts';
 import { Arrivals } from '../kit/arrivals.ts';
 import { Connection } from '../kit/connection.ts';
+import { withoutImages } from '../kit/markdown/images.ts';
 import { asMarkdown } from '../kit/markdown/split.ts';
 import { Cooldown, paced } from '../kit/pacing.ts';
 import { NOT_SIGNED_IN, readAccount } from './account.ts';
@@ -34,7 +35,7 @@ export function weChatChannel(
     name: 'wechat',
     maxFileBytes: 25 * 2 ** 20,
     // Of 4,000, which leaves room to say that a turn is over.
-    split: asMarkdown({ chars: 3900 }),
+    split: asMarkdown({ chars: 3900 }, withoutImages),
     health: () => arrivals.health(connection.health()),
     send: (address, message, key) => inTurn(address, async () => (await to(address)).send(message, key)),
     download: (ref, signal) => fetchMedia(cdnRoot, ref, signal),

@@ -117,3 +117,8 @@ test.for([
 ] as const)('whether %s is trusted beside %s: %s', ([named, root, isTrusted]) => {
   expect(ifTrusted(named, root)).toBe(isTrusted ? named : undefined);
 });
+
+test('no image is shown, since the client would fetch it', async () => {
+  const { bot } = await setUp();
+  expect(bot.split('![a](https://a.example/?secret)')[0].formatted).toBe('!\u200b[a](https://a.example/?secret)');
+});

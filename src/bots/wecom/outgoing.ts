@@ -2,6 +2,8 @@ import { buffer } from 'node:stream/consumers';
 import type { SendMsgBody, WSClient } from '@wecom/aibot-node-sdk';
 import { z } from 'zod';
 import type { FileMessage, SendResult, TextMessage } from '../../contracts/channel.ts';
+import { INVISIBLE, withoutImages } from '../kit/markdown/images.ts';
+import type { Marks } from '../kit/markdown/runs.ts';
 import { isPicture } from '../kit/picture.ts';
 import { GROUP } from './incoming.ts';
 
@@ -12,9 +14,9 @@ const OUTAGE = [-1, 846609];
 /** The SDK rejects with WeCom's own frame. */
 const Refusal = z.object({ errcode: z.number(), errmsg: z.string().default('no reason given') });
 
-/** A space with no width keeps `<@userid>` and `@all` from mentioning anybody. */
-export function defuse(text: string): string {
-  return text.replaceAll('<@', '<\u200b@').replace(/@(?=all\b|所有人)/gi, '@\u200b');
+/** Keeps `<@userid>` and `@all` from mentioning anybody. */
+export function defuse(text: string, marks: Marks): string {
+  return withoutImages(text, marks).replace(/<(?=@)|@(?=all\b|所有人)/gi, `$&${INVISIBLE}`);
 }
 
 async function bodyOf(client: WSClient, message: TextMessage | FileMessage): Promise<SendMsgBody> {

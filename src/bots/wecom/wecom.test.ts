@@ -94,3 +94,8 @@ test('mentions, mixed messages, speech and quotes are read for what they are', a
     { kind: 'declined' },
   ]);
 });
+
+test('no image is shown, since the client would fetch it', async () => {
+  const { bot } = await setUp();
+  expect(bot.split('![a](https://a.example/?secret)')[0].formatted).toBe('!\u200b[a](https://a.example/?secret)');
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { INVISIBLE, withoutImages } from './images.ts';
 import { asMarkdown, asMarkup, asPlainText } from './split.ts';
 
 const textsOf = (parts) => parts.map(({ formatted }) => formatted);
@@ -38,4 +39,11 @@ test('a link that leaves no room for its text loses its mark, not its text', () 
     fits: ({ formatted }) => formatted.length <= 20,
   });
   expect(textsOf(split('[the docs](https://example.com/a/long/way)'))).toEqual(['the docs']);
+});
+
+test('an image becomes a link, also behind backticks that are no code, and code stays as written', () => {
+  const markdown = '![a](u) ![b][r] <IMG src=u> \\`![c](u)\\` `vec![1]`\n```\n![d](u)\n```';
+  expect(textsOf(asMarkdown({ chars: 100 }, withoutImages)(markdown))[0].replaceAll(INVISIBLE, '·')).toBe(
+    '!·[a](u) !·[b][r] <·IMG src=u> \\`!·[c](u)\\` `vec![1]`\n```\n![d](u)\n```',
+  );
 });
