@@ -421,6 +421,10 @@ describe('the commands', () => {
     });
     expect(home.read('.env')).toBe('# Mine\nSANDBOX_DISK_MB=500 # roomy\nSANDBOXD_TOKEN=a-secret-from-a-pipe\n');
 
+    const { stdout: shown } = await config(['show']);
+    expect(shown).toContain('SANDBOX_DISK_MB=500');
+    expect(shown).not.toContain('(default)');
+    expect((await config(['show', '--all'])).stdout).toContain('SANDBOX_NETWORK=true  (default)');
     expect(JSON.parse((await config(['show', 'sandbox', '--json'])).stdout)).toEqual(
       expect.arrayContaining([
         { name: 'SANDBOX_NETWORK', value: 'true', source: 'default' },

@@ -132,6 +132,7 @@ describe('one task', () => {
 
   test.each([
     ['holdfast sesions', 'There is no command sesions. Did you mean sessions?'],
+    ['holdfast stop', 'There is no command stop. Ctrl-C ends holdfast serve'],
     ['holdfast gateway start', 'To send it as a prompt: holdfast run gateway start'],
     ['holdfast </dev/null', 'The prompt is empty.'],
     ['holdfast --prompt-file missing.md', 'Could not read missing.md'],

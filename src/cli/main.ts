@@ -13,10 +13,10 @@ import { addTerminalCommands, configOption, positive } from './options/terminal.
 import { addUpkeepCommands } from './options/upkeep.ts';
 
 const program = new Command('holdfast')
-  .description('A self-hosted AI agent for long tasks: never lost, never done twice, never silent.')
+  .description('A self-hosted AI agent for long tasks.')
   .option('--home <folder>', 'the home folder (HOLDFAST_HOME)')
-  .option('--url <address>', "use the Holdfast at this address, not the home's (HOLDFAST_URL)")
-  .option('--token <token>', 'the token for that address (HOLDFAST_API_TOKEN)')
+  .option('--url <address>', 'use a Holdfast elsewhere (HOLDFAST_URL)')
+  .option('--token <token>', 'its token (HOLDFAST_API_TOKEN)')
   .exitOverride();
 
 function globalFlags() {
@@ -24,26 +24,11 @@ function globalFlags() {
   return { HOLDFAST_HOME: home, HOLDFAST_URL: url, HOLDFAST_API_TOKEN: token };
 }
 
+program.commandsGroup('Work:');
 addTerminalCommands(program, globalFlags);
+addProjectCommands(program, globalFlags);
 
-program
-  .command('serve')
-  .description('run the service: bots, worker, API, Postgres and Temporal')
-  .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
-  .option('--port <number>', 'the port to listen on (HOLDFAST_PORT)')
-  .option('--role <roles>', 'do only this, beside other processes: api, bots, worker or sandboxd (HOLDFAST_ROLE)')
-  .addOption(configOption())
-  .action(async ({ host, port, role, config }: Partial<Record<string, string>>) => {
-    const flags = { ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port, config };
-    if (role === 'sandboxd') {
-      const { runSandboxd } = await import('./commands/sandboxd.ts');
-      return runSandboxd(flags);
-    }
-    const { serve } = await import('./commands/serve.ts');
-    await serve({ ...flags, HOLDFAST_ROLE: role });
-  });
-
-const tasks = program.command('tasks').description("look at and steer the running service's tasks");
+const tasks = program.command('tasks').description('list, show, stop and retry tasks');
 
 async function printTasks(command: (commands: TaskCommands) => Promise<string>): Promise<void> {
   const { taskCommands } = await import('./commands/tasks.ts');
@@ -51,7 +36,7 @@ async function printTasks(command: (commands: TaskCommands) => Promise<string>):
 }
 
 tasks
-  .command('list')
+  .command('list', { isDefault: true })
   .description('list tasks, newest first')
   .addOption(new Option('--state <state>').choices(['queued', 'running', 'waiting', 'done', 'failed', 'stopped']))
   .option('--limit <number>', 'the most to list', positive, 20)
@@ -72,11 +57,26 @@ for (const [name, description] of [
 }
 
 addReminderCommands(program, globalFlags);
-addUpkeepCommands(program, globalFlags);
-addKnowledgeCommands(program, globalFlags);
-addMcpCommands(program, globalFlags);
-addExtensionCommands(program, globalFlags);
-addProjectCommands(program, globalFlags);
+
+program.commandsGroup('Setting up:');
+program
+  .command('serve')
+  .summary('run the web app, the bots and the tasks')
+  .description('run the service: bots, worker, API, Postgres and Temporal')
+  .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
+  .option('--port <number>', 'the port to listen on (HOLDFAST_PORT)')
+  .option('--role <roles>', 'do only this, beside other processes: api, bots, worker or sandboxd (HOLDFAST_ROLE)')
+  .addOption(configOption())
+  .action(async ({ host, port, role, config }: Partial<Record<string, string>>) => {
+    const flags = { ...globalFlags(), HOLDFAST_HOST: host, HOLDFAST_PORT: port, config };
+    if (role === 'sandboxd') {
+      const { runSandboxd } = await import('./commands/sandboxd.ts');
+      return runSandboxd(flags);
+    }
+    const { serve } = await import('./commands/serve.ts');
+    await serve({ ...flags, HOLDFAST_ROLE: role });
+  });
+
 addSetupCommands(program, globalFlags);
 
 program
@@ -90,6 +90,7 @@ program
 
 program
   .command('login')
+  .summary('sign in to a ChatGPT plan or to WeChat')
   .description('sign in to a provider that has no API key, or to WeChat by a QR code')
   .addArgument(new Argument('<service>').choices(['chatgpt', 'wechat']))
   .action(async (service: string) => {
@@ -100,15 +101,24 @@ program
 
 program
   .command('reset-password')
-  .description('print a one-time link for setting a new password')
+  .description('print a link for setting a new password')
   .argument('[login]', "whose; the owner's if left out")
   .action(async (login?: string) => {
     const { resetPassword } = await import('./commands/reset-password.ts');
     await resetPassword(globalFlags(), login);
   });
 
+program.commandsGroup('What the agent knows and uses:');
+addKnowledgeCommands(program, globalFlags);
+addMcpCommands(program, globalFlags);
+addExtensionCommands(program, globalFlags);
+
+program.commandsGroup('Upkeep:');
+addUpkeepCommands(program, globalFlags);
+
 program
   .command('browser-sidecar')
+  .summary('run browsers for a Holdfast elsewhere')
   .description('run browsers for a Holdfast on another machine or in another container')
   .option('--host <address>', 'the address to listen on (HOLDFAST_HOST)')
   .option('--port <number>', 'the port to listen on', '8787')
@@ -124,6 +134,8 @@ program
     const { runMigrations } = await import('./commands/migrate.ts');
     await runMigrations(globalFlags());
   });
+
+program.helpCommand('help [command]', "print a command's flags");
 
 // A reader that has left, such as `head` or a closed terminal, is no failure. Tasks go on without it.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -11,7 +11,7 @@ import { type Flags, sourcesOf } from '../install.ts';
 import { openQuestions } from '../questions.ts';
 import { inert, inertJson } from '../terminal-text.ts';
 
-export function showConfig(flags: Flags, search: string, { json }: { json?: boolean }): string {
+export function showConfig(flags: Flags, search: string, { all, json }: { all?: boolean; json?: boolean }): string {
   const sources = sourcesOf(flags);
   const { settings, warnings } = loadSettings(sources);
   const { chosen, home } = inspectSettings(sources);
@@ -21,7 +21,9 @@ export function showConfig(flags: Flags, search: string, { json }: { json?: bool
     const rows = settings
       .filter(({ name }) => name.includes(search.toUpperCase()))
       // The next free entry of a numbered family has defaults, but is no setting yet.
-      .filter(({ origin, entry, default: fallback }) => origin || (!entry && (search || fallback !== undefined)))
+      .filter(
+        ({ origin, entry, default: fallback }) => origin || (!entry && (search || (all && fallback !== undefined))),
+      )
       .map(({ name, value, secret, default: fallback }) => {
         const where = chosen.get(name)?.where;
         const source = where ? `set ${where}` : fallback === undefined ? 'not set' : 'default';
@@ -35,6 +37,7 @@ export function showConfig(flags: Flags, search: string, { json }: { json?: bool
       filled.flatMap(({ rows }) => rows),
       2,
     );
+  if (filled.length === 0 && !search) return 'Nothing is set. holdfast config show --all prints the defaults.';
   if (filled.length === 0) throw new CliError(`No setting has ${search} in its name.`);
   const blocks = filled.map(({ title, rows }) =>
     [`# ${title}`, ...rows.map(({ name, value, source }) => `${name}=${value ?? ''}  (${source})`)].join('\n'),

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Flags } from '../install.ts';
 
 export function addExtensionCommands(program: Command, flags: () => Flags): void {
-  const extensions = program.command('extensions').description('list extensions, and add or remove those from npm');
+  const extensions = program.command('extensions').description('list, add and remove extensions');
   const commands = () => import('../commands/extensions.ts');
 
   extensions

@@ -15,7 +15,7 @@ const ACTIONS = [
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function addMcpCommands(program: Command, flags: () => Flags): void {
-  const mcp = program.command('mcp').description("look at and change the running service's MCP servers");
+  const mcp = program.command('mcp').description('list and change MCP servers');
 
   async function print(command: (commands: McpCommands) => Promise<string>): Promise<void> {
     const { mcpCommands } = await import('../commands/mcp.ts');

@@ -5,6 +5,7 @@ import type { Flags } from '../install.ts';
 export function addProjectCommands(program: Command, flags: () => Flags): void {
   program
     .command('init')
+    .summary('write AGENTS.md for the project in this folder')
     .description('have the agent write AGENTS.md for the project in this folder')
     .action(async () => {
       process.exitCode = await (await import('../commands/init.ts')).init(flags());
@@ -12,6 +13,7 @@ export function addProjectCommands(program: Command, flags: () => Flags): void {
 
   program
     .command('undo')
+    .summary('take back what a task did to this folder')
     .description('bring back what the latest task deleted or overwrote in this folder')
     .argument('[path...]', 'only these files and folders')
     .option('--list', 'list the snapshots')

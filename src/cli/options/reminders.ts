@@ -17,7 +17,7 @@ function number(text: string): number {
 }
 
 export function addReminderCommands(program: Command, flags: () => Flags): void {
-  const reminders = program.command('reminders').description("look at and steer the running service's reminders");
+  const reminders = program.command('reminders').description('list and change reminders');
 
   async function print(command: (commands: ReminderCommands) => Promise<string>): Promise<void> {
     const { reminderCommands } = await import('../commands/reminders.ts');

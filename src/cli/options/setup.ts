@@ -6,6 +6,7 @@ const loadConfig = () => import('../commands/config.ts');
 export function addSetupCommands(program: Command, flags: () => Flags): void {
   program
     .command('setup')
+    .summary('choose a model, a bot and MCP servers')
     .description('choose a model, connect Telegram and add MCP servers')
     .action(async () => (await import('../commands/setup/index.ts')).setUp(flags()))
     .command('media')
@@ -17,6 +18,7 @@ export function addSetupCommands(program: Command, flags: () => Flags): void {
 
   program
     .command('status')
+    .summary('say whether it runs, and what it is doing')
     .description('say whether the service runs, how it is, and what it is doing')
     .option('--json', 'print JSON')
     .action(async (options: { json?: boolean }) => {
@@ -26,10 +28,12 @@ export function addSetupCommands(program: Command, flags: () => Flags): void {
   const config = program.command('config').description("look at and change this machine's settings");
   config
     .command('show')
-    .description('print each value and where it is set, with secrets masked')
-    .argument('[search]', 'only settings with this in their name', '')
+    .alias('get')
+    .description('print what is set, and where, with secrets masked')
+    .argument('[search]', 'print the settings with this in their name, set or not', '')
+    .option('--all', 'also print the defaults')
     .option('--json', 'print JSON')
-    .action(async (search: string, options: { json?: boolean }) => {
+    .action(async (search: string, options: { all?: boolean; json?: boolean }) => {
       console.log((await loadConfig()).showConfig(flags(), search, options));
     });
   config

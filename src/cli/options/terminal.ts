@@ -27,11 +27,18 @@ export interface RunOptions extends ViewOptions, ProjectOptions {
 
 const EXAMPLES = `
 Examples:
+  holdfast serve                       start here: prints a link that sets it up
   holdfast                             talk in this terminal
   holdfast "Add a --json flag"         hand over one task, and print its answer
   git diff | holdfast "Review this"
   holdfast --detach "Port the tests"   then: holdfast attach
-  holdfast run --help                  the flags of all these`;
+  holdfast run --help                  the flags of a task`;
+
+/** Commands that newcomers expect, and what does their job here. */
+const EXPECTED = new Map([
+  ['start', 'holdfast serve starts the service.'],
+  ['stop', 'Ctrl-C ends holdfast serve, and holdfast tasks stop ends a task.'],
+]);
 
 export function positive(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Use a whole number from 1 up.');
@@ -75,7 +82,7 @@ function refuseStrayCommand(program: Command, words: string[]): void {
   );
   const isNear = distance(typed, nearest) <= Math.ceil(nearest.length / 4);
   if (first !== typed && !(isNear && words.length === 1)) return;
-  const guess = isNear ? `Did you mean ${nearest}?` : 'holdfast --help lists them.';
+  const guess = EXPECTED.get(typed) ?? (isNear ? `Did you mean ${nearest}?` : 'holdfast --help lists them.');
   throw new UsageError(
     `There is no command ${first}. ${guess}\nTo send it as a prompt: holdfast run ${words.join(' ')}`,
   );
@@ -86,6 +93,7 @@ export function addTerminalCommands(program: Command, flags: () => Flags): void 
 
   const run = program
     .command('run', { isDefault: true })
+    .summary('hand over a task, or talk in this terminal')
     .description('hand over one task and print its answer; with no prompt, talk in this terminal')
     .argument('[prompt...]', 'what to do; piped text is added to it')
     .option('--prompt-file <file>', 'read the prompt from a file')

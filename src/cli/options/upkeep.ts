@@ -5,6 +5,7 @@ import type { Flags } from '../install.ts';
 export function addUpkeepCommands(program: Command, flags: () => Flags): void {
   program
     .command('doctor')
+    .summary('check every part, and say how to mend it')
     .description('check every part, ask the model, and say how to mend what is wrong')
     .action(async () => {
       process.exitCode = await (await import('../commands/doctor.ts')).doctor(flags());
@@ -12,6 +13,7 @@ export function addUpkeepCommands(program: Command, flags: () => Flags): void {
 
   program
     .command('backup')
+    .summary('save everything in one file')
     .description('save the database and the home folder in one file, whether or not the service runs')
     .argument('[path]', "a new file, or a folder; the home's backups/ if left out")
     .option('--no-workspaces', "leave out the chats' files")
@@ -27,6 +29,7 @@ export function addUpkeepCommands(program: Command, flags: () => Flags): void {
 
   program
     .command('upgrade')
+    .summary('switch to the latest version')
     .description('back up, switch to the latest version, and go back if it is not healthy')
     .option('--check', 'only say whether there is a newer version')
     .action(async (options: { check?: boolean }) => {
