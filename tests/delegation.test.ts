@@ -314,7 +314,7 @@ describe('approvals', () => {
   const rules = (text) => writeFileSync(join(stack.service.home, 'permissions.yaml'), text);
   const ASK = 'rules:\n  - action: ask\n    command: tee\n';
   const pay = run('echo paid | tee -a ledger');
-  const question = 'May I run execute_command?\n\necho paid | tee -a ledger';
+  const question = 'May I run this command?\n\necho paid | tee -a ledger';
 
   test('wait through a kill, hold later calls, obey only the entitled, and run once however often tapped', async () => {
     const { model, service, telegram, user } = stack;
@@ -359,13 +359,13 @@ describe('approvals', () => {
     user.presses('Deny');
     await asked(2);
     user.says('Let the clerk do it');
-    await user.sees('May sub-agent sub-1 (Clerk) run execute_command?');
+    await user.sees('May sub-agent sub-1 (Clerk) run this command?');
     user.presses('Always');
 
     const said = await user.settled();
     expect(said.map((text) => text.split('\n').at(-1))).toEqual([
       `Denied by User ${user.id}.`,
-      'Not run.',
+      'Not run, as a message came instead. Only “Allow once” or “Always” approves.',
       `Always allowed by User ${user.id}.`,
       'Paid twice.',
     ]);

@@ -58,7 +58,7 @@ describe('incoming', () => {
     await user.asks('/help');
 
     expect(stranger.texts()).toEqual([
-      'This bot is private. Your id is 777; its owner can add that to the allow-list.',
+      'This bot is private. Your id is 777; its owner can add that to the allow-list. If you have an account, send me the link code from its Account page.',
     ]);
     expect(model.requests).toEqual([]);
   });
@@ -269,7 +269,7 @@ describe('commands', () => {
     const menu = stack.telegram.menu.map(({ command }) => `/${command}`);
     expect(help.match(/^\/\w+/gm).sort()).toEqual([...menu, '/permissions', '/listen', '/start'].sort());
     expect(start).toMatch(/^Hello, User \d+\./);
-    expect(unknown).toBe(`There is no command /frobnicate.\n\n${help}`);
+    expect(unknown).toBe('There is no command /frobnicate. /help lists them.');
   });
 
   test('/new forgets the conversation and keeps the files', async () => {

@@ -108,7 +108,9 @@ export function createInbox(parts: InboxParts): Inbox {
     if (!(await isFirstTime(tasks.db, key))) return;
 
     log.info({ channel: channel.name, senderId: sender.id }, 'Turned away someone who is not on the allow-list');
-    const text = `This bot is private. Your id is ${code(sender.id)}; its owner can add that to the allow-list.`;
+    const byCode =
+      isFirstBot && !room?.isGroup ? ' If you have an account, send me the link code from its Account page.' : '';
+    const text = `This bot is private. Your id is ${code(sender.id)}; its owner can add that to the allow-list.${byCode}`;
     for (const part of channel.split(text)) {
       if ((await channel.send(address, { part }, sendKey(key))).kind === 'later') await forgetReceipt(tasks.db, key);
     }

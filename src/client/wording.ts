@@ -1,6 +1,6 @@
 // Phrases that every surface shares.
 import type { Activity, Todo } from '../contracts/tasks.ts';
-import type { Spending } from '../contracts/usage.ts';
+import type { ContextSize, Spending } from '../contracts/usage.ts';
 
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.round(ms / 1000));
@@ -29,6 +29,10 @@ export function tokenCount(tokens: number): string {
   if (tokens < 1000) return `${Math.round(tokens)}`;
   const [unit, suffix] = tokens < 999_500 ? [1000, 'k'] : [1_000_000, 'M'];
   return `${Number((tokens / unit).toPrecision(3))}${suffix}`;
+}
+
+export function percentFull({ tokens, windowTokens }: ContextSize): number {
+  return Math.min(100, Math.ceil((100 * tokens) / windowTokens));
 }
 
 export function dollars(usd: number): string {

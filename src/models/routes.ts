@@ -34,11 +34,13 @@ export function routeNames(settings: ModelSettings, role: Role): string[] {
   return [...new Set(catalogue(settings, role).map((entry) => entry.name))];
 }
 
+export const NO_MODEL = 'No model is set. Run `holdfast setup`, or choose one under Settings in the web app.';
+
 /** Any model of a configured provider has a route; the catalogues only add limits to it. */
 export function resolveRoute(settings: ModelSettings, typed: string | undefined, role: Role): Route {
   const wanted = typed ?? catalogue(settings, role)[0]?.name;
   if (wanted === undefined) {
-    throw new ModelError('NotConfigured', 'No model is set. Set AGENT_MODEL_PROVIDER and AGENT_MODEL_ID.');
+    throw new ModelError('NotConfigured', NO_MODEL);
   }
   const [providerName, id] = split(wanted);
   if (!id) throw new ModelError('NotConfigured', `${wanted} is not a route. Write it as <provider>/<model id>.`);

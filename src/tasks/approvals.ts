@@ -14,6 +14,9 @@ import { unreadMessageFrom } from './transcript.ts';
 
 export const NOT_ENTITLED = 'Only the person who gave this task, or an admin, can decide that.';
 
+/** People answer "yes" in words, and need to learn why that did not do. */
+const PASSED_OVER = 'Not run, as a message came instead. Only “Allow once” or “Always” approves.';
+
 export function mayDecide(person: Person, { personId }: { personId: string }): boolean {
   return person.id === personId || person.role === 'admin';
 }
@@ -46,9 +49,9 @@ async function ask(change: Change, call: UnfinishedCall, { rules, details }: Que
 
   const who = call.rootId ? `sub-agent ${plain(nameOf(await readChild(change.db, call.taskId)))}` : 'I';
   const text = [
-    `🔐 May ${who} run ${code(call.tool)}?`,
+    `🔐 May ${who} run ${call.tool === 'execute_command' ? 'this command' : code(call.tool)}?`,
     details && codeBlock(details),
-    `“Always” stops ${rules.map((rule) => code(rule, 200)).join(' and ')} from asking you in this chat.`,
+    `After “Always”, you are no longer asked in this chat about ${rules.map((rule) => code(rule, 200)).join(' and ')}.`,
   ];
   await say(change, call, 'approval', {
     text: text.filter(Boolean).join('\n\n'),
@@ -71,6 +74,7 @@ export async function seekApproval(
   if (rules.length === 0) return 'given';
 
   if (await unreadMessageFrom(change.db, call)) {
+    if (call.askedBy) await settleTicket(change, call.chatId, `call/${call.id}`, PASSED_OVER);
     const text = 'Not run: it needs approval, and a message came instead. Read that first.';
     await finishCall(change, call, call.id, { ok: false, text });
     return 'closed';

@@ -31,6 +31,7 @@ function finishedCalls(db: Db, task: Task) {
     .where('taskId', '=', task.id)
     .where('claimedAt', 'is not', null)
     .where('result', 'is not', null)
+    .where('tool', '!=', 'write_todos')
     .orderBy('turn')
     .orderBy('position')
     .execute();

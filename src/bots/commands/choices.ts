@@ -7,6 +7,7 @@ import { code, plain } from '../../client/markdown.ts';
 import { Binding } from '../../contracts/records.ts';
 import { ChatMode } from '../../contracts/tasks.ts';
 import { ModelError } from '../../models/model.ts';
+import { NO_MODEL } from '../../models/routes.ts';
 import { json } from '../../store/tables.ts';
 import { setChoices } from '../../tasks/chats.ts';
 import { readConversation } from '../../tasks/conversations.ts';
@@ -41,9 +42,7 @@ export const model: Command = {
         data: `/model ${tagOf(route)}`,
       }));
       return {
-        text: current
-          ? `This chat uses ${code(current)}.`
-          : 'No model is set. Set AGENT_MODEL_PROVIDER and AGENT_MODEL_ID.',
+        text: current ? `This chat uses ${code(current)}.` : NO_MODEL,
         buttons,
       };
     } catch (error) {

@@ -14,7 +14,7 @@ import { reminders, timezone } from './reminders.ts';
 import { skillCommand, skills } from './skills.ts';
 import { usage } from './usage.ts';
 
-const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, with files if you like: I work in a sandbox of our own and send you the result.
+const INTRODUCTION = `I take on tasks, short or long. Tell me what you need, with files if you like: I work in a sandbox and send you the result.
 
 You can write to me while I work, or leave. A task goes on until it is done, even through a restart.`;
 
@@ -27,9 +27,13 @@ export function menu(parts: Pick<CommandParts, 'furtherCommands'>): Command[] {
   return allCommands(parts).filter(({ isRare }) => !isRare);
 }
 
+function withHint(text: string, { channel }: CommandContext): string {
+  return [text, channel?.commandHint].filter(Boolean).join('\n\n');
+}
+
 function listCommands(context: CommandContext): string {
   const lines = allCommands(context).map(({ name, description }) => `/${name}: ${plain(description)}`);
-  return [lines.join('\n'), context.channel?.commandHint].filter(Boolean).join('\n\n');
+  return withHint(lines.join('\n'), context);
 }
 
 const commands: Command[] = [
@@ -90,7 +94,7 @@ export function findCommand(typed: string, context: Pick<CommandParts, 'furtherC
 export async function runCommand(typed: Typed, context: CommandContext): Promise<string | Outgoing | undefined> {
   const command = findCommand(typed.name, context) ?? (await skillCommand(typed.name, context));
   const argument = typed.argument.trim();
-  if (!command) return `There is no command /${plain(typed.name.toLowerCase())}.\n\n${listCommands(context)}`;
+  if (!command) return withHint(`There is no command /${plain(typed.name.toLowerCase())}. /help lists them.`, context);
 
   const question = await confirm(command, context, argument);
   if (question) return question;

@@ -1,7 +1,7 @@
 // The part of the screen that changes: the open task above the input, and the footer below it.
 import { visibleWidth } from '@earendil-works/pi-tui';
 import { isWaiting, tallyOf } from '../../../client/progress.ts';
-import { count, describeRetry, duration } from '../../../client/wording.ts';
+import { count, describeRetry, duration, percentFull } from '../../../client/wording.ts';
 import { LOST } from '../one-shot.ts';
 import { shortId } from '../sessions.ts';
 import { callCard, childrenCard, messageCard, prose, reasoningCard, remark, todosCard } from './cards.ts';
@@ -72,7 +72,7 @@ export function footerOf({ detail: { id, route, mode, context, jobs } }: Feed, w
     route ?? 'No model is set. Run: holdfast setup',
     mode === 'chat' && 'no tools',
     jobs.length > 0 && count(jobs.length, 'background job'),
-    context && `${Math.round((100 * context.tokens) / context.windowTokens)}% of context`,
+    context && `${percentFull(context)}% of context`,
     shortId(id),
     '/help',
   ];

@@ -15,8 +15,9 @@ import { WeChatSignIn } from './wechat-sign-in.tsx';
 const LOOK_EVERY_MS = 3000;
 const USERS_SHOWN = 5;
 
-function allowList(users: string[]): string {
-  if (users.length === 0) return 'Nobody on its allow-list';
+function allowList(name: string, users: string[]): string {
+  // A link code does not admit to a further bot, such as `telegram:work`.
+  if (users.length === 0) return name.includes(':') ? 'Nobody on its allow-list' : 'Allows only linked accounts';
   return `Allows ${users.length > USERS_SHOWN ? count(users.length, 'account') : users.join(', ')}`;
 }
 
@@ -25,7 +26,7 @@ function Bot({ bot: { name, ok, cause, lastError, users, persona, model, tools }
     <Item
       title={channelName(name)}
       facts={[
-        allowList(users),
+        allowList(name, users),
         persona && `Persona ${persona}`,
         model && `Model ${model}`,
         tools && `Only ${tools.join(', ')}`,

@@ -33,7 +33,15 @@ export default function Join() {
     >
       <Form submit="Create account" onSubmit={join}>
         <Field label="Your name" name="name" autoComplete="name" maxLength={80} required autoFocus />
-        <Field label="Username" name="login" autoComplete="username" autoCapitalize="none" minLength={3} required />
+        <Field
+          label="Username"
+          hint="No spaces. An email address will do."
+          name="login"
+          autoComplete="username"
+          autoCapitalize="none"
+          minLength={3}
+          required
+        />
         <Field
           label="Password"
           hint="At least 12 characters."

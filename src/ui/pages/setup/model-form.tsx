@@ -39,7 +39,7 @@ export function ModelForm({ reached: { label, choice, models }, onAnswered, onCa
       {models.length > 0 && (
         <Select
           label="Model"
-          hint={`From ${label}. Pick one that can call tools.`}
+          hint={`Pick one that can call tools. Provider: ${label}.`}
           value={picked}
           onChange={({ target }) => setPicked(target.value)}
           required

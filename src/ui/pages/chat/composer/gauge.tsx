@@ -1,10 +1,10 @@
-import { tokenCount } from '../../../../client/wording.ts';
+import { percentFull, tokenCount } from '../../../../client/wording.ts';
 import type { ContextSize } from '../../../../contracts/usage.ts';
 
 const NEARLY_FULL_PERCENT = 75;
 
 export function Gauge({ context: { tokens, windowTokens } }: { context: ContextSize }) {
-  const percent = Math.min(100, Math.ceil((100 * tokens) / windowTokens));
+  const percent = percentFull({ tokens, windowTokens });
   const label = `Context: ${tokenCount(tokens)} of ${tokenCount(windowTokens)} tokens`;
   const tone = percent < NEARLY_FULL_PERCENT ? 'accent' : 'warn';
   return (
