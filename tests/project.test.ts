@@ -129,6 +129,7 @@ describe('mounting', () => {
       'git config core.fsmonitor evil',
       'rm .git/config',
       'mv .git/hooks .git/old',
+      'mkdir -p .git/worktrees/linked',
       'mv .git old',
     ];
     expect(await chat.runs(`touch .holdfast/own\n${whichWork(commit, ...attempts)}\ngit ls-files; ${redirect}`)).toBe(
@@ -331,7 +332,9 @@ describe('undo', () => {
     );
     await chat.send('Again');
     await until('the command runs', () => project.read('a') === '2\n');
-    await expect(undo(project.path)).rejects.toThrow('A task is at work in this project.');
+    for (const folder of [project.path, join(project.path, 'inner')]) {
+      await expect(undo(folder)).rejects.toThrow('A task is at work in this project.');
+    }
     fs.writeFileSync(join(project.path, 'go'), '');
     await chat.ended();
     await chat.plays('What did you do?');
@@ -358,16 +361,18 @@ describe('undo', () => {
   });
 
   test('a task that bloats the project can be undone, and the next says that it has no snapshot', async () => {
-    const project = folderWith({ a: 'mine' });
+    const project = folderWith({ 'big/a': 'mine' });
     const chat = await chatIn({ project: project.path });
-    await chat.runs('rm a; head -c 3000000 /dev/zero >big');
+    await chat.runs('rm -r big; head -c 3000000 /dev/zero >big');
     await chat.plays('More');
     const events = await call('GET /conversations/:id/history', { params: { id: chat.id } });
     expect(events.filter(({ purpose }) => purpose === 'note').map(({ text }) => text.replaceAll('\\', ''))).toEqual([
       'The project has no snapshot from before this task, so its changes cannot be undone. It is larger than 2 MB (PROJECT_SNAPSHOT_MB).',
     ]);
-    await undo(project.path);
-    expect(project.read('a')).toBe('mine');
+    await expect(undo(project.path, { deleteNew: true })).rejects.toThrow('new files cannot be saved');
+    const { saved } = await undo(project.path);
+    expect(project.read('big/a')).toBe('mine');
+    expect(project.stat(`big.before-undo-${saved.slice(0, 8)}`).size).toBe(3_000_000);
   });
 });
 

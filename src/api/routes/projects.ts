@@ -1,6 +1,7 @@
 import { shorten } from '../../client/markdown.ts';
 import type { ListedSnapshot } from '../../contracts/api/projects.ts';
 import type { Snapshot } from '../../contracts/projects.ts';
+import { overlap } from '../../sandbox/projects/vetting.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
 import type { Db } from '../../store/database.ts';
 import { grantable, projectsOf } from '../mounting.ts';
@@ -24,7 +25,9 @@ async function withRequests(db: Db, snapshots: Snapshot[]): Promise<ListedSnapsh
 export function projectRoutes(route: Router, { tasks: { db }, sandbox, log }: ApiParts): void {
   async function assureIdle(project: string): Promise<void> {
     const busy = await db.selectFrom('tasks').select('chatId').where('state', '=', 'open').execute();
-    if (busy.some(({ chatId }) => sandbox.workspace(chatId).project === project)) {
+    const terms = busy.flatMap(({ chatId }) => projectsOf(sandbox).termsOf(chatId) ?? []);
+    const inUse = terms.flatMap((granted) => [granted.project ?? [], granted.write].flat());
+    if (inUse.some((folder) => overlap(folder, project))) {
       throw new Refusal(409, 'A task is at work in this project. Stop it, or wait for its end.');
     }
   }

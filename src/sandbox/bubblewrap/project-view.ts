@@ -33,8 +33,10 @@ function guardGit(folder: string, seenAt: string, owner: Owner | undefined): str
 
   make(join(git, 'hooks'), owner);
   make(join(git, 'config'), owner, '');
+  // Each linked worktree has a file that can redirect git. And being out of sight, all of them would be pruned.
+  make(join(git, 'worktrees'), owner);
   const config = unless(['ENOENT'], () => readFileSync(join(git, 'config'), 'utf8')) ?? '';
-  const guarded = ['hooks', 'config'];
+  const guarded = ['hooks', 'config', 'worktrees'];
   if (/^\s*\[submodule\b/im.test(config)) {
     make(join(git, 'modules'), owner);
     guarded.push('modules');

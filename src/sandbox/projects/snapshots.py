@@ -193,11 +193,22 @@ def compare(snapshot, walked, wanted):
     return files, differing
 
 
-def restore(snapshot, paths, suffix):
-    # A folder that has taken a file's place may hold what no snapshot has.
-    for path in paths:
-        if os.path.isdir(path) and not os.path.islink(path):
-            os.rename(path, path + suffix)
+def obstacle_to(path):
+    """What git would remove to put a file there: whatever has its place, or that of one of its folders."""
+    *folders, name = path.split(b"/")
+    place = b""
+    for folder in folders:
+        place = os.path.join(place, folder)
+        if os.path.islink(place) or not os.path.isdir(place):
+            return place
+    return os.path.join(place, name)
+
+
+def restore(snapshot, paths, saved, suffix):
+    # What no snapshot has is set aside.
+    for obstacle in set(map(obstacle_to, paths)) - saved.keys():
+        if os.path.lexists(obstacle):
+            os.rename(obstacle, obstacle + suffix)
 
     index = os.path.join(STORE, "restoring")
     git("read-tree", ref_of(snapshot), index=index)
@@ -232,7 +243,10 @@ def report(differing, **rest):
 
 def undo(order):
     known = snapshots()
-    walked = walk_if_small(order["limitMb"])
+    try:
+        walked = (walk if order["deleteNew"] else walk_if_small)(order["limitMb"])
+    except TooLarge as error:
+        sys.exit(f"The project's new files cannot be saved, and so not deleted. Undo without that. {error}")
     wanted = [os.fsencode(os.path.normpath(path)) for path in order["paths"] or ["."]]
     for snapshot in named(known, order["snapshot"]) if "snapshot" in order else standing(known):
         files, differing = compare(snapshot, walked, wanted)
@@ -247,7 +261,7 @@ def undo(order):
         return report(differing, snapshot=snapshot)
 
     save(files, known, id=order["id"], before="undo", to=snapshot["id"])
-    restore(snapshot, lost, f".before-undo-{order['id'][:8]}".encode())
+    restore(snapshot, lost, files, f".before-undo-{order['id'][:8]}".encode())
     if new:
         # With .gitignore back as it was, what only looked new is ignored again.
         differing["A"] = sorted(walk_if_small(order["limitMb"]).keys() & new)

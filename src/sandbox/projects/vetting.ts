@@ -18,7 +18,7 @@ export function holds(folder: string, path: string): boolean {
   return join(path, '/').startsWith(join(folder, '/'));
 }
 
-const overlap = (a: string, b: string) => holds(a, b) || holds(b, a);
+export const overlap = (a: string, b: string) => holds(a, b) || holds(b, a);
 
 function objectionTo(folder: string, isWritable: boolean, own: OwnPaths): string | undefined {
   const stats = statSync(folder);
