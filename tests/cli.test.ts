@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { calls, fails, held, type ScriptedModel, says, startModel } from './fakes/model/index.ts';
 import { startTelegram } from './fakes/telegram/index.ts';
 import { prepareService, type Service } from './harness/service.ts';
+import { awaitFile } from './harness/stack.ts';
 import { temporal } from './harness/temporal.ts';
 import { openTerminal } from './harness/terminal.ts';
 
@@ -78,12 +79,13 @@ test('run goes through the running service, and its exit code says how the task 
   await never.reached;
   interrupted.process.kill('SIGINT');
   expect(await interrupted).toMatchObject({ code: 130, stdout: '' });
-  model.plays(calls('execute_command', { command: 'sleep 2', background: true }), says('Started.'));
+  model.plays(calls('execute_command', { command: awaitFile('go'), background: true }), says('Started.'));
   model.script = () => says('It ended.');
-  expect(await service.command('run', '--no-project', 'Hi')).toMatchObject({
-    code: 0,
-    stdout: 'Started.\nIt ended.\n',
-  });
+  const waiting = service.command('run', '--no-project', 'Hi');
+  await once(waiting.process.stdout, 'data');
+  const [{ chat_id: chatId }] = await service.sql('select chat_id from background_jobs');
+  writeFileSync(`${service.home}/workspaces/${chatId}/go`, '');
+  expect(await waiting).toMatchObject({ code: 0, stdout: 'Started.\nIt ended.\n' });
   expect(await service.sql('select state from tasks order by created_at limit 3')).toEqual(
     ['done', 'failed', 'stopped'].map((state) => ({ state })),
   );

@@ -1,8 +1,11 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import { reachService } from '../src/cli/service/reach.ts';
 import { awaitFile, calls, fails, held, says, streams, thinks, until, useStack } from './harness/stack.ts';
 import { KEYS, openTerminal } from './harness/terminal.ts';
 
@@ -69,6 +72,19 @@ describe('one task', () => {
     expect(stack.sent('tool')).toEqual([expect.stringContaining('the user denied it')]);
   });
 
+  test('that joins a task deals with the approval which that is waiting for', async () => {
+    stack.model.plays(run('touch x'), says('I may not.'));
+    const id = (await shell('holdfast --no-project --detach "Touch it"')).stdout.trim();
+    const history = () => stack.service.client.call('GET /conversations/:id/history', { params: { id } });
+    await until('it asks', async () => (await history()).some(({ purpose }) => purpose === 'approval'));
+
+    expect(await shell('holdfast -c "Well then?"')).toEqual({
+      code: 0,
+      stdout: 'I may not.\n',
+      stderr: expect.stringMatching(/^🔐 May I run.*Denied, as there is no terminal/s),
+    });
+  });
+
   test('in a terminal streams its reply, and asks there', async () => {
     const rest = Promise.withResolvers();
     stack.model.plays(run('touch x'), streams('It is ', rest.promise, 'there.'));
@@ -102,6 +118,7 @@ describe('one task', () => {
       stderr: expect.stringContaining('needs a token'),
     });
     expect((await shell('holdfast tasks list --token wrong', remote)).stderr).toContain('refused the token');
+    expect((await shell('holdfast undo', remote)).stderr).toContain('has other folders');
 
     stack.model.plays(says('Unread.'));
     expect(await shell('holdfast --no-project --json "Hi there" | true')).toEqual({ code: 0, stdout: '', stderr: '' });
@@ -133,6 +150,7 @@ describe('one task', () => {
   test.each([
     ['holdfast sesions', 'There is no command sesions. Did you mean sessions?'],
     ['holdfast stop', 'There is no command stop. Ctrl-C ends holdfast serve'],
+    ['holdfast --json status', 'The flags of a command go after it'],
     ['holdfast gateway start', 'To send it as a prompt: holdfast run gateway start'],
     ['holdfast </dev/null', 'The prompt is empty.'],
     ['holdfast --prompt-file missing.md', 'Could not read missing.md'],
@@ -231,8 +249,9 @@ describe('the interactive terminal', () => {
     const styles = terminal.raw.split('\x1b[').map((sequence) => /^[\d;]+(?=m)/.exec(sequence)?.[0]);
     expect(new Set(styles.filter(Boolean))).toEqual(new Set(['0']));
     terminal.presses(KEYS.ctrlC);
-    await terminal.sees('Ctrl-C again leaves.');
-    terminal.presses(KEYS.ctrlC);
+    await until('it gives a hint', () => terminal.raw.includes('Ctrl-C again leaves.'));
+    // On a slow machine the hint has lapsed by now.
+    terminal.presses(KEYS.ctrlC, KEYS.ctrlC);
     expect(await terminal.exited).toBe(0);
   });
 
@@ -240,6 +259,12 @@ describe('the interactive terminal', () => {
     stack.model.script = () => says('Looks good.');
     const terminal = open();
     await terminal.sees('A new conversation');
+    for (const name of ['plain-one', 'plain-two', 'plain\x1b]2;owned\x07']) writeFileSync(join(folder, name), '');
+    terminal.presses('./plain\t');
+    await terminal.sees('plain-two');
+    expect(terminal.raw).not.toContain('\x1b]2;');
+    terminal.presses(KEYS.ctrlC);
+    await terminal.loses('plain');
     terminal.presses('/rev');
     await terminal.sees(/review +Review a diff/);
     terminal.presses(KEYS.enter);
@@ -272,6 +297,39 @@ describe('the interactive terminal', () => {
     await terminal.loses('· no tools ·');
     await terminal.enters('/exit');
     expect(await terminal.exited).toBe(0);
+  });
+});
+
+describe("the address in a home's holder.json", () => {
+  function homeWith(api, home = mkdtempSync(join(folder, 'home-'))) {
+    writeFileSync(join(home, 'holder.json'), JSON.stringify({ pid: stack.service.pid, command: 'serve', api }));
+    return home;
+  }
+
+  test('counts for nothing once another Holdfast listens there, or while the service restarts', async () => {
+    await expect(reachService(homeWith({ ...stack.service.api, token: 'old' }))).rejects.toThrow(
+      'No service is running',
+    );
+
+    const home = homeWith(stack.service.api);
+    const { client } = await reachService(home);
+    homeWith(undefined, home);
+    await expect(client.call('GET /session')).rejects.toThrow('No service is running');
+  });
+
+  test('lets status say what fails while the database is away', async ({ onTestFinished }) => {
+    const health = { ok: false, checks: { postgres: { ok: false, cause: 'It does not answer.' } } };
+    const ailing = createServer(({ url }, reply) =>
+      reply.writeHead(503).end(url === '/health' ? JSON.stringify(health) : ''),
+    );
+    onTestFinished(() => void ailing.close());
+    await once(ailing.listen(0, '127.0.0.1'), 'listening');
+
+    const home = homeWith({ url: `http://127.0.0.1:${ailing.address().port}`, token: 'any' });
+    expect(await shell('holdfast status', { HOLDFAST_HOME: home })).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('Failing  postgres: It does not answer.'),
+    });
   });
 });
 

@@ -14,6 +14,12 @@ export function isExplained(error: unknown): error is Error {
   return error instanceof Error && EXPLAINED.has(error.name);
 }
 
+/** What a person should read in place of a stack, if anything. */
+export function explanationOf(error: unknown): string | undefined {
+  if (error instanceof TypeError && error.message === 'fetch failed') return 'The service cannot be reached.';
+  return isExplained(error) ? error.message : undefined;
+}
+
 /** For `.catch`: rethrows a failure as `lead`, followed by its cause. */
 export function explainAs(lead: string): (error: unknown) => never {
   return (error) => {

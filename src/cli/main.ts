@@ -2,7 +2,7 @@
 
 import { Argument, Command, CommanderError, Option } from 'commander';
 import type { Listing, TaskCommands } from './commands/tasks.ts';
-import { isExplained, UsageError } from './errors.ts';
+import { explanationOf, UsageError } from './errors.ts';
 import { addExtensionCommands } from './options/extensions.ts';
 import { addKnowledgeCommands } from './options/knowledge.ts';
 import { addMcpCommands } from './options/mcp.ts';
@@ -149,7 +149,10 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else {
-    console.error(isExplained(error) ? error.message : error);
+    // It may quote a file's name, or come from a service elsewhere.
+    const { inert } = await import('./terminal-text.ts');
+    const explanation = explanationOf(error);
+    console.error(explanation === undefined ? error : inert(explanation));
     process.exitCode = error instanceof UsageError ? 2 : 1;
   }
 }

@@ -52,7 +52,11 @@ export async function undo(
   const outside = paths.find((path) => `${path}/`.startsWith('../'));
   if (outside) throw new UsageError(`${outside} is outside the project.`);
 
-  await using connection = await connect(openInstall(flags, { quiet: true }));
+  const install = openInstall(flags, { quiet: true });
+  if (install.settings().HOLDFAST_URL) {
+    throw new UsageError('A service at a URL has other folders. Undo on its machine, or in its web app.');
+  }
+  await using connection = await connect(install);
   const { client } = connection;
   if (list) {
     const snapshots = await client.call('GET /snapshots', { query: { project } });

@@ -80,6 +80,7 @@ function refuseStrayCommand(program: Command, words: string[]): void {
     typed,
     names.map((command) => command.name()),
   );
+  if (first === nearest) throw new UsageError(`The flags of a command go after it: holdfast ${first} --help`);
   const isNear = distance(typed, nearest) <= Math.ceil(nearest.length / 4);
   if (first !== typed && !(isNear && words.length === 1)) return;
   const guess = EXPECTED.get(typed) ?? (isNear ? `Did you mean ${nearest}?` : 'holdfast --help lists them.');

@@ -11,7 +11,8 @@ import { ON_DEMAND, readHolder } from './home.ts';
 import { addressService, reachService } from './reach.ts';
 
 const RETRY_MS = 100;
-const SAY_AFTER_TRIES = 50;
+const SAY_AFTER_MS = 5000;
+const WATCH_MS = 2000;
 const LOG_LINES = 20;
 
 export interface Connection extends AsyncDisposable {
@@ -26,10 +27,11 @@ function isFree(home: string): boolean {
   return lock !== undefined;
 }
 
-function startService({ home, flags: { config } }: Install): ChildProcess {
-  if (process.stderr.isTTY) console.error('Starting Holdfast…');
+const isAlive = (child: ChildProcess | undefined) => child?.exitCode === null && child.signalCode === null;
+
+function startService(home: string, config: string | undefined, { keepsLog = false } = {}): ChildProcess {
   mkdirSync(dirname(logOf(home)), { recursive: true });
-  const log = openSync(logOf(home), 'w', 0o600);
+  const log = openSync(logOf(home), keepsLog ? 'a' : 'w', 0o600);
   const program = [...process.execArgv, ...process.argv.slice(1, 2)];
   const command = ['--home', home, ON_DEMAND, ...(config ? ['--config', config] : [])];
   const child = spawn(process.execPath, [...program, ...command], {
@@ -55,26 +57,48 @@ function takeLeave(service: ChildProcess): Promise<unknown> | undefined {
 
 /** A client of the service at HOLDFAST_URL, or of the home's, which is started if nobody runs one. */
 export async function connect(install: Install): Promise<Connection> {
-  const { home, settings } = install;
+  const { home, flags, settings } = install;
   if (settings().HOLDFAST_URL) return { ...(await addressService(install)), async [Symbol.asyncDispose]() {} };
 
   const attendance = attend(home);
   let started: ChildProcess | undefined;
-  async function leave(): Promise<void> {
-    attendance[Symbol.dispose]();
-    if (started) await takeLeave(started);
+
+  /** Only a killed service leaves its file behind, and nobody else would start that one again. */
+  function revive(): void {
+    const holder = readHolder(home);
+    if (holder?.command !== ON_DEMAND || isAlive(started) || !isFree(home)) return;
+    started = startService(home, holder.config, { keepsLog: true });
   }
 
-  for (let tries = 1; ; tries++) {
+  function connectionOf(client: Client): Connection {
+    const { command, config = flags.config } = readHolder(home) ?? {};
+    if (command === ON_DEMAND && config !== flags.config) {
+      console.error(`Another terminal started the service with --config ${config}, which holds here too.`);
+    }
+    const watching = setInterval(revive, WATCH_MS);
+    return {
+      client,
+      async [Symbol.asyncDispose]() {
+        clearInterval(watching);
+        attendance[Symbol.dispose]();
+        if (started) await takeLeave(started);
+      },
+    };
+  }
+
+  for (let sayAtMs = Date.now() + SAY_AFTER_MS; ; ) {
     const reached = await reachService(home).catch(() => undefined);
-    if (reached) return { client: reached.client, [Symbol.asyncDispose]: leave };
+    if (reached?.isReady) return connectionOf(reached.client);
 
     if (started?.exitCode || started?.signalCode) throw failureToStart(home);
     // Ours ends quietly if another process took the home first.
-    const isStarting = started?.exitCode === null;
-    if (!isStarting && isFree(home)) started = startService(install);
-    else if (!isStarting && tries === SAY_AFTER_TRIES)
+    if (!isAlive(started) && isFree(home)) {
+      if (process.stderr.isTTY) console.error('Starting Holdfast…');
+      started = startService(home, flags.config);
+    } else if (!isAlive(started) && Date.now() > sayAtMs) {
       console.error(`Waiting for process ${readHolder(home)?.pid}, which holds ${home}.`);
+      sayAtMs = Infinity;
+    }
     await sleep(RETRY_MS);
   }
 }

@@ -1,8 +1,9 @@
 // Who holds a home folder, and how the terminal reaches them.
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { lockHome } from '../../config/home-lock.ts';
+import { unless } from '../../sandbox/errno.ts';
 import { CliError } from '../errors.ts';
 
 const Holder = z.object({
@@ -30,8 +31,8 @@ const holderFile = (home: string) => join(home, 'holder.json');
 
 /** The latest holder, who may have been killed since. */
 export function readHolder(home: string): Holder | undefined {
-  const file = holderFile(home);
-  return existsSync(file) ? Holder.parse(JSON.parse(readFileSync(file, 'utf8'))) : undefined;
+  const text = unless(['ENOENT', 'ENOTDIR'], () => readFileSync(holderFile(home), 'utf8'));
+  return text === undefined ? undefined : Holder.parse(JSON.parse(text));
 }
 
 /** Undefined if another process holds it. */

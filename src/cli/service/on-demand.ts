@@ -1,11 +1,11 @@
 // The service that a terminal starts where none runs. It is a process of its own, so that tasks outlive the terminal,
 // and it ends once no terminal and no work is left.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createClient } from '../../client/client.ts';
 import { type Flags, openInstall } from '../install.ts';
 import { onInterrupt } from '../signals.ts';
 import { shutOutTerminals } from './attendance.ts';
-import { type HeldHome, type Holder, holdHome, ON_DEMAND, readHolder, tryHoldHome } from './home.ts';
+import { type HeldHome, holdHome, ON_DEMAND, readHolder, tryHoldHome } from './home.ts';
+import { reachService } from './reach.ts';
 import { startService } from './start.ts';
 
 const LOOK_MS = 500;
@@ -39,24 +39,21 @@ export async function serveOnDemand(flags: Flags): Promise<void> {
   }
 }
 
-async function isAlive({ api }: Holder): Promise<boolean> {
-  const session = await (api &&
-    createClient(api)
-      .call('GET /session')
-      .catch(() => undefined));
-  return session?.account !== undefined;
-}
-
 /** Holds the home, ending a service that a terminal started. Its tasks and terminals go on with the new holder. */
 export async function takeOverHome(home: string, command: string): Promise<HeldHome> {
-  let isAsked = false;
+  // A terminal may start another as soon as one has ended.
+  const asked = new Set<number>();
   for (const end = Date.now() + TAKE_OVER_MS; Date.now() < end; await sleep(100)) {
     const held = tryHoldHome(home, command);
     if (held) return held;
     const holder = readHolder(home);
     if (holder && holder.command !== ON_DEMAND) break;
+    if (!holder || asked.has(holder.pid)) continue;
     // Its id is trusted only while its token is: the file may be one that a killed service left.
-    if (holder && !isAsked && (await isAlive(holder))) isAsked = process.kill(holder.pid, 'SIGTERM');
+    const service = await reachService(home).catch(() => undefined);
+    if (!service?.isReady || service.pid !== holder.pid) continue;
+    asked.add(holder.pid);
+    process.kill(holder.pid, 'SIGTERM');
   }
   return holdHome(home, command);
 }

@@ -1,21 +1,34 @@
 // Reaching a service that runs already. Nothing here starts one, as that would set open tasks going.
 import { createClient } from '../../client/client.ts';
+import { ApiError } from '../../client/http.ts';
 import { inspectSettings } from '../../config/load.ts';
 import { CliError, explainAs } from '../errors.ts';
 import type { Install } from '../install.ts';
 import { readHolder } from './home.ts';
 
-/** A client of the service that runs on this home. */
+const PATIENCE_MS = 10_000;
+
+/** A client of the service that runs on this home. It is not ready while its database is away. */
 export async function reachService(home: string) {
-  const holder = readHolder(home);
-  const api = holder?.api;
   const notRunning = () => new CliError(`No service is running on ${home}. Start it with \`holdfast serve\`.`);
-  if (!api) throw notRunning();
-  // A service that restarts has a new token, and perhaps a new port.
-  const client = createClient(() => readHolder(home)?.api ?? api);
-  // One that was killed leaves its address behind.
-  await client.call('GET /session').catch(() => Promise.reject(notRunning()));
-  return { client, url: api.url, pid: holder.pid };
+  // A service that restarts has a new token, and perhaps a new port. It listens before it publishes them, and would
+  // refuse the old token for good.
+  function current() {
+    const holder = readHolder(home);
+    if (!holder?.api) throw notRunning();
+    return { ...holder.api, pid: holder.pid };
+  }
+  const { url, pid } = current();
+  const client = createClient(current);
+
+  // One that was killed leaves its address behind, where another may listen by now.
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const session = await client.call('GET /session', { signal }).catch((error: unknown) => {
+    if (error instanceof ApiError && error.status >= 500) return undefined;
+    throw signal.aborted ? new CliError(`The service at ${url} (process ${pid}) does not answer.`) : notRunning();
+  });
+  if (session && !session.account) throw notRunning();
+  return { client, url, pid, isReady: session !== undefined };
 }
 
 /** A token in the home's files may be this machine's own, and is sent only to an address that those files name. */

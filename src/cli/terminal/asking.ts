@@ -69,6 +69,11 @@ export function askingIn(client: Client, id: string): (update: Update) => void {
   };
 }
 
+export function unsettledApprovals(events: Event[]): Said[] {
+  const asks = events.filter((event) => event.type === 'message').filter(({ purpose }) => purpose === 'approval');
+  return asks.filter((ask) => !events.some((event) => settles(event, ask)));
+}
+
 /** Whether an update shows that a message no longer awaits a reply or a press. */
 export function settles(update: Update, { ticket, purpose, taskId }: Said): boolean {
   if (ticket) return update.type === 'ticket_settled' && update.ticket === ticket;

@@ -3,7 +3,7 @@ import type { Client } from '../../client/client.ts';
 import type { Update } from '../../contracts/events.ts';
 import type { ViewOptions } from '../options/terminal.ts';
 import { inertJson, oneLine } from '../terminal-text.ts';
-import { askingIn } from './asking.ts';
+import { askingIn, unsettledApprovals } from './asking.ts';
 import { note, printerFor } from './print-work.ts';
 import { reachesTaskStart, readBack, shortId } from './sessions.ts';
 
@@ -74,13 +74,21 @@ export async function handOver(client: Client, id: string, text: string, options
   });
   leaveOn(['SIGHUP', 'SIGTERM'], id);
 
-  const { taskId } = await sending;
+  const { taskId, outcome } = await sending;
   if (options.detach) {
     console.log(options.json ? inertJson({ conversationId: id, taskId }) : id);
     note(howToAttach(id));
     return 0;
   }
-  const code = await follow(client, id, { after: last?.number ?? 0, taskId, onUpdate: askingIn(client, id) }, options);
+  const after = last?.number ?? 0;
+  const onUpdate = askingIn(client, id);
+  // The task that the message has joined may be waiting for an approval from before it.
+  const events = outcome === 'joined' ? await readBack(client, id, reachesTaskStart) : [];
+  for (const ask of unsettledApprovals(events).filter(({ number }) => number <= after)) {
+    note(ask.text);
+    onUpdate(ask);
+  }
+  const code = await follow(client, id, { after, taskId, onUpdate }, options);
   return isInterrupted ? EXIT_CODES.stopped : code;
 }
 

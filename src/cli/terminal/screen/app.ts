@@ -1,6 +1,8 @@
 // The interactive terminal: one conversation at a time, and what the person's keys do to it.
 import type { Client } from '../../../client/client.ts';
 import { isCommand } from '../../../client/commands.ts';
+import { sendingOnce } from '../../../client/idempotency.ts';
+import { explanationOf } from '../../errors.ts';
 import type { Said } from '../asking.ts';
 import { howToAttach } from '../one-shot.ts';
 import type { Opened, Opener } from '../opener.ts';
@@ -24,8 +26,7 @@ export interface TalkOptions {
 }
 
 function explain(error: unknown): string {
-  const isUnreachable = error instanceof TypeError && error.cause !== undefined;
-  return isUnreachable ? 'The service cannot be reached.' : error instanceof Error ? error.message : String(error);
+  return explanationOf(error) ?? (error instanceof Error ? error.message : String(error));
 }
 
 /** With no `first`, the person picks a conversation. Returns the exit code. */
@@ -35,6 +36,7 @@ export async function talk(options: TalkOptions, first: Opened | undefined): Pro
   const present = presentOf(showReasoning);
   const ended = Promise.withResolvers<void>();
   const askMenus = new WeakMap<Said, Menu>();
+  const once = sendingOnce();
   let feed: Feed | undefined;
   /** The choices that a command has offered. They come before a task's. */
   let offer: Menu | undefined;
@@ -69,7 +71,9 @@ export async function talk(options: TalkOptions, first: Opened | undefined): Pro
 
   async function send(text: string): Promise<void> {
     const params = (await current()).detail;
-    await client.call('POST /conversations/:id/messages', { params, body: { text, from: 'terminal' } });
+    await once(text, (idempotencyKey) =>
+      client.call('POST /conversations/:id/messages', { params, body: { text, from: 'terminal' }, idempotencyKey }),
+    );
   }
 
   function menuOf(ask: Said, { detail: params }: Feed): Menu {

@@ -30,6 +30,15 @@ export interface Content {
   onLeave(): void;
 }
 
+/** The agent names files too, and the editor would print a name as it is. */
+class Completions extends CombinedAutocompleteProvider {
+  override async getSuggestions(...place: Parameters<CombinedAutocompleteProvider['getSuggestions']>) {
+    const found = await super.getSuggestions(...place);
+    const items = found?.items.filter(({ value }) => !/\p{Cc}/u.test(value));
+    return found && items?.length ? { ...found, items } : null;
+  }
+}
+
 export function openScreen(home: string, content: Content) {
   // A link's address is printed, where a hyperlink would let the model's words hide it.
   setCapabilityOverrides({ hyperlinks: false, images: null });
@@ -131,7 +140,7 @@ export function openScreen(home: string, content: Content) {
     },
     suggest(commands: { name: string; description: string }[]): void {
       const items = commands.map(({ name, description }) => ({ name: inline(name), description: inline(description) }));
-      editor.setAutocompleteProvider(new CombinedAutocompleteProvider(items, process.cwd()));
+      editor.setAutocompleteProvider(new Completions(items, process.cwd()));
     },
     /** Leaves the log on the terminal, and nothing else. */
     async [Symbol.asyncDispose](): Promise<void> {

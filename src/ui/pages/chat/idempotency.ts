@@ -1,14 +1,6 @@
-import { useRef } from 'react';
+import { useState } from 'react';
+import { sendingOnce } from '../../../client/idempotency.ts';
 
-/** Sends with a key that lasts until the same content has got through, so that a second try cannot arrive twice. */
 export function useOnce() {
-  const unsure = useRef<{ content: string; key: string }>(undefined);
-
-  return async (content: string, send: (idempotencyKey: string) => Promise<unknown>): Promise<void> => {
-    // Browsers keep randomUUID from pages on plain HTTP.
-    if (unsure.current?.content !== content)
-      unsure.current = { content, key: crypto.getRandomValues(new Uint32Array(4)).join('-') };
-    await send(unsure.current.key);
-    unsure.current = undefined;
-  };
+  return useState(sendingOnce)[0];
 }
