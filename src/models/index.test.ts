@@ -58,7 +58,7 @@ describe('routes', () => {
   });
 
   test.each([
-    [{}, 'No model is set. Run `holdfast setup`'],
+    [{}, 'or run: holdfast setup'],
     [{ AGENT_MODEL_PROVIDER: 'anthropic' }, 'Anthropic has no key. Set ANTHROPIC_API_KEY.'],
     [{ AGENT_MODEL_PROVIDER: 'openai-base:x' }, 'No server is named x. Set OPENAI_BASE_PROVIDERS__1__NAME and'],
     [

@@ -34,7 +34,7 @@ export function routeNames(settings: ModelSettings, role: Role): string[] {
   return [...new Set(catalogue(settings, role).map((entry) => entry.name))];
 }
 
-export const NO_MODEL = 'No model is set. Run `holdfast setup`, or choose one under Settings in the web app.';
+export const NO_MODEL = 'No model is set. Choose one under Settings in the web app, or run: holdfast setup';
 
 /** Any model of a configured provider has a route; the catalogues only add limits to it. */
 export function resolveRoute(settings: ModelSettings, typed: string | undefined, role: Role): Route {
