@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, Channel } from '../contracts/channel.ts';
+import { messageOf } from '../contracts/problem.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { readStoredFile } from '../store/files.ts';
 import { json } from '../store/tables.ts';
@@ -44,7 +45,7 @@ async function save(
       return undefined;
     } catch (error) {
       signal.throwIfAborted();
-      if (attempt === TRIES) return `${error instanceof Error ? error.message : String(error)} Tell the user.`;
+      if (attempt === TRIES) return `${messageOf(error)} Tell the user.`;
       await sleep(attempt * 1000, undefined, { signal });
     }
   }

@@ -1,7 +1,7 @@
 // The one runner for every tool: its time limit, its failures, masking and the output cap.
 
 import { grantedSecrets } from '../access/records/index.ts';
-import { Problem } from '../contracts/problem.ts';
+import { messageOf, Problem } from '../contracts/problem.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { CallOrder, CallVerdict } from '../contracts/workflows.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
@@ -52,7 +52,7 @@ export async function runCall(parts: CallParts, order: CallOrder, attempt: Abort
     if (timeout?.aborted) return failure(`${tool.name} was given up after ${timeoutMs / 1000} s.`);
     if (error instanceof Problem || error instanceof SandboxError) return failure(error.message);
     log.error({ err: error, taskId: call.taskId, tool: tool.name }, 'A tool failed unexpectedly');
-    return failure(`${tool.name} failed: ${error instanceof Error ? error.message : String(error)}`);
+    return failure(`${tool.name} failed: ${messageOf(error)}`);
   }
 
   async function fitted(finding: Finding): Promise<Settled | Waiting> {

@@ -5,3 +5,8 @@ export class Problem extends Error {
 
 /** A problem that someone with more rights would not have. */
 export class Forbidden extends Problem {}
+
+/** Anything may be thrown, not only an `Error`. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -6,12 +6,13 @@ import type { Command } from '../bots/commands/command.ts';
 import { fitTo } from '../config/json-file.ts';
 import { Role } from '../contracts/access.ts';
 import type { ExtensionChannel, ExtensionCommand, ExtensionPlace, ExtensionTool } from '../contracts/extension.ts';
-import { Problem } from '../contracts/problem.ts';
+import { messageOf, Problem } from '../contracts/problem.ts';
 import type { Place } from '../tasks/change.ts';
 import { placeOfChat } from '../tasks/chats.ts';
 import { checkedBy, JsonSchema, ToolName } from '../tools/foreign-schema.ts';
 import { defineTool, type Tool } from '../tools/tool.ts';
-import { causeOf, inTime, PATIENCE_MS, unlessAborted } from './patience.ts';
+import { unlessAborted } from '../tools/unless-aborted.ts';
+import { inTime, PATIENCE_MS } from './patience.ts';
 
 const ToolShape = z.object({
   name: ToolName,
@@ -62,7 +63,7 @@ export function toolOf<Args>(given: ExtensionTool<Args>): Tool {
       const context = { ...placeFor(call), callId: call.id, personId: call.personId, workspace, signal, showOutput };
       const result = await unlessAborted(signal, () => given.run(args as Args, context)).catch((error: unknown) => {
         // An error of its own network must not pass for an outage of ours, after which the call would run again.
-        throw new Problem(`${manner.name} failed: ${causeOf(error)}`);
+        throw new Problem(`${manner.name} failed: ${messageOf(error)}`);
       });
       return typeof result === 'string' ? result : (JSON.stringify(result) ?? 'Done.');
     },
@@ -79,7 +80,7 @@ export function commandOf(given: ExtensionCommand): Command {
       if (!hasRole(person.role, needs)) throw new Problem(`/${name} is for the role ${needs}.`);
       const context = { ...placeFor(placeOfChat(chat)), person: { id: person.id, name: person.name } };
       const reply = await inTime(PATIENCE_MS, () => given.run(argument, context)).catch((error: unknown) => {
-        throw new Problem(`/${name} failed: ${causeOf(error)}`);
+        throw new Problem(`/${name} failed: ${messageOf(error)}`);
       });
       return String(reply ?? 'Done.');
     },

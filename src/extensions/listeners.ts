@@ -5,11 +5,12 @@ import { plain } from '../client/markdown.ts';
 import { fitTo } from '../config/json-file.ts';
 import type { HookMoments, HookName } from '../contracts/extension.ts';
 import type { Logger } from '../contracts/logger.ts';
+import { messageOf } from '../contracts/problem.ts';
 import type { Oversight } from '../tasks/change.ts';
 import { placeOfTask } from '../tasks/chats.ts';
 import { JsonSchema } from '../tools/foreign-schema.ts';
 import { placeFor } from './adapters.ts';
-import { causeOf, inTime, PATIENCE_MS } from './patience.ts';
+import { inTime, PATIENCE_MS } from './patience.ts';
 
 export const HookNames = z.enum([
   'gateway_start',
@@ -47,7 +48,7 @@ export function hooksOf(all: Listener[], log: Logger) {
       return { said: fitTo(shape, given, 'Its answer') };
     } catch (error) {
       log.error({ err: error, extension: id, hook: name }, "An extension's hook failed");
-      return { failed: `The extension ${id} failed: ${causeOf(error)}` };
+      return { failed: `The extension ${id} failed: ${messageOf(error)}` };
     }
   }
 

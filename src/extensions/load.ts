@@ -8,13 +8,13 @@ import type { Secrets } from '../config/secrets.ts';
 import { withVariables } from '../config/variables.ts';
 import type { ExtensionApi } from '../contracts/extension.ts';
 import type { Logger } from '../contracts/logger.ts';
-import { Problem } from '../contracts/problem.ts';
+import { messageOf, Problem } from '../contracts/problem.ts';
 import { checkedBy } from '../tools/foreign-schema.ts';
 import type { Tool } from '../tools/tool.ts';
 import { commandOf, messengerOf, toolOf } from './adapters.ts';
 import { extensionsFolder, foldersOfExtensions, type Manifest, manifestIn } from './find.ts';
 import { HookNames, type Listener } from './listeners.ts';
-import { causeOf, inTime } from './patience.ts';
+import { inTime } from './patience.ts';
 
 const LOAD_TIMEOUT_MS = 30_000;
 
@@ -71,7 +71,7 @@ export async function loadExtensions(parts: ExtensionParts): Promise<Extension[]
         `The extension in ${folder} cannot be loaded. Mend or remove it.\n${parts.secrets.mask(cause)}`,
       );
     };
-    const extension = await loadExtension(folder, parts).catch((error: unknown) => refuse(causeOf(error)));
+    const extension = await loadExtension(folder, parts).catch((error: unknown) => refuse(messageOf(error)));
     const { id } = extension.manifest;
     if (loaded.some(({ manifest }) => manifest.id === id)) refuse(`Another has the id ${id} already.`);
     loaded.push(extension);

@@ -1,22 +1,6 @@
-// An extension's code may throw anything, or never return.
+// An extension's code may never return.
 import { Problem } from '../contracts/problem.ts';
-
-export function causeOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** Stops waiting when `signal` aborts, whether or not the work heeds it. */
-export async function unlessAborted<Result>(signal: AbortSignal, work: () => Result): Promise<Awaited<Result>> {
-  signal.throwIfAborted();
-  const { promise, reject } = Promise.withResolvers<never>();
-  const giveUp = () => reject(signal.reason);
-  signal.addEventListener('abort', giveUp);
-  try {
-    return await Promise.race([work(), promise]);
-  } finally {
-    signal.removeEventListener('abort', giveUp);
-  }
-}
+import { unlessAborted } from '../tools/unless-aborted.ts';
 
 export function inTime<Result>(limitMs: number, work: () => Result): Promise<Awaited<Result>> {
   const limit = new AbortController();

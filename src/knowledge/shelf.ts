@@ -2,8 +2,8 @@
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { readText } from '../config/text-file.ts';
-import { Problem } from '../contracts/problem.ts';
-import { assureReadable, cacheByStamp, causeOf, findFile, isThere, namesIn, stampOf, writeText } from './text-files.ts';
+import { messageOf, Problem } from '../contracts/problem.ts';
+import { assureReadable, cacheByStamp, findFile, isThere, namesIn, stampOf, writeText } from './text-files.ts';
 
 const NEW_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
 const NOT_ITS_OWN = /^(\.git|\.env.*|node_modules|__pycache__|\.DS_Store)$/;
@@ -16,7 +16,7 @@ export type Shelf<Item = { description: string; model?: string }> = ReturnType<t
 export function parsedBy<Item>(parse: () => Item): Promise<Parsed<Item>> {
   return Promise.try(parse).then(
     (item) => ({ item }),
-    (error: unknown) => ({ fault: causeOf(error) }),
+    (error: unknown) => ({ fault: messageOf(error) }),
   );
 }
 
@@ -94,7 +94,7 @@ export function openShelf<Item>(
     try {
       return readText(join(folderOf(name), found));
     } catch (error) {
-      throw new Problem(`${found} cannot be read. ${causeOf(error)}`);
+      throw new Problem(`${found} cannot be read. ${messageOf(error)}`);
     }
   }
 

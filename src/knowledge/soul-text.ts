@@ -3,7 +3,8 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { readText } from '../config/text-file.ts';
-import { cacheByStamp, causeOf, stampOf } from './text-files.ts';
+import { messageOf } from '../contracts/problem.ts';
+import { cacheByStamp, stampOf } from './text-files.ts';
 
 const PROMPT_CHARS = 16_000;
 export const MAX_INCLUDES = 50;
@@ -22,7 +23,7 @@ export function createExpander() {
       try {
         return readText(path).trim();
       } catch (error) {
-        return `[This file cannot be read. ${causeOf(error)}]`;
+        return `[This file cannot be read. ${messageOf(error)}]`;
       }
     });
   }

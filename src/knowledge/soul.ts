@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { readText } from '../config/text-file.ts';
 import type { Audience, Briefer } from '../contracts/briefing.ts';
 import { SOUL_FILES, type SoulFileName } from '../contracts/knowledge.ts';
-import { Problem } from '../contracts/problem.ts';
+import { messageOf, Problem } from '../contracts/problem.ts';
 import type { Db } from '../store/database.ts';
 import { isPrivateChatOf } from './memory/scope.ts';
 import { createExpander, withinPrompt } from './soul-text.ts';
-import { assureReadable, causeOf, findFile, namesIn, writeText } from './text-files.ts';
+import { assureReadable, findFile, namesIn, writeText } from './text-files.ts';
 
 export const KEPT_BACKUPS = 4;
 
@@ -68,7 +68,7 @@ export function openSoul(parts: { home: string; db: Db; ownerId: string; mask(te
     try {
       return existsSync(path) ? readText(path) : '';
     } catch (error) {
-      throw new Problem(`${file.name} cannot be read. ${causeOf(error)}`);
+      throw new Problem(`${file.name} cannot be read. ${messageOf(error)}`);
     }
   }
 
@@ -77,7 +77,7 @@ export function openSoul(parts: { home: string; db: Db; ownerId: string; mask(te
     try {
       assureReadable(text);
     } catch (error) {
-      throw new Problem(`${file.name} was not saved. ${causeOf(error)}`);
+      throw new Problem(`${file.name} was not saved. ${messageOf(error)}`);
     }
     const path = pathOf(file);
     for (let number = KEPT_BACKUPS - 1; number >= 1; number--) {

@@ -65,6 +65,4 @@ export function cacheByStamp<Value>() {
   };
 }
 
-export function causeOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+export { messageOf as causeOf } from '../contracts/problem.ts';

@@ -77,5 +77,3 @@ export function openOrders(violation: (text: string) => void) {
     close: (order: Order) => open.delete(order),
   };
 }
-
-export type Orders = ReturnType<typeof openOrders>;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { asMarkdown, asPlainText } from '../../src/bots/kit/markdown/split.ts';
+import { asMarkdown } from '../../src/bots/kit/markdown/split.ts';
 import { split } from '../../src/bots/telegram/split.ts';
 import { parseHtml, readText } from '../fakes/telegram/text.ts';
 import { forAll, several } from '../harness/property.ts';
@@ -69,20 +69,18 @@ test('Telegram accepts both forms of every part, which are the same each time an
     expect(split(markdown)).toEqual(parts);
   }));
 
-test('under any limit, Markdown and plain text fit, are defused, and lose no word', () =>
+test('under any limit, Markdown fits, is defused, and loses no word', () =>
   forAll({ cases: 20, covers: ['code is cut'] }, (random, saw) => {
     const { markdown, words } = randomMarkdown(random);
     const [unit, most] = [random.pick(['chars', 'bytes']), random.between(500, 4000)];
-    const [asWritten, bare] = [asMarkdown, asPlainText].map((splitter) =>
-      splitter({ [unit]: most }, (text) => text.replaceAll('@', '@\u200B'))(markdown).map((part) => part.formatted),
-    );
+    const splitter = asMarkdown({ [unit]: most }, (text) => text.replaceAll('@', '@\u200B'));
+    const asWritten = splitter(markdown).map((part) => part.formatted);
 
-    for (const text of [...asWritten, ...bare]) {
+    for (const text of asWritten) {
       expect(unit === 'chars' ? text.length : Buffer.byteLength(text)).toBeLessThanOrEqual(most);
       expect([text.isWellFormed(), /\S/.test(text), /@(?!\u200B)/.test(text)]).toEqual([true, true, false]);
     }
     expect(wordsIn(asWritten)).toEqual(words);
-    expect(lost(words, bare)).toEqual([]);
 
     if (asWritten.slice(1).some((text) => text.startsWith('```js\n'))) saw('code is cut');
     expect(asWritten.filter(endsInCode)).toEqual([]);

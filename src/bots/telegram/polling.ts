@@ -26,7 +26,7 @@ export class Poller {
   }
 
   health(): Check {
-    return this.#failure ? { ok: false, cause: causeOf(this.#failure, this.#wire) } : { ok: true };
+    return this.#failure ? { ok: false, cause: explain(this.#failure, this.#wire) } : { ok: true };
   }
 
   async run() {
@@ -86,7 +86,7 @@ export class Poller {
       } catch (error) {
         assertTelegramError(error);
         if (this.#signal.aborted) break;
-        if (error.message !== this.#failure?.message) log.warn(causeOf(error, this.#wire));
+        if (error.message !== this.#failure?.message) log.warn(explain(error, this.#wire));
         this.#failure = error;
         await pause(error.retryAfterMs ?? backoffMs(timing, failures), this.#signal);
       }
@@ -110,7 +110,7 @@ export class Poller {
 const isWebhook = (error: TelegramError) => error.code === 409 && error.says(/webhook/i);
 const isRival = (error: TelegramError) => error.code === 409 && !isWebhook(error);
 
-function causeOf(error: TelegramError, { api }: Wire) {
+function explain(error: TelegramError, { api }: Wire) {
   if (isWebhook(error)) return 'A webhook set for this bot blocks polling (409), and is being removed.';
   if (isRival(error)) {
     return `Another program is polling this bot (409 Conflict). Stop it, or give each its own ${api.tokenSetting}.`;

@@ -4,9 +4,10 @@ import { globSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { readText } from '../../config/text-file.ts';
+import { messageOf } from '../../contracts/problem.ts';
 import type { Db } from '../../store/database.ts';
 import { isOutage } from '../../store/outage.ts';
-import { causeOf, stampOf } from '../text-files.ts';
+import { stampOf } from '../text-files.ts';
 import { addPassages, inPieces, passagesIn, removeAll } from './passages.ts';
 import type { Scope } from './scope.ts';
 
@@ -45,7 +46,7 @@ export function followNotes(db: Db, home: string, owner: Scope) {
       for (const source of sources) {
         await index(source, indexed.find((note) => note.source === source)?.version).catch((error: unknown) => {
           if (isOutage(error)) throw error;
-          unread.push(`${source} is not searched. ${causeOf(error)}`);
+          unread.push(`${source} is not searched. ${messageOf(error)}`);
         });
       }
       for (const { source } of indexed.filter((note) => !sources.includes(note.source))) {

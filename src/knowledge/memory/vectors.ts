@@ -1,9 +1,8 @@
 // The table of vectors. It is derived from the passages, and is made anew for each embedder.
 import { sql } from 'kysely';
-import { Problem } from '../../contracts/problem.ts';
+import { messageOf, Problem } from '../../contracts/problem.ts';
 import type { Db } from '../../store/database.ts';
 import { isOutage } from '../../store/outage.ts';
-import { causeOf } from '../text-files.ts';
 import { type Filter, passagesIn } from './passages.ts';
 import type { Scope } from './scope.ts';
 
@@ -23,7 +22,7 @@ export async function installPgvector(db: Db): Promise<void> {
     await sql`select '[1]'::halfvec`.execute(db);
   } catch (error) {
     if (isOutage(error)) throw error;
-    throw new Problem(`This Postgres has no pgvector 0.8 that Holdfast can use (${causeOf(error)}).`);
+    throw new Problem(`This Postgres has no pgvector 0.8 that Holdfast can use (${messageOf(error)}).`);
   }
 }
 

@@ -2,11 +2,12 @@
 // a file is read from inside the sandbox.
 import { basename, join, posix } from 'node:path';
 import { assureSize, toText } from '../../config/text-file.ts';
+import { messageOf } from '../../contracts/problem.ts';
 import { type Sandbox, SandboxError, type Workspace } from '../../sandbox/sandbox.ts';
 import { foldersOf } from '../../sandbox/workspace.ts';
 import { WORKSPACE } from '../../sandbox/workspace-path.ts';
 import { type Entry, type Parsed, parsedBy } from '../shelf.ts';
-import { cacheByStamp, causeOf, findFile, namesIn, stampOf } from '../text-files.ts';
+import { cacheByStamp, findFile, namesIn, stampOf } from '../text-files.ts';
 import { parseSkill, type Skill } from './format.ts';
 
 const ROOTS = ['.holdfast/skills', '.agents/skills', '.claude/skills', '.octo/skills'];
@@ -29,7 +30,7 @@ async function load(workspace: Workspace, path: string): Promise<Parsed<Skill> |
     const text = await readWorkspaceText(workspace, path);
     return await parsedBy(() => parseSkill(text));
   } catch (error) {
-    return error instanceof SandboxError ? undefined : { fault: causeOf(error) };
+    return error instanceof SandboxError ? undefined : { fault: messageOf(error) };
   }
 }
 

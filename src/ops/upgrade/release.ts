@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { Problem } from '../../contracts/problem.ts';
+import { messageOf, Problem } from '../../contracts/problem.ts';
 import { runProgram } from '../programs.ts';
 import { versionIn } from '../version.ts';
 import type { Fetched, Source } from './source.ts';
@@ -27,7 +27,7 @@ async function download(url: string): Promise<Buffer> {
     return Buffer.concat(chunks);
   } catch (error) {
     const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-    const words = cause instanceof Error ? cause.message : String(cause);
+    const words = messageOf(cause);
     throw new Problem(`Could not download ${basename(url)}. Check HOLDFAST_RELEASES_URL. ${words}`);
   }
 }

@@ -2,7 +2,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
-import { Problem } from '../../contracts/problem.ts';
+import { messageOf, Problem } from '../../contracts/problem.ts';
 import type { Upgrade } from '../../contracts/upgrades.ts';
 import { LISTENER_NAME } from '../../store/announcements.ts';
 import { appliedMigrations } from '../../store/migrate.ts';
@@ -23,8 +23,6 @@ export interface SwitchParts {
   mask(text: string): string;
   say(progress: string): void;
 }
-
-const wordsOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** Undefined for an install that has never run. Workspaces are left out, as no upgrade touches them. */
 async function backUp(database: Database, home: string, version: string): Promise<string | undefined> {
@@ -63,9 +61,9 @@ async function attempt(plan: Plan, { home, withDatabase, tryInstalled, say }: Sw
       await plan.goBack();
       if (backup) await withDatabase((database) => undoMigrations(database, home, backup));
     } catch (error) {
-      throw new Problem(`${to} was not healthy, and going back failed: ${wordsOf(error)}\nThe backup is ${backup}.`);
+      throw new Problem(`${to} was not healthy, and going back failed: ${messageOf(error)}\nThe backup is ${backup}.`);
     }
-    throw new Problem(`${to} was not healthy, so Holdfast went back to ${from}.\n${wordsOf(cause)}`);
+    throw new Problem(`${to} was not healthy, so Holdfast went back to ${from}.\n${messageOf(cause)}`);
   }
 }
 
@@ -73,7 +71,7 @@ async function attempt(plan: Plan, { home, withDatabase, tryInstalled, say }: Sw
 export async function switchVersion(plan: Plan, parts: SwitchParts): Promise<Upgrade> {
   const outcome = await attempt(plan, parts).then(
     (report) => ({ state: 'done', report }) as const,
-    (error: unknown) => ({ state: 'failed', report: parts.mask(`Not upgraded. ${wordsOf(error)}`) }) as const,
+    (error: unknown) => ({ state: 'failed', report: parts.mask(`Not upgraded. ${messageOf(error)}`) }) as const,
   );
   return recordUpgrade(parts.home, { id: plan.id, ...outcome });
 }

@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import pLimit from 'p-limit';
 import type { Page, Response } from 'playwright-core';
 import { shorten } from '../../client/markdown.ts';
-import { Problem } from '../../contracts/problem.ts';
+import { messageOf, Problem } from '../../contracts/problem.ts';
 import { unlessAborted } from '../unless-aborted.ts';
 import { describeStatus } from '../web/fetch.ts';
 import { type HtmlPage, MAX_PAGE_BYTES } from '../web/markdown.ts';
@@ -137,7 +137,7 @@ export async function render(
 
 /** Playwright's message, with the end of its account of what it waited for. */
 export function reasonIn(error: unknown): string {
-  const message = stripVTControlCharacters(error instanceof Error ? error.message : String(error));
+  const message = stripVTControlCharacters(messageOf(error));
   const [what = '', account = ''] = message.replace(/^\w+\.\w+: /, '').split('\nCall log:');
   const lines = new Set(account.split('\n').map((line) => line.trim()));
   return [what.trim(), ...lines].filter(Boolean).join('\n').slice(0, 1500);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, BrowserContext, Frame, Page, Response } from 'playwright-core';
 import { shorten } from '../../client/markdown.ts';
 import { Problem } from '../../contracts/problem.ts';
-import { causeOf } from '../web/fetch.ts';
+import { errorCodeOf } from '../web/fetch.ts';
 import type { Guard } from '../web/guard.ts';
 import type { AdFilter } from './ads.ts';
 import { PROXY } from './chromium.ts';
@@ -60,7 +60,7 @@ export class Session {
       return session;
     } catch (error) {
       await browser.close();
-      throw new Problem(`The browser did not open: ${causeOf(error)}`);
+      throw new Problem(`The browser did not open: ${errorCodeOf(error)}`);
     }
   }
 

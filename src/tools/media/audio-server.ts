@@ -4,7 +4,7 @@ import { shorten } from '../../client/markdown.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { wordsIn } from '../../models/error-words.ts';
 import { retryAfterMs } from '../../models/faults.ts';
-import { causeOf } from '../web/fetch.ts';
+import { errorCodeOf } from '../web/fetch.ts';
 
 const TRIES = 3;
 const FIRST_WAIT_MS = 400;
@@ -77,7 +77,7 @@ async function postOnce(server: AudioServer, path: string, content: FormData | o
     signal.throwIfAborted();
     if (error instanceof Problem) throw error;
     if (deadline.aborted) throw new Problem(`${label} took longer than ${timeoutSecs} s (${settings}_TIMEOUT_SECS).`);
-    throw new PassingProblem(`${label} cannot be reached (${causeOf(error)}). Check the ${settings} settings.`);
+    throw new PassingProblem(`${label} cannot be reached (${errorCodeOf(error)}). Check the ${settings} settings.`);
   }
 }
 

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import type { CallResult } from '../../contracts/transcript.ts';
-import { Command } from '../shell.ts';
+import { Command, quoted } from '../shell.ts';
 import { failure } from '../tool.ts';
 import { MAX_TIMEOUT_SECS, type SshParts, sshTool, type Visit } from './target.ts';
 
-const quoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 const withoutInput = (command: string) => `sh -c ${quoted(`exec </dev/null\n${command}`)}`;
 
 const running = {

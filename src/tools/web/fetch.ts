@@ -35,7 +35,7 @@ export async function fetchGuarded(
     signal.throwIfAborted();
     if (error instanceof Problem) throw error;
     if (deadline.aborted) throw new Problem(`${url.host} took longer than ${timeoutMs / 1000} s.`);
-    throw new Problem(`The connection to ${url.host} failed (${causeOf(error)}).`);
+    throw new Problem(`The connection to ${url.host} failed (${errorCodeOf(error)}).`);
   }
 
   async function* bodyOf(response: Response, maxBytes: number): AsyncIterable<Uint8Array> {
@@ -102,8 +102,8 @@ export function describeStatus(url: URL, status: number): string {
 }
 
 /** A network error's code, such as ECONNREFUSED. */
-export function causeOf(error: unknown): string {
+export function errorCodeOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  if (error.cause) return causeOf(error.cause);
+  if (error.cause) return errorCodeOf(error.cause);
   return 'code' in error && typeof error.code === 'string' ? error.code : error.message;
 }

@@ -3,7 +3,7 @@ import { fetch } from 'undici';
 import type { z } from 'zod';
 import { shorten } from '../../client/markdown.ts';
 import { Problem } from '../../contracts/problem.ts';
-import { causeOf, upTo } from './fetch.ts';
+import { errorCodeOf, upTo } from './fetch.ts';
 
 const MAX_REPLY_BYTES = 10 * 2 ** 20;
 
@@ -37,7 +37,7 @@ export async function askService<Reply>(
   const { status, text } = await send(request, AbortSignal.any([signal, deadline])).catch((error: unknown) => {
     signal.throwIfAborted();
     if (deadline.aborted) throw new Problem(`${service.label} did not answer within ${service.timeoutSecs} s.`);
-    throw new Problem(`The connection to ${service.label} failed (${causeOf(error)}).`);
+    throw new Problem(`The connection to ${service.label} failed (${errorCodeOf(error)}).`);
   });
   return readReply(service, status, text, reply);
 }

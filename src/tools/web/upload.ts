@@ -8,7 +8,7 @@ import { Problem } from '../../contracts/problem.ts';
 import { sizeOfFile } from '../../sandbox/listing.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
 import { defineTool, failure } from '../tool.ts';
-import { causeOf } from './fetch.ts';
+import { errorCodeOf } from './fetch.ts';
 import { bearer, readReply } from './service.ts';
 
 export const MAX_UPLOAD_BYTES = 4 * 2 ** 30;
@@ -98,7 +98,7 @@ async function sendToGofile(settings: WebSettings, file: Upload, signal: AbortSi
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof Problem || error instanceof SandboxError) throw error;
-      const broke = `The connection to GoFile failed (${causeOf(error)}).`;
+      const broke = `The connection to GoFile failed (${errorCodeOf(error)}).`;
       if (isAllOut) throw new Problem(`${broke} The file may have arrived, but there is no link.`);
       if (attempt === ATTEMPTS) throw new Problem(`${broke} Nothing was uploaded.`);
       await sleep(PAUSE_MS, null, { signal });

@@ -12,8 +12,6 @@ interface Protocol {
   hear(frame: Buffer, socket: WebSocket): { id: string; answer?: unknown } | undefined;
 }
 
-export type Pushing = Awaited<ReturnType<typeof startPushing>>;
-
 export async function startPushing({ answer, greet, hear }: Protocol) {
   const tickets = new Set<string>();
   const unacknowledged = new Map<string, { frames(): (string | Buffer)[]; timer: NodeJS.Timeout }>();

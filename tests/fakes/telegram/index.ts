@@ -9,7 +9,6 @@ import { BOT, State } from './state.ts';
 import { userOf } from './user.ts';
 
 export { badRequest, flood, Refusal } from './refusal.ts';
-export type { BotMessage } from './state.ts';
 
 export type FakeTelegram = Awaited<ReturnType<typeof startTelegram>>;
 export type FakeBot = ReturnType<typeof botOver>;

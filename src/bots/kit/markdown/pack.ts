@@ -11,13 +11,6 @@ export interface Format {
   fits(part: Part & { bytes: number; entities: number }): boolean;
 }
 
-const NO_MARKUP: Format = {
-  maxLength: Number.POSITIVE_INFINITY,
-  escape: () => '',
-  tags: () => ['', ''],
-  fits: () => true,
-};
-
 /** A part being written. It is never changed, so trying whether more fits costs nothing. */
 interface Page extends Part {
   open: Marks;
@@ -68,10 +61,6 @@ export function pack(runs: Run[], format: Format): Part[] {
   }
   turnPage();
   return parts;
-}
-
-export function plainOf(runs: Run[]): string {
-  return closed(NO_MARKUP, written(NO_MARKUP, EMPTY, runs)).plain;
 }
 
 /** Each line with text on it, and the line breaks before it, which are dropped at the top of a part. */

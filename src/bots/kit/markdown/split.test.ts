@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { INVISIBLE, withoutImages } from './images.ts';
-import { asMarkdown, asMarkup, asPlainText } from './split.ts';
+import { asMarkdown, asMarkup } from './split.ts';
 
 const textsOf = (parts) => parts.map(({ formatted }) => formatted);
 
@@ -23,12 +23,6 @@ test('a limit in bytes holds after defusing, and cuts no character', () => {
   expect(Math.max(...parts.map((text) => Buffer.byteLength(text)))).toBeLessThanOrEqual(50);
   expect(parts.join('')).toBe('汉&lt;👩‍👩‍👧'.repeat(20));
   expect(parts.filter((text) => /^\u200d|\u200d$/.test(text))).toEqual([]);
-});
-
-test('plain text keeps lists and the targets of links', () => {
-  expect(
-    textsOf(asPlainText({ chars: 100 })('**Do** this\\_now:\n\n- [read](https://example.com/a)\n- `run`')),
-  ).toEqual(['Do this_now:\n\n• read (https://example.com/a)\n• run']);
 });
 
 test('a link that leaves no room for its text loses its mark, not its text', () => {

@@ -1,9 +1,9 @@
-// Three ways to make a channel's `split`. Each gives at least one part, and parts that are valid alone.
+// Two ways to make a channel's `split`. Each gives at least one part, and parts that are valid alone.
 import type { Part } from '../../../contracts/channel.ts';
 import { blocks } from './blocks.ts';
 import { fenced } from './fences.ts';
 import { lex } from './lex.ts';
-import { type Format, pack, plainOf } from './pack.ts';
+import { type Format, pack } from './pack.ts';
 import type { Run } from './runs.ts';
 
 /** Stands in for a text with nothing to see, which a messenger would refuse. */
@@ -37,15 +37,6 @@ function packAsWritten(runs: Run[], format: Format): Part[] {
 export function asMarkdown(limit: Limit, defuse: Defuse = asItIs) {
   const format = formatWithin(limit, defuse);
   return (markdown: string) => packAsWritten(fenced(markdown), format);
-}
-
-/** For a messenger with no markup. Lists, tables and the targets of links stay readable. */
-export function asPlainText(limit: Limit, defuse: Defuse = asItIs) {
-  const format = formatWithin(limit, defuse);
-  return (markdown: string) => {
-    const text = plainOf(blocks(lex(markdown) ?? [], [])) || markdown;
-    return packAsWritten([{ text, marks: [] }], format);
-  };
 }
 
 /** For a messenger with a markup of its own. What cannot be rendered goes as written. */

@@ -15,12 +15,12 @@ export async function runReader(kind: string, read: (bytes: Buffer) => string | 
     if ((await stat(path)).size > MAX_FILE_MB * 2 ** 20) throw new Unreadable(`it is larger than ${MAX_FILE_MB} MB`);
     process.stdout.write(await read(await readFile(path)));
   } catch (error) {
-    process.stderr.write(`\n${causeOf(error, kind)}`);
+    process.stderr.write(`\n${whyUnreadable(error, kind)}`);
     process.exitCode = 3;
   }
 }
 
-function causeOf(error: unknown, kind: string): string {
+function whyUnreadable(error: unknown, kind: string): string {
   if (error instanceof Unreadable) return error.message;
   const detail = String(error instanceof Error ? error.message : error).replace(/\s+/g, ' ');
   if (/allocation failed|memory|invalid (string|typed array) length/i.test(detail)) return 'it takes too much memory';
