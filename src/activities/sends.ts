@@ -4,8 +4,8 @@ import type { Channel, FileMessage, TextMessage } from '../contracts/channel.ts'
 import type { Outgoing, StoredFile } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 import { readStoredFile } from '../store/files.ts';
-import { numberChoices } from '../tasks/choices.ts';
 import type { Delivery } from '../tasks/outbox.ts';
+import { numberChoices } from '../tasks/tickets/choices.ts';
 
 const MAX_CAPTION_CHARS = 1000;
 

@@ -2,12 +2,12 @@
 import { type Rights, rightsOf } from '../access/rights.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import type { CallOrder, CallVerdict } from '../contracts/workflows.ts';
-import { seekApproval } from '../tasks/approvals.ts';
 import { type CallScope, claimCall, finishCall, lockUnfinishedCall, type UnfinishedCall } from '../tasks/calls.ts';
 import type { Change } from '../tasks/change.ts';
-import { updateTask } from '../tasks/chats.ts';
-import { halt } from '../tasks/halts.ts';
+import { halt } from '../tasks/control/halts.ts';
 import { nudgeChildren, sleep } from '../tasks/lifecycle.ts';
+import { updateTask } from '../tasks/task-rows.ts';
+import { seekApproval } from '../tasks/tickets/approvals.ts';
 import { failure, type ListedTool, type Tool } from '../tools/tool.ts';
 import { screenCall } from './hooks/hook.ts';
 import type { AgentParts } from './parts.ts';

@@ -1,6 +1,6 @@
 import type { Briefings } from '../contracts/briefing.ts';
-import type { Task } from '../tasks/chats.ts';
 import type { Conversation } from '../tasks/conversations.ts';
+import type { Task } from '../tasks/task-rows.ts';
 import type { AgentParts } from './parts.ts';
 import { describeRules } from './prompt.ts';
 

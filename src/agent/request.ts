@@ -8,7 +8,7 @@ import {
 } from '../models/model.ts';
 import type { Db } from '../store/database.ts';
 import { despiteOutages } from '../store/outage.ts';
-import type { Task } from '../tasks/chats.ts';
+import type { Task } from '../tasks/task-rows.ts';
 import { type Charge, recordCharge } from '../tasks/usage.ts';
 import { tokensOfPrompt, tokensOfText, tokensOfTurns } from './tokens.ts';
 

@@ -1,8 +1,8 @@
 import { plain } from '../client/markdown.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
-import { lockTask, placeOfTask, type Task } from '../tasks/chats.ts';
+import { setMarks } from '../tasks/control/pause.ts';
 import { say } from '../tasks/outbox.ts';
-import { setMarks } from '../tasks/pause.ts';
+import { lockTask, placeOfTask, type Task } from '../tasks/task-rows.ts';
 import type { AgentParts } from './parts.ts';
 
 /** Before a task's first step, if it works on a project. A task goes on without a snapshot, and its user is told. */

@@ -1,8 +1,8 @@
 import type { Next } from '../contracts/workflows.ts';
 import { ModelError } from '../models/model.ts';
 import { despiteOutages } from '../store/outage.ts';
-import { feedDeltas } from '../tasks/deltas.ts';
-import { intervene } from '../tasks/interventions.ts';
+import { intervene } from '../tasks/control/interventions.ts';
+import { feedDeltas } from '../tasks/events/deltas.ts';
 import { beginStep, commitStep, rebrief } from '../tasks/steps.ts';
 import { withoutCalls } from './as-text.ts';
 import { describeChanges } from './briefings.ts';

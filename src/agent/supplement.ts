@@ -1,9 +1,9 @@
 import { scopeOfTask } from '../knowledge/memory/scope.ts';
 import { type Hit, search } from '../knowledge/memory/search.ts';
-import type { Task } from '../tasks/chats.ts';
-import { recalledIn, storeSupplement } from '../tasks/supplements.ts';
+import { recalledIn, storeSupplement } from '../tasks/intake/supplements.ts';
+import type { Task } from '../tasks/task-rows.ts';
+import { markOutsideContent } from '../tasks/tickets/undo.ts';
 import type { Input } from '../tasks/transcript.ts';
-import { markOutsideContent } from '../tasks/undo.ts';
 import { describePassage, isFromOutside } from '../tools/memory.ts';
 import type { AgentParts } from './parts.ts';
 

@@ -1,7 +1,7 @@
 import { duration } from '../client/wording.ts';
 import { despiteOutages } from '../store/outage.ts';
-import { lockTask, type Task } from '../tasks/chats.ts';
-import { stopTask } from '../tasks/stop.ts';
+import { stopTask } from '../tasks/control/stop.ts';
+import { lockTask, type Task } from '../tasks/task-rows.ts';
 import type { AgentParts } from './parts.ts';
 
 /** For the length of one activity: stops a sub-agent when its working time is up, even in a command that says nothing. */

@@ -3,11 +3,11 @@ import { duration } from '../client/wording.ts';
 import type { Next } from '../contracts/workflows.ts';
 import type { ModelError } from '../models/model.ts';
 import type { Change } from '../tasks/change.ts';
-import { lockTask, placeOfTask, type Task } from '../tasks/chats.ts';
 import { askForCompaction } from '../tasks/compaction.ts';
+import { setMarks } from '../tasks/control/pause.ts';
 import { setTrouble } from '../tasks/lifecycle.ts';
 import { say } from '../tasks/outbox.ts';
-import { setMarks } from '../tasks/pause.ts';
+import { lockTask, placeOfTask, type Task } from '../tasks/task-rows.ts';
 import type { AgentParts } from './parts.ts';
 
 const MAX_ATTEMPTS = 15;

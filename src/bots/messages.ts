@@ -4,13 +4,13 @@ import { shorten } from '../client/markdown.ts';
 import type { Act } from '../contracts/channel.ts';
 import type { Db } from '../store/database.ts';
 import { hasReceipt, isFirstTime } from '../store/receipts.ts';
-import { addPart, findMessage, findOpenBundle, reword } from '../tasks/amend.ts';
 import { askingConversation, unfinishedCalls } from '../tasks/calls.ts';
 import { type Chat, placeOfChat } from '../tasks/chats.ts';
+import { addPart, findMessage, findOpenBundle, reword } from '../tasks/intake/amend.ts';
+import { type Submission, submit, taskThatTook } from '../tasks/intake/submit.ts';
 import { openTaskIn } from '../tasks/lifecycle.ts';
 import { post } from '../tasks/outbox.ts';
-import { type Submission, submit, taskThatTook } from '../tasks/submit.ts';
-import { markOutsideContent } from '../tasks/undo.ts';
+import { markOutsideContent } from '../tasks/tickets/undo.ts';
 import type { CommandContext } from './commands/command.ts';
 
 const MAX_QUOTE_CHARS = 4096;

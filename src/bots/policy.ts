@@ -10,7 +10,7 @@ import type { Agents } from '../knowledge/agents.ts';
 import type { Db } from '../store/database.ts';
 import { json } from '../store/tables.ts';
 import { lockChatAt, moveChat } from '../tasks/chats.ts';
-import { stopWorkOfTheUnadmitted } from '../tasks/stop.ts';
+import { stopWorkOfTheUnadmitted } from '../tasks/control/stop.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import { type BotSpec, platformOf } from './bot.ts';
 

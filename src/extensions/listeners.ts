@@ -7,7 +7,7 @@ import type { HookMoments, HookName } from '../contracts/extension.ts';
 import type { Logger } from '../contracts/logger.ts';
 import { messageOf } from '../contracts/problem.ts';
 import type { Oversight } from '../tasks/change.ts';
-import { placeOfTask } from '../tasks/chats.ts';
+import { placeOfTask } from '../tasks/task-rows.ts';
 import { JsonSchema } from '../tools/foreign-schema.ts';
 import { placeFor } from './adapters.ts';
 import { inTime, PATIENCE_MS } from './patience.ts';

@@ -5,11 +5,12 @@ import type { Db } from '../store/database.ts';
 import { type Tables, withoutNul } from '../store/tables.ts';
 import { type CallScope, lockUnfinishedCall } from './calls.ts';
 import type { Change } from './change.ts';
-import { lockChat, placeOfChat, placeOfTask } from './chats.ts';
-import { halt } from './halts.ts';
+import { lockChat, placeOfChat } from './chats.ts';
+import { halt } from './control/halts.ts';
+import { submit } from './intake/submit.ts';
 import { openTaskIn } from './lifecycle.ts';
-import { submit } from './submit.ts';
-import { markOutsideContent } from './undo.ts';
+import { placeOfTask } from './task-rows.ts';
+import { markOutsideContent } from './tickets/undo.ts';
 
 export type BackgroundJob = Selectable<Tables['backgroundJobs']>;
 

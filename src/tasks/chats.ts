@@ -1,25 +1,17 @@
 // A chat's row is the one lock for everything in it. Every change takes it first, so changes cannot deadlock.
-import type { Selectable, Updateable } from 'kysely';
+import type { Selectable } from 'kysely';
 import type { Db } from '../store/database.ts';
 import type { Tables } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
 
 export type Chat = Selectable<Tables['chats']>;
-export type Task = Selectable<Tables['tasks']>;
 
-function lockedChats({ db }: Change) {
+export function lockedChats({ db }: Change) {
   return db.selectFrom('chats').selectAll().forNoKeyUpdate();
 }
 
 export function lockChat(change: Change, chatId: string): Promise<Chat> {
   return lockedChats(change).where('id', '=', chatId).executeTakeFirstOrThrow();
-}
-
-/** Locks the task's chat, then reads the task: in one statement, a wait for the lock would return a stale task. */
-export async function lockTask(change: Change, taskId: string): Promise<Task | undefined> {
-  const task = change.db.selectFrom('tasks').where('id', '=', taskId);
-  await lockedChats(change).where('id', '=', task.select('chatId')).execute();
-  return task.selectAll().executeTakeFirst();
 }
 
 /** Locks the chat at a channel's address, creating it on first contact. With no address, each call makes a chat. */
@@ -121,27 +113,4 @@ export async function setChoices(
 
 export function placeOfChat(chat: Chat): Place {
   return { chatId: chat.id, conversationId: chat.conversationId };
-}
-
-export function placeOfTask({
-  id,
-  chatId,
-  conversationId,
-  rootId,
-  rootConversationId,
-}: Task): Place & { taskId: string } {
-  return { chatId, conversationId, taskId: id, rootId, rootConversationId };
-}
-
-/** For a task that is known to exist, such as a parent. */
-export function readTask(db: Db, taskId: string): Promise<Task> {
-  return db.selectFrom('tasks').selectAll().where('id', '=', taskId).executeTakeFirstOrThrow();
-}
-
-export async function rootOf(db: Db, task: Task): Promise<Task> {
-  return task.rootId ? readTask(db, task.rootId) : task;
-}
-
-export function updateTask({ db }: Change, taskId: string, changes: Updateable<Tables['tasks']>): Promise<Task> {
-  return db.updateTable('tasks').set(changes).where('id', '=', taskId).returningAll().executeTakeFirstOrThrow();
 }

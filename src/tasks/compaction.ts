@@ -1,9 +1,9 @@
 import type { CompactionTrigger } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 import type { Change, Place } from './change.ts';
-import { lockTask, placeOfTask } from './chats.ts';
 import { createTask, openTaskIn, setTrouble } from './lifecycle.ts';
 import { say } from './outbox.ts';
+import { lockTask, placeOfTask } from './task-rows.ts';
 
 import { insertTurn, notice } from './transcript.ts';
 

@@ -1,7 +1,8 @@
 import { stopBackgroundJobs } from './background-jobs.ts';
 import { type Change, topOf } from './change.ts';
-import { type Chat, readTask, startConversation } from './chats.ts';
-import { liveTasksOf, stopTask } from './stop.ts';
+import { type Chat, startConversation } from './chats.ts';
+import { liveTasksOf, stopTask } from './control/stop.ts';
+import { readTask } from './task-rows.ts';
 
 /**
  * Stops a conversation's work and deletes it. A chat with no address goes with its last conversation: returns whether

@@ -4,10 +4,10 @@ import type { Trouble } from '../contracts/tasks.ts';
 import type { Db } from '../store/database.ts';
 import { json } from '../store/tables.ts';
 import type { Change, Place } from './change.ts';
-import { placeOfTask, type Task, updateTask } from './chats.ts';
 import { reportToParent } from './children/report.ts';
 import { liveChildrenOf } from './children/tree.ts';
 import { closeRun } from './reminders/endings.ts';
+import { placeOfTask, type Task, updateTask } from './task-rows.ts';
 import { restateIfMovedOn } from './transcript.ts';
 
 export const MAX_RUNNING_CHILDREN = 5;

@@ -2,14 +2,14 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Db } from '../store/database.ts';
 import type { Workflows } from '../temporal/workflows.ts';
 import { Change, type Nudge, type Oversight } from './change.ts';
-import { lockTask } from './chats.ts';
-import { askAfterLongDowntime } from './downtime.ts';
-import { logEvents } from './event-log.ts';
-import { carryOutHalt } from './halts.ts';
+import { askAfterLongDowntime } from './control/downtime.ts';
+import { carryOutHalt } from './control/halts.ts';
+import { stopTask } from './control/stop.ts';
+import { logEvents } from './events/event-log.ts';
 import { originOf } from './origin.ts';
 import { type AlarmParts, openAlarms } from './reminders/alarms.ts';
-import { stopTask } from './stop.ts';
 import { owedNudges, startSweeper } from './sweeper.ts';
+import { lockTask } from './task-rows.ts';
 
 /** The one door for acting on tasks. The rest of this folder is what can be done inside `transact`. */
 export interface Tasks {

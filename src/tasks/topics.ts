@@ -6,8 +6,8 @@ import { Topic } from '../contracts/records.ts';
 import { json } from '../store/tables.ts';
 import type { Change } from './change.ts';
 import { dropAddress, findChatAt, lockChat } from './chats.ts';
+import { stopChat } from './control/stop.ts';
 import { pauseReminder } from './reminders/manage.ts';
-import { stopChat } from './stop.ts';
 
 /** They would go on spending, with nobody to hear them. */
 async function pauseReminders(change: Change, chatId: string): Promise<void> {

@@ -2,9 +2,9 @@ import type { Selectable } from 'kysely';
 import type { AssistantText, SettledCall, Turn, UserTurn } from '../contracts/transcript.ts';
 import type { Db } from '../store/database.ts';
 import { json, type Tables } from '../store/tables.ts';
-import type { Task } from './chats.ts';
 import type { Conversation } from './conversations.ts';
 import { takeUntold } from './reminders/untold.ts';
+import type { Task } from './task-rows.ts';
 
 export type Input = Selectable<Tables['inputs']>;
 

@@ -3,7 +3,7 @@ import type { Spending } from '../contracts/usage.ts';
 import type { Usage } from '../models/model.ts';
 import type { Db } from '../store/database.ts';
 import type { Tables } from '../store/tables.ts';
-import type { Task } from './chats.ts';
+import type { Task } from './task-rows.ts';
 
 /** One model request that was paid for, whether or not its reply was used. */
 export interface Charge extends Usage {

@@ -22,7 +22,7 @@ import { type Scope, scopeOfTask } from '../knowledge/memory/scope.ts';
 import { workspacePath } from '../sandbox/workspace-path.ts';
 import type { Db } from '../store/database.ts';
 import type { CallScope } from '../tasks/calls.ts';
-import { markOutsideContent } from '../tasks/undo.ts';
+import { markOutsideContent } from '../tasks/tickets/undo.ts';
 import { compress } from './compress.ts';
 import { readerFor } from './media/documents.ts';
 import { type Reach, readWith } from './media/reading.ts';

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { shorten } from '../client/markdown.ts';
 import { duration } from '../client/wording.ts';
 import { isFirstTime } from '../store/receipts.ts';
-import { button } from '../tasks/buttons.ts';
 import { say } from '../tasks/outbox.ts';
+import { button } from '../tasks/tickets/buttons.ts';
 import { unreadInputs, unreadMessageFrom } from '../tasks/transcript.ts';
 import { defineTool } from './tool.ts';
 

@@ -3,7 +3,7 @@ import { plain } from '../../client/markdown.ts';
 import type { Turn } from '../../contracts/transcript.ts';
 import { type Model, ModelError } from '../../models/model.ts';
 import type { Db } from '../../store/database.ts';
-import type { Task } from '../../tasks/chats.ts';
+import type { Task } from '../../tasks/task-rows.ts';
 import { clip } from '../as-text.ts';
 import type { AgentParts } from '../parts.ts';
 import { askAside } from '../request.ts';

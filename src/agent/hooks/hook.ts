@@ -7,7 +7,7 @@ import type { Reply } from '../../models/model.ts';
 import type { Db } from '../../store/database.ts';
 import type { Call } from '../../tasks/calls.ts';
 import type { Place } from '../../tasks/change.ts';
-import type { Intervention } from '../../tasks/interventions.ts';
+import type { Intervention } from '../../tasks/control/interventions.ts';
 import type { Correction } from '../../tasks/steps.ts';
 import type { ListedTool, Tool } from '../../tools/tool.ts';
 import type { Situation } from '../situation.ts';

@@ -1,6 +1,6 @@
 import type { Marks } from '../../contracts/tasks.ts';
 import type { AssistantTurn } from '../../contracts/transcript.ts';
-import type { Intervention } from '../../tasks/interventions.ts';
+import type { Intervention } from '../../tasks/control/interventions.ts';
 import type { Situation } from '../situation.ts';
 import type { Hook } from './hook.ts';
 import { repeatsCalls, repeatsText } from './repeats.ts';

@@ -3,7 +3,7 @@ import type { AgentSettings } from '../../config/agent-settings.ts';
 import type { Marks } from '../../contracts/tasks.ts';
 import type { Spending } from '../../contracts/usage.ts';
 import type { Db } from '../../store/database.ts';
-import { rootOf, type Task } from '../../tasks/chats.ts';
+import { rootOf, type Task } from '../../tasks/task-rows.ts';
 import { spendingOf, startOfDay } from '../../tasks/usage.ts';
 import type { Hook } from './hook.ts';
 import { reportOn } from './report.ts';

@@ -2,7 +2,7 @@ import { accounts } from '../../access/accounts.ts';
 import { issueKey, validKeys } from '../../access/keys.ts';
 import type { Role } from '../../contracts/access.ts';
 import type { Invitation } from '../../contracts/api/accounts.ts';
-import { stopWorkOfTheUnadmitted } from '../../tasks/stop.ts';
+import { stopWorkOfTheUnadmitted } from '../../tasks/control/stop.ts';
 import type { ApiParts } from '../parts.ts';
 import { found, Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';

@@ -3,11 +3,12 @@ import { count, describeCall, duration, tokenCount } from '../../client/wording.
 import type { Db } from '../../store/database.ts';
 import { runningJobsOf } from '../../tasks/background-jobs.ts';
 import { unfinishedCalls } from '../../tasks/calls.ts';
-import type { Chat, Task } from '../../tasks/chats.ts';
+import type { Chat } from '../../tasks/chats.ts';
 import { describeChild } from '../../tasks/children/report.ts';
 import { liveChildrenOf } from '../../tasks/children/tree.ts';
+import { liveTasksOf } from '../../tasks/control/stop.ts';
 import { readConversation } from '../../tasks/conversations.ts';
-import { liveTasksOf } from '../../tasks/stop.ts';
+import type { Task } from '../../tasks/task-rows.ts';
 
 const since = (moment: Date) => duration(Date.now() - moment.getTime());
 

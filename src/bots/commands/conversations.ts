@@ -5,9 +5,9 @@ import { plain } from '../../client/markdown.ts';
 import { stopBackgroundJobs } from '../../tasks/background-jobs.ts';
 import { makeCurrent, placeOfChat, startConversation } from '../../tasks/chats.ts';
 import { compactNow } from '../../tasks/compaction.ts';
+import { liveTasksOf } from '../../tasks/control/stop.ts';
 import { deleteConversation } from '../../tasks/deletion.ts';
 import { openTaskIn } from '../../tasks/lifecycle.ts';
-import { liveTasksOf } from '../../tasks/stop.ts';
 import type { Command } from './command.ts';
 
 const PAGE = 8;

@@ -2,7 +2,7 @@ import { plain } from '../../client/markdown.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Outgoing } from '../../contracts/tasks.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
-import { stopChat } from '../../tasks/stop.ts';
+import { stopChat } from '../../tasks/control/stop.ts';
 import type { Typed } from '../kit/words.ts';
 import { describeChat } from './chat-status.ts';
 import { listen, mode, model, pin } from './choices.ts';

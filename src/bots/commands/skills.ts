@@ -1,6 +1,6 @@
 import { plain, shorten } from '../../client/markdown.ts';
 import { placeOfChat } from '../../tasks/chats.ts';
-import { submit } from '../../tasks/submit.ts';
+import { submit } from '../../tasks/intake/submit.ts';
 import type { Command, CommandContext } from './command.ts';
 
 export const skills: Command = {

@@ -7,7 +7,7 @@ import type { Channel } from '../../contracts/channel.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import type { Announcements } from '../../store/announcements.ts';
 import type { Db } from '../../store/database.ts';
-import { Watch } from '../../tasks/watch.ts';
+import { Watch } from '../../tasks/events/watch.ts';
 import { ProgressNotes } from './notes.ts';
 import { StatusMessage } from './status-message.ts';
 

@@ -4,8 +4,8 @@ import { isWaiting, statusRecord } from '../../client/progress.ts';
 import type { Button, Channel, SendResult } from '../../contracts/channel.ts';
 import type { Db } from '../../store/database.ts';
 import { despiteOutages } from '../../store/outage.ts';
-import { button } from '../../tasks/buttons.ts';
 import { sendKey } from '../../tasks/outbox.ts';
+import { button } from '../../tasks/tickets/buttons.ts';
 import { statusBody, statusHeading } from './status-text.ts';
 
 const SHOW_AFTER_MS = 3000;

@@ -5,7 +5,7 @@ import { Problem } from '../../contracts/problem.ts';
 import { SCHEMA } from '../../store/database.ts';
 import { appliedMigrations, migrate } from '../../store/migrate.ts';
 import { Change, type Oversight } from '../../tasks/change.ts';
-import { holdRestoredWork } from '../../tasks/restoration.ts';
+import { holdRestoredWork } from '../../tasks/control/restoration.ts';
 import { DUMP, type Manifest, OWN_FOLDER, scratchIn, unpackBackup } from './archive.ts';
 import { type Database, loadDump } from './dump.ts';
 

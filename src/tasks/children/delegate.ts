@@ -5,11 +5,11 @@ import { Problem } from '../../contracts/problem.ts';
 import type { Db } from '../../store/database.ts';
 import { json, withoutNul } from '../../store/tables.ts';
 import type { Change } from '../change.ts';
-import { placeOfTask, type Task } from '../chats.ts';
+import { retryTask } from '../control/reopen.ts';
+import { addInput } from '../intake/submit.ts';
 import { hasFreeSlot, isLive } from '../lifecycle.ts';
-import { retryTask } from '../reopen.ts';
-import { addInput } from '../submit.ts';
-import { passOnOutsideContent } from '../undo.ts';
+import { placeOfTask, type Task } from '../task-rows.ts';
+import { passOnOutsideContent } from '../tickets/undo.ts';
 import { announceChild, type Child, moveUnder, subAgentsOf, under } from './tree.ts';
 
 const MAX_TASKS_IN_A_TREE = 200;

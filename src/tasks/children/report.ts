@@ -2,12 +2,12 @@
 import { plain, shorten } from '../../client/markdown.ts';
 import type { Db } from '../../store/database.ts';
 import { withoutNul } from '../../store/tables.ts';
-import { button } from '../buttons.ts';
 import type { Change } from '../change.ts';
-import { placeOfTask, readTask, rootOf, type Task, updateTask } from '../chats.ts';
 import { say } from '../outbox.ts';
+import { placeOfTask, readTask, rootOf, type Task, updateTask } from '../task-rows.ts';
+import { button } from '../tickets/buttons.ts';
+import { passOnOutsideContent } from '../tickets/undo.ts';
 import { type Input, unreadInputs } from '../transcript.ts';
-import { passOnOutsideContent } from '../undo.ts';
 import { type Child, nameOf, readChild } from './tree.ts';
 
 const MAX_REPORT_CHARS = 50_000;

@@ -8,7 +8,7 @@ import type { Activity } from '../../contracts/tasks.ts';
 import type { Db } from '../../store/database.ts';
 import { ACTIVITY } from '../activity.ts';
 import { type Change, topOf } from '../change.ts';
-import { placeOfTask, type Task, updateTask } from '../chats.ts';
+import { placeOfTask, type Task, updateTask } from '../task-rows.ts';
 
 export type Child = Task & { delegate: Delegate };
 

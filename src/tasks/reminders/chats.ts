@@ -3,7 +3,7 @@ import { BOT_LETS_IN } from '../../access/rights.ts';
 import type { Db } from '../../store/database.ts';
 import type { Change } from '../change.ts';
 import { type Chat, lockChatAt, placeOfChat } from '../chats.ts';
-import { entitle } from '../submit.ts';
+import { entitle } from '../intake/submit.ts';
 
 const TITLE = 'Reminders';
 

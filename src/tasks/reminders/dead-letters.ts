@@ -1,9 +1,9 @@
 // Runs that failed, and what can be done about them. Callers hold the chat's lock.
 import { Problem } from '../../contracts/problem.ts';
 import type { Change } from '../change.ts';
-import { lockTask } from '../chats.ts';
+import { retryTask } from '../control/reopen.ts';
 import { settleTicket } from '../outbox.ts';
-import { retryTask } from '../reopen.ts';
+import { lockTask } from '../task-rows.ts';
 import { concludeSingle } from './endings.ts';
 import { type Reminder, type Run, ticketOf, unfinishedRunOf, updateRun } from './rows.ts';
 import { afterDelay } from './when.ts';

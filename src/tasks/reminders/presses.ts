@@ -1,7 +1,7 @@
 import { Problem } from '../../contracts/problem.ts';
 import { json } from '../../store/tables.ts';
 import { findTicket, settleTicket } from '../outbox.ts';
-import type { Presser } from '../press.ts';
+import type { Presser } from '../tickets/press.ts';
 import { dismissRun, retryRun } from './dead-letters.ts';
 import { checkMayChange } from './manage.ts';
 import { deadRunOf, findRun, insertReminder, type Reminder, type Run, ticketOf } from './rows.ts';

@@ -1,12 +1,12 @@
 // Starts a run: sends the text, or queues the task. Callers hold the chat's lock.
 import { inheritWriters } from '../../access/rights.ts';
 import type { ReminderSettings } from '../../config/reminder-settings.ts';
-import { button } from '../buttons.ts';
 import type { Change } from '../change.ts';
 import { type Chat, placeOfChat } from '../chats.ts';
+import { entitle } from '../intake/submit.ts';
 import { queueTask } from '../lifecycle.ts';
 import { say } from '../outbox.ts';
-import { entitle } from '../submit.ts';
+import { button } from '../tickets/buttons.ts';
 import { concludeSingle } from './endings.ts';
 import { heartbeatRequest, taskRequest, textOf } from './messages.ts';
 import { type Reminder, type Run, runsOf, ticketOf, updateRun } from './rows.ts';

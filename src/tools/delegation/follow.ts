@@ -6,12 +6,12 @@ import { Problem } from '../../contracts/problem.ts';
 import type { Db } from '../../store/database.ts';
 import { type CallScope, unfinishedCalls } from '../../tasks/calls.ts';
 import type { Change } from '../../tasks/change.ts';
-import { readTask } from '../../tasks/chats.ts';
 import { messageChild } from '../../tasks/children/delegate.ts';
 import { describeChild, takeReports } from '../../tasks/children/report.ts';
 import { type Child, childrenOf, subAgentsOf } from '../../tasks/children/tree.ts';
+import { stopQuietly } from '../../tasks/control/stop.ts';
 import { isLive, nudgeChildren, openQueuedChildren } from '../../tasks/lifecycle.ts';
-import { stopQuietly } from '../../tasks/stop.ts';
+import { readTask } from '../../tasks/task-rows.ts';
 import { unreadInputs } from '../../tasks/transcript.ts';
 import { defineTool, type Finding } from '../tool.ts';
 

@@ -3,7 +3,7 @@ import { auditSandbox } from '../../access/records/index.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { runningJobsOf, stopBackgroundJobs } from '../../tasks/background-jobs.ts';
 import { lockChat } from '../../tasks/chats.ts';
-import { liveTasksOf } from '../../tasks/stop.ts';
+import { liveTasksOf } from '../../tasks/control/stop.ts';
 import type { Tool } from '../tool.ts';
 import { dry_run, type ManagerParts, managedChats, managerTool, topic } from './desk.ts';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
 import type { Skills, UsableSkill } from '../../knowledge/skills/index.ts';
-import { markOutsideContent } from '../../tasks/undo.ts';
+import { markOutsideContent } from '../../tasks/tickets/undo.ts';
 import { reportOf } from '../delegation/start.ts';
 import { defineTool, type ToolContext } from '../tool.ts';
 

@@ -1,16 +1,16 @@
 // A call that needs approval waits unclaimed, with a ticket in the chat. Callers hold the chat's lock.
 import { sql } from 'kysely';
-import type { Person } from '../access/people.ts';
-import { writersOf } from '../access/rights.ts';
-import { code, codeBlock, plain } from '../client/markdown.ts';
-import type { Db } from '../store/database.ts';
-import { json } from '../store/tables.ts';
+import type { Person } from '../../access/people.ts';
+import { writersOf } from '../../access/rights.ts';
+import { code, codeBlock, plain } from '../../client/markdown.ts';
+import type { Db } from '../../store/database.ts';
+import { json } from '../../store/tables.ts';
+import { finishCall, markWaiting, type UnfinishedCall } from '../calls.ts';
+import type { Change } from '../change.ts';
+import { nameOf, readChild } from '../children/tree.ts';
+import { say, settleTicket } from '../outbox.ts';
+import { unreadMessageFrom } from '../transcript.ts';
 import { button } from './buttons.ts';
-import { finishCall, markWaiting, type UnfinishedCall } from './calls.ts';
-import type { Change } from './change.ts';
-import { nameOf, readChild } from './children/tree.ts';
-import { say, settleTicket } from './outbox.ts';
-import { unreadMessageFrom } from './transcript.ts';
 
 export const NOT_ENTITLED = 'Only the person who gave this task, or an admin, can decide that.';
 

@@ -1,16 +1,17 @@
-import type { Person } from '../access/people.ts';
-import { Problem } from '../contracts/problem.ts';
+import type { Person } from '../../access/people.ts';
+import { Problem } from '../../contracts/problem.ts';
+import { lockUnfinishedCall } from '../calls.ts';
+import type { Change } from '../change.ts';
+import type { Chat } from '../chats.ts';
+import { resumeTask } from '../control/pause.ts';
+import { retryTask } from '../control/reopen.ts';
+import { stopTask } from '../control/stop.ts';
+import { submit } from '../intake/submit.ts';
+import { findTicket, settleTicket } from '../outbox.ts';
+import { pressOnRun } from '../reminders/presses.ts';
+import type { Task } from '../task-rows.ts';
 import { decide, mayDecide, NOT_ENTITLED } from './approvals.ts';
 import { type Action, readPress } from './buttons.ts';
-import { lockUnfinishedCall } from './calls.ts';
-import type { Change } from './change.ts';
-import type { Chat, Task } from './chats.ts';
-import { findTicket, settleTicket } from './outbox.ts';
-import { resumeTask } from './pause.ts';
-import { pressOnRun } from './reminders/presses.ts';
-import { retryTask } from './reopen.ts';
-import { stopTask } from './stop.ts';
-import { submit } from './submit.ts';
 import { type Undoers, undoCall } from './undo.ts';
 
 /** The caller holds the chat's lock. */

@@ -1,18 +1,19 @@
 // Callers hold the chat's lock.
-import { IS_ADMITTED } from '../access/rights.ts';
-import { code } from '../client/markdown.ts';
-import { describeCall } from '../client/wording.ts';
-import type { Db } from '../store/database.ts';
-import { json } from '../store/tables.ts';
-import { stopBackgroundJobs } from './background-jobs.ts';
-import { cutOffCalls } from './calls.ts';
-import type { Change } from './change.ts';
-import { type Chat, lockChat, placeOfChat, placeOfTask, readTask, type Task, updateTask } from './chats.ts';
-import { childrenOf } from './children/tree.ts';
+import { IS_ADMITTED } from '../../access/rights.ts';
+import { code } from '../../client/markdown.ts';
+import { describeCall } from '../../client/wording.ts';
+import type { Db } from '../../store/database.ts';
+import { json } from '../../store/tables.ts';
+import { stopBackgroundJobs } from '../background-jobs.ts';
+import { cutOffCalls } from '../calls.ts';
+import type { Change } from '../change.ts';
+import { type Chat, lockChat, placeOfChat } from '../chats.ts';
+import { childrenOf } from '../children/tree.ts';
+import { closeTask, isLive, openNext } from '../lifecycle.ts';
+import { say } from '../outbox.ts';
+import { placeOfTask, readTask, type Task, updateTask } from '../task-rows.ts';
+import { appendNotice, takeInputs, unreadInputs } from '../transcript.ts';
 import { halt } from './halts.ts';
-import { closeTask, isLive, openNext } from './lifecycle.ts';
-import { say } from './outbox.ts';
-import { appendNotice, takeInputs, unreadInputs } from './transcript.ts';
 
 const LISTED = 5;
 

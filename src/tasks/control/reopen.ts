@@ -1,10 +1,10 @@
 // A failed task can go on from its first unfinished step. Callers hold the chat's lock.
-import { inheritWriters, otherWriters } from '../access/rights.ts';
-import type { Change } from './change.ts';
-import { placeOfTask, readTask, type Task, updateTask } from './chats.ts';
-import { addReport } from './children/report.ts';
-import { childrenOf, moveUnder, nameOf, readChild } from './children/tree.ts';
-import { createTask, isLive, openNext, openTaskIn } from './lifecycle.ts';
+import { inheritWriters, otherWriters } from '../../access/rights.ts';
+import type { Change } from '../change.ts';
+import { addReport } from '../children/report.ts';
+import { childrenOf, moveUnder, nameOf, readChild } from '../children/tree.ts';
+import { createTask, isLive, openNext, openTaskIn } from '../lifecycle.ts';
+import { placeOfTask, readTask, type Task, updateTask } from '../task-rows.ts';
 
 type OnChild = (child: Task) => Promise<void>;
 

@@ -1,8 +1,8 @@
 // Where a messenger has no buttons, each gets a number to reply with. A chat's numbers go on from message to message,
 // so a late or repeated reply cannot land on another question.
-import { plain } from '../client/markdown.ts';
-import type { Button } from '../contracts/channel.ts';
-import type { Db } from '../store/database.ts';
+import { plain } from '../../client/markdown.ts';
+import type { Button } from '../../contracts/channel.ts';
+import type { Db } from '../../store/database.ts';
 
 /** Above the numbers that people answer a model's own lists with. */
 const FIRST = 11;

@@ -1,10 +1,10 @@
 // Text from outside can talk a model into writing something that lasts. So once a conversation holds any, such
 // writes are shown to the user, who can take them back. Callers hold the chat's lock.
-import type { Db } from '../store/database.ts';
+import type { Db } from '../../store/database.ts';
+import type { CallScope } from '../calls.ts';
+import type { Change, Place } from '../change.ts';
+import { say } from '../outbox.ts';
 import { button } from './buttons.ts';
-import type { CallScope } from './calls.ts';
-import type { Change, Place } from './change.ts';
-import { say } from './outbox.ts';
 
 export interface Undoers {
   named(tool: string): { undo?(token: string, change: Change, place: Place): Promise<void> } | undefined;

@@ -1,14 +1,14 @@
 import { sql } from 'kysely';
-import { shorten } from '../client/markdown.ts';
-import type { Attachment } from '../contracts/channel.ts';
-import type { Submitted } from '../contracts/tasks.ts';
-import type { Db } from '../store/database.ts';
-import { json, withoutNul } from '../store/tables.ts';
-import { closeChildrensApprovals } from './calls.ts';
-import type { Change, Place } from './change.ts';
-import { createTask, openTaskIn } from './lifecycle.ts';
-import { offerToContinue, resumeTask } from './pause.ts';
-import { markOutsideContent } from './undo.ts';
+import { shorten } from '../../client/markdown.ts';
+import type { Attachment } from '../../contracts/channel.ts';
+import type { Submitted } from '../../contracts/tasks.ts';
+import type { Db } from '../../store/database.ts';
+import { json, withoutNul } from '../../store/tables.ts';
+import { closeChildrensApprovals } from '../calls.ts';
+import type { Change, Place } from '../change.ts';
+import { offerToContinue, resumeTask } from '../control/pause.ts';
+import { createTask, openTaskIn } from '../lifecycle.ts';
+import { markOutsideContent } from '../tickets/undo.ts';
 
 const MAX_TITLE_CHARS = 60;
 const BUNDLE_MS = 1500;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Button } from '../contracts/channel.ts';
+import type { Button } from '../../contracts/channel.ts';
 
 const Action = z.enum(['stop', 'retry', 'continue', 'answer', 'approve', 'undo', 'reminder']);
 export type Action = z.infer<typeof Action>;

@@ -1,9 +1,9 @@
 // Changes to a message that is stored already: its further parts, and edits. Callers hold the chat's lock.
 import { sql } from 'kysely';
-import { MAX_MESSAGE_CHARS } from '../contracts/tasks.ts';
-import type { Db } from '../store/database.ts';
-import { json, withoutNul } from '../store/tables.ts';
-import type { Change } from './change.ts';
+import { MAX_MESSAGE_CHARS } from '../../contracts/tasks.ts';
+import type { Db } from '../../store/database.ts';
+import { json, withoutNul } from '../../store/tables.ts';
+import type { Change } from '../change.ts';
 import { emitInput, nextPartBy, type Submission } from './submit.ts';
 
 function inputsIn(db: Db, chatId: string, personId: string) {

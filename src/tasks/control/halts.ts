@@ -1,7 +1,7 @@
-import type { Sandbox } from '../sandbox/sandbox.ts';
-import type { Db } from '../store/database.ts';
-import type { Workflows } from '../temporal/workflows.ts';
-import type { Change } from './change.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import type { Db } from '../../store/database.ts';
+import type { Workflows } from '../../temporal/workflows.ts';
+import type { Change } from '../change.ts';
 
 /** Records that jobs must be killed and a task's workflow cancelled. It is carried out even after a crash. */
 export async function halt(

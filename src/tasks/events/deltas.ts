@@ -1,7 +1,7 @@
-import type { Delta } from '../contracts/events.ts';
-import type { Logger } from '../contracts/logger.ts';
-import { announce } from '../store/announcements.ts';
-import type { Db } from '../store/database.ts';
+import type { Delta } from '../../contracts/events.ts';
+import type { Logger } from '../../contracts/logger.ts';
+import { announce } from '../../store/announcements.ts';
+import type { Db } from '../../store/database.ts';
 
 const COALESCE_MS = 100;
 // JSON can take six bytes for a character, and an announcement holds 8,000.

@@ -1,11 +1,11 @@
 // Recalled memory and called skills join an input when a step takes it. Finding them can take a while, so that is
 // done between two transactions, and only if there may be any.
 import { sql } from 'kysely';
-import type { Supplement } from '../contracts/knowledge.ts';
-import type { Db } from '../store/database.ts';
-import { json } from '../store/tables.ts';
-import type { Task } from './chats.ts';
-import type { Input } from './transcript.ts';
+import type { Supplement } from '../../contracts/knowledge.ts';
+import type { Db } from '../../store/database.ts';
+import { json } from '../../store/tables.ts';
+import type { Task } from '../task-rows.ts';
+import type { Input } from '../transcript.ts';
 
 /** A sub-agent gets none: its parent tells it what it needs. */
 export async function awaitingSupplements(db: Db, task: Task, inputs: Input[]): Promise<Input[]> {

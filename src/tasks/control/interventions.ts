@@ -1,12 +1,12 @@
-import type { Marks, Pause } from '../contracts/tasks.ts';
-import type { Next } from '../contracts/workflows.ts';
-import type { Change } from './change.ts';
-import { lockTask, rootOf, type Task } from './chats.ts';
-import { askForCompaction } from './compaction.ts';
-import { isLive } from './lifecycle.ts';
+import type { Marks, Pause } from '../../contracts/tasks.ts';
+import type { Next } from '../../contracts/workflows.ts';
+import type { Change } from '../change.ts';
+import { askForCompaction } from '../compaction.ts';
+import { isLive } from '../lifecycle.ts';
+import { lockTask, rootOf, type Task } from '../task-rows.ts';
+import { insertTurn, notice } from '../transcript.ts';
 import { pauseTask, setMarks } from './pause.ts';
 import { stopTask } from './stop.ts';
-import { insertTurn, notice } from './transcript.ts';
 
 /** What happens to a task in place of its next model request. */
 export interface Intervention {

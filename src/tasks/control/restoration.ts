@@ -1,7 +1,7 @@
 // A backup is a moment of the past. Its commands do not run here, and what came after it may have happened elsewhere.
-import { reportJobEnd } from './background-jobs.ts';
-import { finishCall, lockUnfinishedCall } from './calls.ts';
-import type { Change } from './change.ts';
+import { reportJobEnd } from '../background-jobs.ts';
+import { finishCall, lockUnfinishedCall } from '../calls.ts';
+import type { Change } from '../change.ts';
 import { askBeforeGoingOn, noteAlive } from './downtime.ts';
 
 const UNKNOWN =

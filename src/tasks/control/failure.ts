@@ -1,17 +1,17 @@
-import { code, plain } from '../client/markdown.ts';
-import type { Trouble } from '../contracts/tasks.ts';
-import { json } from '../store/tables.ts';
-import { button } from './buttons.ts';
-import { cutOffCalls } from './calls.ts';
-import type { Change } from './change.ts';
-import { lockTask, placeOfTask, type Task, updateTask } from './chats.ts';
+import { code, plain } from '../../client/markdown.ts';
+import type { Trouble } from '../../contracts/tasks.ts';
+import { json } from '../../store/tables.ts';
+import { cutOffCalls } from '../calls.ts';
+import type { Change } from '../change.ts';
+import { closeTask, createTask, openNext } from '../lifecycle.ts';
+import { say } from '../outbox.ts';
+import { failRun } from '../reminders/endings.ts';
+import { nudgeAgain } from '../steps.ts';
+import { lockTask, placeOfTask, type Task, updateTask } from '../task-rows.ts';
+import { button } from '../tickets/buttons.ts';
+import { takeInputs, unreadInputs } from '../transcript.ts';
 import { halt } from './halts.ts';
-import { closeTask, createTask, openNext } from './lifecycle.ts';
-import { say } from './outbox.ts';
 import { wakeDescendants } from './pause.ts';
-import { failRun } from './reminders/endings.ts';
-import { nudgeAgain } from './steps.ts';
-import { takeInputs, unreadInputs } from './transcript.ts';
 
 function explain({ cause, detail }: Trouble): string {
   const parts = [`⚠️ ${plain(cause)}`, detail && code(detail, 300)];

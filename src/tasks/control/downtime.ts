@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
-import { duration } from '../client/wording.ts';
-import type { Db } from '../store/database.ts';
-import type { Change } from './change.ts';
-import { lockTask } from './chats.ts';
+import { duration } from '../../client/wording.ts';
+import type { Db } from '../../store/database.ts';
+import type { Change } from '../change.ts';
+import { lockTask } from '../task-rows.ts';
 import { pauseTask } from './pause.ts';
 
 const LONG_MS = 24 * 3_600_000;

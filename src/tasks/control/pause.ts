@@ -1,11 +1,11 @@
 // A paused task stays open and costs nothing. Only the top of a tree is ever paused, and that holds all of it.
 // Callers hold the chat's lock.
-import type { Marks, Pause } from '../contracts/tasks.ts';
-import { json } from '../store/tables.ts';
-import { button } from './buttons.ts';
-import type { Change } from './change.ts';
-import { placeOfTask, type Task } from './chats.ts';
-import { say } from './outbox.ts';
+import type { Marks, Pause } from '../../contracts/tasks.ts';
+import { json } from '../../store/tables.ts';
+import type { Change } from '../change.ts';
+import { say } from '../outbox.ts';
+import { placeOfTask, type Task } from '../task-rows.ts';
+import { button } from '../tickets/buttons.ts';
 
 export async function setMarks({ db }: Change, task: Task, marks: Marks): Promise<void> {
   await db

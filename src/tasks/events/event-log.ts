@@ -1,5 +1,5 @@
-import type { Logger } from '../contracts/logger.ts';
-import type { Change } from './change.ts';
+import type { Logger } from '../../contracts/logger.ts';
+import type { Change } from '../change.ts';
 
 /** Puts the outline of a committed change in the log: ids and names, and nothing that anyone wrote. */
 export function logEvents(log: Logger, happenings: Change['happenings']): void {

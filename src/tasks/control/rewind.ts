@@ -1,7 +1,7 @@
-import type { Attachment } from '../contracts/channel.ts';
-import type { Db } from '../store/database.ts';
-import type { Change, Place } from './change.ts';
-import { openTaskIn } from './lifecycle.ts';
+import type { Attachment } from '../../contracts/channel.ts';
+import type { Db } from '../../store/database.ts';
+import type { Change, Place } from '../change.ts';
+import { openTaskIn } from '../lifecycle.ts';
 import { abandonTask } from './stop.ts';
 
 async function messageAt(db: Db, conversationId: string, number: number) {
