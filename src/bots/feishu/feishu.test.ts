@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { listening } from '../../../tests/fakes/channels/alone.ts';
 import { feishuPlatform } from '../../../tests/fakes/channels/feishu/index.ts';
-import { listening } from '../../../tests/fakes/channels/listening.ts';
 import { until } from '../../../tests/harness/wait.ts';
 import { split } from './card.ts';
 import { feishuChannel } from './index.ts';
@@ -10,7 +10,9 @@ async function opened(changes = {}) {
   const { FEISHU_APP_ID: appId, FEISHU_APP_SECRET: appSecret, FEISHU_API_ROOT: domain } = feishu.settings;
   const secrets: string[] = [];
   const onSecret = (value: string) => secrets.push(value);
-  const bot = listening(feishu, (log) => feishuChannel({ appId, appSecret, domain, ...changes }, { log, onSecret }));
+  const bot = listening(feishu, ({ log }) =>
+    feishuChannel({ appId, appSecret, domain, ...changes }, { log, onSecret }),
+  );
   return { feishu, bot, secrets, ada: feishu.direct('ou_1') };
 }
 

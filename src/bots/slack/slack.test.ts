@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { listening } from '../../../tests/fakes/channels/listening.ts';
+import { listening } from '../../../tests/fakes/channels/alone.ts';
 import { slackPlatform } from '../../../tests/fakes/channels/slack/index.ts';
 import { until } from '../../../tests/harness/wait.ts';
 import { isSlacks, slackChannel } from './index.ts';
@@ -7,9 +7,7 @@ import { isSlacks, slackChannel } from './index.ts';
 async function opened(changes = {}) {
   const slack = await slackPlatform();
   const { SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_ROOT: apiRoot } = slack.settings;
-  const kept = new Map();
-  const store = { read: async (key) => kept.get(key), write: async (key, value) => void kept.set(key, value) };
-  const bot = listening(slack, (log) => slackChannel({ botToken, appToken, apiRoot, ...changes }, { log, store }));
+  const bot = listening(slack, (parts) => slackChannel({ botToken, appToken, apiRoot, ...changes }, parts));
   return { slack, bot, ada: slack.direct('U1') };
 }
 
