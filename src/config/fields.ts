@@ -59,6 +59,12 @@ export function text() {
   return scalar(z.string());
 }
 
+export function textOr(fallback: string) {
+  return text()
+    .transform((value) => value ?? fallback)
+    .meta({ default: fallback });
+}
+
 /** Text that is masked wherever Holdfast might show it, and never quoted in an error. */
 export function secret() {
   return text().meta({ secret: true });

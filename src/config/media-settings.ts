@@ -1,15 +1,11 @@
 import type { z } from 'zod';
-import { choice, integer, secret, text, url } from './fields.ts';
+import { choice, integer, secret, text, textOr, url } from './fields.ts';
 
 export const SPEECH_FORMATS = ['ogg', 'mp3', 'wav'] as const;
 
 const timeout = (fallback: number) =>
   integer({ min: 1, max: 3600, default: fallback }).describe('How long one request to it may take.');
 const format = () => choice(SPEECH_FORMATS, 'ogg').describe('Its audio format. Telegram shows wav as a plain file.');
-const textOr = (fallback: string) =>
-  text()
-    .transform((value) => value ?? fallback)
-    .meta({ default: fallback });
 
 export const mediaSettings = {
   AUDIO_STT_BASE_URL: url().describe("A transcription server in OpenAI's style. Unset, nothing is transcribed."),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { choice, flag, integer, list, secret, text, url } from './fields.ts';
+import { choice, flag, integer, list, secret, text, textOr, url } from './fields.ts';
 
 export const SEARCH_PROVIDERS = ['crw', 'tavily', 'brave', 'searxng'] as const;
 export const SAFE_SEARCH = ['off', 'moderate', 'strict'] as const;
@@ -17,10 +17,6 @@ const allowedHost = z.string().transform((typed, context) => {
 });
 
 const seconds = (fallback: number) => integer({ min: 1, max: 120, default: fallback });
-const word = (fallback: string) =>
-  text()
-    .transform((value) => value ?? fallback)
-    .meta({ default: fallback });
 
 export const webSettings = {
   WEB_ALLOWED_HOSTS: list(allowedHost).describe(
@@ -37,9 +33,9 @@ export const webSettings = {
   BRAVE_SEARCH_ENABLED: flag(true).describe('When off, Brave is not used even with a key.'),
   BRAVE_SEARCH_API_BASE: url('https://api.search.brave.com').describe("Brave's server."),
   BRAVE_SEARCH_TIMEOUT_SECS: seconds(10).describe('How long to wait for Brave.'),
-  BRAVE_SEARCH_COUNTRY: word('US').describe("The country that Brave's results are for."),
-  BRAVE_SEARCH_LANG: word('en').describe("The language of Brave's results."),
-  BRAVE_SEARCH_UI_LANG: word('en-US').describe("The language of Brave's own labels."),
+  BRAVE_SEARCH_COUNTRY: textOr('US').describe("The country that Brave's results are for."),
+  BRAVE_SEARCH_LANG: textOr('en').describe("The language of Brave's results."),
+  BRAVE_SEARCH_UI_LANG: textOr('en-US').describe("The language of Brave's own labels."),
   BRAVE_SEARCH_SAFESEARCH: choice(SAFE_SEARCH, 'moderate').describe("Brave's filter for adult content."),
   BRAVE_SEARCH_MAX_CONCURRENT: integer({ min: 1, max: 100, default: 1 }).describe('The most Brave searches at once.'),
   BRAVE_SEARCH_MIN_DELAY_MS: integer({ min: 0, max: 60_000, default: 1000 }).describe(

@@ -1,4 +1,5 @@
-import { counted, PAGE_CHARS } from './text.ts';
+import { count } from '../../client/wording.ts';
+import { PAGE_CHARS } from './text.ts';
 
 /** Gathers a range of lines from a stream, and never holds more than a page however long a line is. */
 export class Page {
@@ -34,7 +35,7 @@ export class Page {
   finish(): string {
     const lines = this.#lineNumber - (this.#lineHasBegun ? 0 : 1);
     if (lines === 0) return '[The file is empty.]';
-    return this.#text + this.#line || `[The file has only ${counted(lines, 'line')}.]`;
+    return this.#text + this.#line || `[The file has only ${count(lines, 'line')}.]`;
   }
 
   #continued(): string {

@@ -13,7 +13,3 @@ export function notText(path: string) {
     `${path} is not UTF-8 text: it is binary, or UTF-16. Use a command on it, such as od, or iconv -f UTF-16.`,
   );
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

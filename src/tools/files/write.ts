@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
+import { count } from '../../client/wording.ts';
 import { defineTool, failure } from '../tool.ts';
 import { replaceText } from './replace-text.ts';
-import { counted, isBinary, notText } from './text.ts';
+import { isBinary, notText } from './text.ts';
 
 const MAX_EDIT_MB = 10;
 
@@ -22,7 +23,7 @@ export const writeFile = defineTool({
       signal.throwIfAborted();
     }
     await workspace.write(path, whileWanted());
-    return `Wrote ${counted(Buffer.byteLength(content), 'byte')} to ${path}.`;
+    return `Wrote ${count(Buffer.byteLength(content), 'byte')} to ${path}.`;
   },
 });
 
@@ -47,20 +48,20 @@ export const applyFileEdit = defineTool({
     if (isBinary(before)) return notText(path);
     if (search === '' && before.length > 0) return failure('search may be empty only when the file is.');
 
-    const { count, after } = replaceText(before, search, replace);
-    if (count === 0) {
+    const { count: found, after } = replaceText(before, search, replace);
+    if (found === 0) {
       return failure(`The search text is not in ${path}. Read the file and copy the text exactly, with its spaces.`);
     }
-    if (count !== expected) {
+    if (found !== expected) {
       return failure(
-        `The search text is in ${path} ${counted(count, 'time')}, not ${expected}, so nothing was changed. ` +
-          `Include more of the text around it, or set expected_replacements to ${count}.`,
+        `The search text is in ${path} ${count(found, 'time')}, not ${expected}, so nothing was changed. ` +
+          `Include more of the text around it, or set expected_replacements to ${found}.`,
       );
     }
 
     signal.throwIfAborted();
     await workspace.write(path, Readable.from([after()]));
-    return `Made ${counted(count, 'replacement')} in ${path}.`;
+    return `Made ${count(found, 'replacement')} in ${path}.`;
   },
 });
 
