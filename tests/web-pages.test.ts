@@ -132,7 +132,7 @@ describe.skipIf(noBrowser)('in a browser', () => {
     ]);
     expect((await call('GET /tasks/:id', { params: { id: taskId } })).state).toBe('stopped');
 
-    await follow(page, 'Workspace');
+    await follow(page, 'Files');
     await follow(page, 'a #1');
     await sees(page, '5 B');
     await expectUsable(page);

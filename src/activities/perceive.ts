@@ -1,6 +1,6 @@
 // What a model needs of an attached file at once: the picture, or the words that are spoken. The rest it reads itself.
 import { plain, shorten } from '../client/markdown.ts';
-import type { MediaSettings } from '../config/media-settings.ts';
+import type { MediaSettings } from '../config/sections/media.ts';
 import type { Attachment } from '../contracts/channel.ts';
 import { Problem } from '../contracts/problem.ts';
 import type { Image } from '../contracts/transcript.ts';

@@ -1,16 +1,16 @@
 import type { PermissionRules } from '../access/permissions/index.ts';
-import type { AgentSettings } from '../config/agent-settings.ts';
-import type { MemorySettings } from '../config/memory-settings.ts';
-import type { TeamSettings } from '../config/team-settings.ts';
+import type { AgentSettings } from '../config/sections/agent.ts';
+import type { MemorySettings } from '../config/sections/memory.ts';
+import type { TeamSettings } from '../config/sections/team.ts';
 import type { Briefer } from '../contracts/briefing.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Knowledge } from '../knowledge/index.ts';
 import type { Models } from '../models/index.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Tasks } from '../tasks/tasks.ts';
+import type { FairShare } from './fair-share.ts';
 import type { Hook } from './hooks/hook.ts';
 import type { Toolbox } from './toolbox.ts';
-import type { Turns } from './turns.ts';
 
 /** What the agent works with. Each function picks the parts that it uses. */
 export interface AgentParts {
@@ -27,7 +27,7 @@ export interface AgentParts {
   /** Aborts when this worker begins to stop. */
   draining: AbortSignal;
   /** Runs a model request once its person has few enough under way. */
-  inTurn: Turns;
+  inTurn: FairShare;
   settings(): AgentSettings & MemorySettings & Pick<TeamSettings, 'SECRETS'>;
   mask(text: string): string;
   maskUnfinished(text: string): string;

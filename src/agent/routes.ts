@@ -23,12 +23,11 @@ export function currentRoute(
 export function chooseRoute(models: Models, person: Person, typed: string): RouteChoice {
   const routes = models.routes('main');
   const [listed, another] = routes.filter((route) => route.toLowerCase().endsWith(`/${typed.toLowerCase()}`));
+  const mayUseAny = hasRole(person.role, 'manager');
   const match = routes.find((route) => route === typed) ?? (another ? undefined : listed);
-  if (match || (hasRole(person.role, 'manager') && typed.includes('/'))) {
+  if (match || (mayUseAny && typed.includes('/'))) {
     return { route: models.get(match ?? typed).route, routeIsUnlisted: !match };
   }
-  throw new ModelError(
-    'NotConfigured',
-    `That is not one of the models here: ${routes.join(', ')}. AGENT_MODEL_ROUTES lists them.`,
-  );
+  const advice = mayUseAny ? 'Name any other as provider/model.' : 'AGENT_MODEL_ROUTES lists them.';
+  throw new ModelError('NotConfigured', `That is not one of the models here: ${routes.join(', ')}. ${advice}`);
 }

@@ -1,6 +1,6 @@
 import { type Revision, resolveSecret, sandboxSecret } from '../access/records/index.ts';
 import { unknownTools } from '../access/tool-names.ts';
-import type { TeamSettings } from '../config/team-settings.ts';
+import type { TeamSettings } from '../config/sections/team.ts';
 import { Problem } from '../contracts/problem.ts';
 import { RECORDS } from '../contracts/records.ts';
 import type { Models } from '../models/index.ts';

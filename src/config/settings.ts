@@ -2,20 +2,20 @@
 
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
-import { agentSettings } from './agent-settings.ts';
-import { channelSettings } from './channel-settings.ts';
-import { clusterSettings } from './cluster-settings.ts';
 import { choice, flag, integer, secret, text, url } from './fields.ts';
-import { mcpSettings } from './mcp-settings.ts';
-import { mediaSettings } from './media-settings.ts';
-import { memorySettings } from './memory-settings.ts';
-import { modelSettings } from './model-settings.ts';
-import { reminderSettings } from './reminder-settings.ts';
-import { sandboxSettings } from './sandbox-settings.ts';
-import { teamSettings } from './team-settings.ts';
-import { telegramSettings } from './telegram-settings.ts';
-import { upkeepSettings } from './upkeep-settings.ts';
-import { webSettings } from './web-settings.ts';
+import { agentSettings } from './sections/agent.ts';
+import { channelSettings } from './sections/channel.ts';
+import { clusterSettings } from './sections/cluster.ts';
+import { mcpSettings } from './sections/mcp.ts';
+import { mediaSettings } from './sections/media.ts';
+import { memorySettings } from './sections/memory.ts';
+import { modelSettings } from './sections/model.ts';
+import { reminderSettings } from './sections/reminder.ts';
+import { sandboxSettings } from './sections/sandbox.ts';
+import { teamSettings } from './sections/team.ts';
+import { telegramSettings } from './sections/telegram.ts';
+import { upkeepSettings } from './sections/upkeep.ts';
+import { webSettings } from './sections/web.ts';
 
 const serviceSettings = {
   HOLDFAST_HOME: text()

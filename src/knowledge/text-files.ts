@@ -64,5 +64,3 @@ export function cacheByStamp<Value>() {
     return value;
   };
 }
-
-export { messageOf as causeOf } from '../contracts/problem.ts';

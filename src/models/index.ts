@@ -1,4 +1,4 @@
-import type { ModelSettings } from '../config/model-settings.ts';
+import type { ModelSettings } from '../config/sections/model.ts';
 import type { ChatGptOptions } from './chatgpt/access.ts';
 import { withCost } from './cost.ts';
 import { openDiscovery } from './discovery.ts';

@@ -1,4 +1,4 @@
-import type { ModelSettings } from '../config/model-settings.ts';
+import type { ModelSettings } from '../config/sections/model.ts';
 import { ModelError } from './model.ts';
 import { type Vendor, vendors } from './vendors.ts';
 

@@ -1,4 +1,4 @@
-import type { ModelSettings } from '../config/model-settings.ts';
+import type { ModelSettings } from '../config/sections/model.ts';
 import type { Effort } from '../contracts/efforts.ts';
 import { ModelError } from './model.ts';
 import { findProvider, normalName, type Provider, requireProvider } from './providers.ts';

@@ -1,4 +1,4 @@
-import type { ModelSettings, PROTOCOLS } from '../config/model-settings.ts';
+import type { ModelSettings, PROTOCOLS } from '../config/sections/model.ts';
 
 export type ProtocolName = (typeof PROTOCOLS)[number];
 

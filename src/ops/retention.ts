@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type RawBuilder, sql } from 'kysely';
-import type { UpkeepSettings } from '../config/upkeep-settings.ts';
+import type { UpkeepSettings } from '../config/sections/upkeep.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Db } from '../store/database.ts';

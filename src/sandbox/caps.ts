@@ -1,4 +1,4 @@
-import type { SandboxSettings } from '../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../config/sections/sandbox.ts';
 import { type ProcessFacts, proportionalKb, residentKb } from './processes.ts';
 import type { JobEnd } from './sandbox.ts';
 

@@ -1,5 +1,5 @@
 import { mkdirSync, realpathSync } from 'node:fs';
-import type { SandboxSettings } from '../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../config/sections/sandbox.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Backend, Folders, Mounts } from './backend.ts';
 import { reachBroker } from './broker/client.ts';

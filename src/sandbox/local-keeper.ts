@@ -1,4 +1,4 @@
-import type { SandboxSettings } from '../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../config/sections/sandbox.ts';
 import type { Keeper } from './backend.ts';
 import { breachBy } from './caps.ts';
 import { wrapperCommand } from './job-wrapper.ts';

@@ -1,4 +1,4 @@
-import type { SandboxSettings } from '../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../config/sections/sandbox.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Backend, Folders, Keeper, Owner, Visit } from './backend.ts';
 import type { DiskMeter } from './disk-meter.ts';

@@ -1,4 +1,4 @@
-import type { SandboxSettings } from '../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../config/sections/sandbox.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Keeper } from './backend.ts';
 import type { Breach } from './caps.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { NativeConnectionOptions } from '@temporalio/worker';
-import type { ClusterSettings } from '../config/cluster-settings.ts';
+import type { ClusterSettings } from '../config/sections/cluster.ts';
 import { Problem } from '../contracts/problem.ts';
 
 type PathSetting = Extract<keyof ClusterSettings, `${string}_PATH`>;

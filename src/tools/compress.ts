@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { AgentSettings } from '../config/agent-settings.ts';
+import type { AgentSettings } from '../config/sections/agent.ts';
 import { askForCompaction } from '../tasks/compaction.ts';
 import { readConversation } from '../tasks/conversations.ts';
 import { defineTool, failure } from './tool.ts';

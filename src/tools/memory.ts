@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { citationOf } from '../client/citations.ts';
 import { code, plain, shorten } from '../client/markdown.ts';
 import { count } from '../client/wording.ts';
-import type { AgentSettings } from '../config/agent-settings.ts';
+import type { AgentSettings } from '../config/sections/agent.ts';
 import { toText } from '../config/text-file.ts';
 import { MAX_FACT_CHARS, Metadata, PassageKind } from '../contracts/knowledge.ts';
 import { Problem } from '../contracts/problem.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { otherWriters } from '../access/rights.ts';
 import { plain } from '../client/markdown.ts';
-import type { ReminderSettings } from '../config/reminder-settings.ts';
+import type { ReminderSettings } from '../config/sections/reminder.ts';
 import { Problem } from '../contracts/problem.ts';
 import { DelaySecs, ReminderState, ReminderText, Weekday } from '../contracts/reminders.ts';
 import type { Db } from '../store/database.ts';

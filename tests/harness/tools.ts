@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { webSettings } from '../../src/config/web-settings.ts';
+import { webSettings } from '../../src/config/sections/web.ts';
 
 export const parseWebSettings = (typed) => z.object(webSettings).parse(typed);
 

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { pino } from 'pino';
 import { z } from 'zod';
-import { sandboxSettings } from '../../src/config/sandbox-settings.ts';
+import { sandboxSettings } from '../../src/config/sections/sandbox.ts';
 import { startBroker } from '../../src/sandbox/broker/server.ts';
 import { openSandbox } from '../../src/sandbox/index.ts';
 

@@ -1,4 +1,4 @@
-import type { AgentSettings } from '../../config/agent-settings.ts';
+import type { AgentSettings } from '../../config/sections/agent.ts';
 import type { Profile } from '../../contracts/access.ts';
 import type { Check } from '../../contracts/health.ts';
 import type { Logger } from '../../contracts/logger.ts';

@@ -1,5 +1,5 @@
 import { MIN_SECRET_LENGTH } from '../../config/secrets.ts';
-import type { TeamSettings } from '../../config/team-settings.ts';
+import type { TeamSettings } from '../../config/sections/team.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Db } from '../../store/database.ts';
 import { resolveSecret } from './infra.ts';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { TeamSettings } from '../../config/team-settings.ts';
+import type { TeamSettings } from '../../config/sections/team.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Infra } from '../../contracts/records.ts';
 import type { Db } from '../../store/database.ts';

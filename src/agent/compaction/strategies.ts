@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { STRATEGIES } from '../../config/agent-settings.ts';
+import type { STRATEGIES } from '../../config/sections/agent.ts';
 import type { Turn } from '../../contracts/transcript.ts';
 import { ModelError } from '../../models/model.ts';
 import { clip, turnsAsText } from '../as-text.ts';

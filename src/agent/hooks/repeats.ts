@@ -1,4 +1,4 @@
-import type { AgentSettings } from '../../config/agent-settings.ts';
+import type { AgentSettings } from '../../config/sections/agent.ts';
 import type { AssistantTurn, SettledCall } from '../../contracts/transcript.ts';
 import { objectIn } from '../request.ts';
 

@@ -1,5 +1,5 @@
 import { dollars, tokenCount } from '../../client/wording.ts';
-import type { AgentSettings } from '../../config/agent-settings.ts';
+import type { AgentSettings } from '../../config/sections/agent.ts';
 import type { Marks } from '../../contracts/tasks.ts';
 import type { Spending } from '../../contracts/usage.ts';
 import type { Db } from '../../store/database.ts';

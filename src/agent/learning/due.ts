@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { AgentSettings } from '../../config/agent-settings.ts';
-import type { MemorySettings } from '../../config/memory-settings.ts';
+import type { AgentSettings } from '../../config/sections/agent.ts';
+import type { MemorySettings } from '../../config/sections/memory.ts';
 import { LESSONS, type Lesson } from '../../contracts/workflows.ts';
 import { unreadBy } from '../../knowledge/memory/readings.ts';
 import type { Db } from '../../store/database.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { shorten } from '../../client/markdown.ts';
-import type { MemorySettings } from '../../config/memory-settings.ts';
+import type { MemorySettings } from '../../config/sections/memory.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Lesson } from '../../contracts/workflows.ts';
 import { markRead, remarksIn, type Unread } from '../../knowledge/memory/readings.ts';

@@ -7,7 +7,7 @@ import { count } from '../../client/wording.ts';
 import { assureSize, toText } from '../../config/text-file.ts';
 import type { Passage } from '../../contracts/api/knowledge.ts';
 import type { PassageKind, SoulFileName } from '../../contracts/knowledge.ts';
-import { causeOf } from '../../knowledge/text-files.ts';
+import { messageOf } from '../../contracts/problem.ts';
 import { CliError } from '../errors.ts';
 import { type Flags, openInstall } from '../install.ts';
 import { addressService } from '../service/reach.ts';
@@ -29,7 +29,7 @@ function textOf(file: string): string {
     assureSize(bytes.length, MAX_FILE_BYTES);
     return toText(bytes);
   } catch (error) {
-    throw new CliError(`Cannot read ${file}. ${causeOf(error)}`);
+    throw new CliError(`Cannot read ${file}. ${messageOf(error)}`);
   }
 }
 

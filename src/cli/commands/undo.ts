@@ -1,4 +1,5 @@
 // `holdfast undo`, for the project in the current folder.
+
 import { relative } from 'node:path';
 import type { Received } from '../../contracts/api/index.ts';
 import type { ListedSnapshot } from '../../contracts/api/projects.ts';
@@ -7,6 +8,7 @@ import { UsageError } from '../errors.ts';
 import { type Flags, openInstall } from '../install.ts';
 import { openQuestions } from '../questions.ts';
 import { connect } from '../service/connect.ts';
+import { shortId } from '../terminal/sessions.ts';
 import { inert, oneLine, table } from '../terminal-text.ts';
 
 export interface UndoOptions {
@@ -17,7 +19,6 @@ export interface UndoOptions {
   yes?: boolean;
 }
 
-const shortId = (id: string) => id.slice(0, 8);
 const timeOf = ({ at }: ListedSnapshot) => new Date(at).toLocaleString('sv').slice(0, 16);
 
 function occasionOf({ before, request }: ListedSnapshot): string {

@@ -1,4 +1,4 @@
-import type { ServiceRole } from '../../config/cluster-settings.ts';
+import type { ServiceRole } from '../../config/sections/cluster.ts';
 import type { Plan } from '../../ops/upgrade/index.ts';
 import type { Install } from '../install.ts';
 import type { Holder } from './home.ts';

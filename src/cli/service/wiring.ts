@@ -5,17 +5,17 @@ import { sql } from 'kysely';
 import { inviteAgain } from '../../access/accounts.ts';
 import { ensureOwner } from '../../access/people.ts';
 import { openPermissions } from '../../access/permissions/index.ts';
+import { fairShare } from '../../agent/fair-share.ts';
 import { builtInHooks } from '../../agent/hooks/index.ts';
 import { startDueLearning } from '../../agent/learning/due.ts';
 import { createToolbox } from '../../agent/toolbox.ts';
-import { createTurns } from '../../agent/turns.ts';
 import { createVet } from '../../agent/vetting.ts';
 import { createVision } from '../../agent/vision.ts';
 import { createApi } from '../../api/server.ts';
 import { openBots } from '../../bots/index.ts';
 import { builtInMessengers } from '../../bots/messengers.ts';
 import { managerHome } from '../../bots/telegram/bots.ts';
-import type { ServiceRole } from '../../config/cluster-settings.ts';
+import type { ServiceRole } from '../../config/sections/cluster.ts';
 import { taskQueueOf } from '../../contracts/workflows.ts';
 import { openExtensions } from '../../extensions/index.ts';
 import { briefChat } from '../../knowledge/chat-briefing.ts';
@@ -166,7 +166,7 @@ export async function wire(
     mask: secrets.mask,
     maskUnfinished: secrets.maskUnfinished,
     log,
-    inTurn: createTurns(() => settings().PERSON_MAX_CONCURRENT_REQUESTS),
+    inTurn: fairShare(() => settings().PERSON_MAX_CONCURRENT_REQUESTS),
   };
   const drainMs = (atStart.WORKER_DRAIN_SECS ?? (hasPeers ? 25 : 2)) * 1000;
   const polled = options.isTrial ? { ...place, taskQueue: `${place.taskQueue}-trial` } : place;

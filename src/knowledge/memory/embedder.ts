@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { addAbortListener, once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import type { MemorySettings } from '../../config/memory-settings.ts';
+import type { MemorySettings } from '../../config/sections/memory.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Models } from '../../models/index.ts';
 import { ModelError } from '../../models/model.ts';

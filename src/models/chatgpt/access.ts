@@ -1,4 +1,4 @@
-import type { ModelSettings } from '../../config/model-settings.ts';
+import type { ModelSettings } from '../../config/sections/model.ts';
 import type { Credentials } from '../../contracts/credentials.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import { classify, Refused, SIGN_IN_AGAIN } from '../faults.ts';

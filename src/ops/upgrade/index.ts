@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import type { UpkeepSettings } from '../../config/upkeep-settings.ts';
+import type { UpkeepSettings } from '../../config/sections/upkeep.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Upgrade, Upgrades } from '../../contracts/upgrades.ts';
 import { installedFolder, versionIn } from '../version.ts';

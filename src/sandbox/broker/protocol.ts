@@ -5,7 +5,7 @@
  * A file's bytes are the answer to `read`, and follow the line of arguments of `write`. Status 422 is a SandboxError.
  */
 import { z } from 'zod';
-import type { SandboxSettings } from '../../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../../config/sections/sandbox.ts';
 import { LogQuery, SourceQuery } from '../../contracts/stack-logs.ts';
 import { MB } from '../caps.ts';
 

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { SandboxSettings } from '../../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../../config/sections/sandbox.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import { type Backend, type Folders, type Mounts, NOBODY, type Visit } from '../backend.ts';
 import { kernelLimits } from '../caps.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sandboxSettings } from '../../config/sandbox-settings.ts';
+import { sandboxSettings } from '../../config/sections/sandbox.ts';
 import { planNetwork } from './network.ts';
 
 const plan = (typed) => planNetwork('pasta', sandboxSettings.SANDBOX_ALLOWED_ADDRESSES.parse(typed));

@@ -1,4 +1,4 @@
-import type { AllowedAddress } from '../../config/sandbox-settings.ts';
+import type { AllowedAddress } from '../../config/sections/sandbox.ts';
 import { privateRanges } from '../private-ranges.ts';
 
 /** From a range set aside for documentation, so they hide no real address. */

@@ -3,7 +3,7 @@ import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import type { SandboxSettings } from '../../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../../config/sections/sandbox.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import { type Backend, type Folders, NOBODY } from '../backend.ts';
 import { asAssignments, commandEnvironment } from '../environment.ts';

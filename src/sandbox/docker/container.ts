@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { chmodSync, chownSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type Docker from 'dockerode';
-import type { SandboxSettings } from '../../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../../config/sections/sandbox.ts';
 import type { Folders } from '../backend.ts';
 import { MB } from '../caps.ts';
 import { WORKSPACE } from '../workspace-path.ts';

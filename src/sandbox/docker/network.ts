@@ -1,5 +1,5 @@
 import type Docker from 'dockerode';
-import type { SandboxSettings } from '../../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../../config/sections/sandbox.ts';
 import { privateRanges } from '../private-ranges.ts';
 import { NO_PROJECT, tolerate } from './engine.ts';
 

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, extname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
-import type { SandboxSettings } from '../../config/sandbox-settings.ts';
+import type { SandboxSettings } from '../../config/sections/sandbox.ts';
 import type { Backend, Folders, Purpose } from '../backend.ts';
 import { asAssignments, commandEnvironment } from '../environment.ts';
 import { inOwnGroup } from '../host.ts';

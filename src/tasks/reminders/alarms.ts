@@ -1,5 +1,5 @@
 // Makes Temporal agree with the reminders in Postgres.
-import type { ReminderSettings } from '../../config/reminder-settings.ts';
+import type { ReminderSettings } from '../../config/sections/reminder.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import type { Db } from '../../store/database.ts';
 import type { Schedules } from '../../temporal/schedules.ts';

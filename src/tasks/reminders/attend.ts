@@ -1,6 +1,6 @@
 // Does what is due for a reminder. A slot runs in the transaction that moves `nextAt` past it, and so only once.
 import { IS_ADMITTED } from '../../access/rights.ts';
-import type { ReminderSettings } from '../../config/reminder-settings.ts';
+import type { ReminderSettings } from '../../config/sections/reminder.ts';
 import type { Db } from '../../store/database.ts';
 import { isFirstTime } from '../../store/receipts.ts';
 import type { Change } from '../change.ts';

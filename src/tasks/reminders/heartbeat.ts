@@ -1,7 +1,7 @@
 // The heartbeat is a reminder that exists while HEARTBEAT.md has content.
 import { join } from 'node:path';
 import { shorten } from '../../client/markdown.ts';
-import type { ReminderSettings } from '../../config/reminder-settings.ts';
+import type { ReminderSettings } from '../../config/sections/reminder.ts';
 import { readText, textOrNothing } from '../../config/text-file.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Timing } from '../../contracts/reminders.ts';

@@ -1,7 +1,7 @@
 // What people do to reminders, from any surface. Callers hold the chat's lock. A refusal is a `Problem`.
 import type { Person } from '../../access/people.ts';
 import { hasRole } from '../../access/rights.ts';
-import type { ReminderSettings } from '../../config/reminder-settings.ts';
+import type { ReminderSettings } from '../../config/sections/reminder.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { When } from '../../contracts/reminders.ts';
 import type { Db } from '../../store/database.ts';

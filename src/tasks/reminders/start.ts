@@ -1,6 +1,6 @@
 // Starts a run: sends the text, or queues the task. Callers hold the chat's lock.
 import { inheritWriters } from '../../access/rights.ts';
-import type { ReminderSettings } from '../../config/reminder-settings.ts';
+import type { ReminderSettings } from '../../config/sections/reminder.ts';
 import type { Change } from '../change.ts';
 import { type Chat, placeOfChat } from '../chats.ts';
 import { entitle } from '../intake/submit.ts';

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { RequestType } from '@ghostery/adblocker';
 import type { Request } from 'playwright-core';
 import { versionOf } from '../../config/file-version.ts';
-import type { WebSettings } from '../../config/web-settings.ts';
+import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 
 export type AdFilter = (request: Request) => boolean;

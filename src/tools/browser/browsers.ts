@@ -1,6 +1,6 @@
 // The browsers of this process: one for each task that asks, for no longer than the task is open.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { WebSettings } from '../../config/web-settings.ts';
+import type { WebSettings } from '../../config/sections/web.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Db } from '../../store/database.ts';

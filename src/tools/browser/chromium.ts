@@ -1,5 +1,5 @@
 import type { Browser, LaunchOptions } from 'playwright-core';
-import type { WebSettings } from '../../config/web-settings.ts';
+import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { findProgram } from '../../sandbox/programs.ts';
 import type { Guard } from '../web/guard.ts';

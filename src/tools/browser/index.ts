@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { WebSettings } from '../../config/web-settings.ts';
+import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { CallResult } from '../../contracts/transcript.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';

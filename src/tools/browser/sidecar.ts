@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, request, STATUS_CODES } from 'node:
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { chromium } from 'playwright-core';
-import type { WebSettings } from '../../config/web-settings.ts';
+import type { WebSettings } from '../../config/sections/web.ts';
 import type { Logger } from '../../contracts/logger.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { createGuard, type Resolve } from '../web/guard.ts';

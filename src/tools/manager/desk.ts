@@ -10,7 +10,7 @@ import {
   rollBack,
 } from '../../access/records/index.ts';
 import { plain } from '../../client/markdown.ts';
-import type { TeamSettings } from '../../config/team-settings.ts';
+import type { TeamSettings } from '../../config/sections/team.ts';
 import { Role } from '../../contracts/access.ts';
 import type { Channel } from '../../contracts/channel.ts';
 import { Forbidden, Problem } from '../../contracts/problem.ts';

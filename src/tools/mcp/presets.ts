@@ -1,7 +1,7 @@
 // The servers that Oxide Agent sets up from variables.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { McpSettings } from '../../config/mcp-settings.ts';
+import type { McpSettings } from '../../config/sections/mcp.ts';
 import { type Entry, Local } from './definition.ts';
 
 function isOnPath(program: string): boolean {

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { versionOf } from '../../config/file-version.ts';
-import type { McpSettings } from '../../config/mcp-settings.ts';
+import type { McpSettings } from '../../config/sections/mcp.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Catalog } from './catalog.ts';
 import type { Entry } from './definition.ts';

@@ -1,6 +1,6 @@
 // The tools with which a model hears and sees files.
 import { z } from 'zod';
-import type { MediaSettings } from '../../config/media-settings.ts';
+import type { MediaSettings } from '../../config/sections/media.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { CallResult, Image } from '../../contracts/transcript.ts';
 import type { Vision } from '../../contracts/vision.ts';

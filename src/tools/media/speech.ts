@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type MediaSettings, SPEECH_FORMATS } from '../../config/media-settings.ts';
+import { type MediaSettings, SPEECH_FORMATS } from '../../config/sections/media.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { storeFile } from '../../store/files.ts';
 import { say } from '../../tasks/outbox.ts';

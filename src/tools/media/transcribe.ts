@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { FormData } from 'undici';
 import { z } from 'zod';
-import type { MediaSettings } from '../../config/media-settings.ts';
+import type { MediaSettings } from '../../config/sections/media.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { post } from './audio-server.ts';
 import { clock } from './clock.ts';

@@ -2,7 +2,7 @@
 
 import type { z } from 'zod';
 import { infraOf, resolveSecret } from '../../access/records/index.ts';
-import type { TeamSettings } from '../../config/team-settings.ts';
+import type { TeamSettings } from '../../config/sections/team.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Infra } from '../../contracts/records.ts';
 import type { Db } from '../../store/database.ts';

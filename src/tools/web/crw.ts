@@ -1,6 +1,6 @@
 // CRW, a server that both searches and renders pages.
 import { z } from 'zod';
-import type { WebSettings } from '../../config/web-settings.ts';
+import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { describeStatus } from './fetch.ts';
 import type { WebPage } from './markdown.ts';

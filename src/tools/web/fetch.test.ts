@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { redirectsTo, resolveTestNames, serves, startSite } from '../../../tests/fakes/web/site.ts';
-import { webSettings } from '../../config/web-settings.ts';
+import { webSettings } from '../../config/sections/web.ts';
 import { fetchGuarded } from './fetch.ts';
 import { createGuard, hostsOf } from './guard.ts';
 

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
-import type { WebSettings } from '../../config/web-settings.ts';
+import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { defineTool, type ToolContext } from '../tool.ts';
 import { hasCrw, renderInCrw } from './crw.ts';

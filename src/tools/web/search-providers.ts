@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import type { SEARCH_PROVIDERS, WebSettings } from '../../config/web-settings.ts';
+import type { SEARCH_PROVIDERS, WebSettings } from '../../config/sections/web.ts';
 import { askCrw, hasCrw } from './crw.ts';
 import { askService, bearer } from './service.ts';
 

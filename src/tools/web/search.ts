@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { shorten } from '../../client/markdown.ts';
-import type { WebSettings } from '../../config/web-settings.ts';
+import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool, failure } from '../tool.ts';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
-import { modelSettings } from '../../../src/config/model-settings.ts';
+import { modelSettings } from '../../../src/config/sections/model.ts';
 import { openModels } from '../../../src/models/index.ts';
 import { type Protocol, startModel } from './index.ts';
 

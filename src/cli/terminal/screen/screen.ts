@@ -153,5 +153,3 @@ export function openScreen(home: string, content: Content) {
     },
   };
 }
-
-export type Screen = ReturnType<typeof openScreen>;

@@ -55,7 +55,7 @@ function Links({ task }: { task: TaskSummary }) {
       </Link>
       <Link className="button" to={`/files/${task.chatId}`}>
         <Icon name="folder" />
-        Workspace
+        Files
       </Link>
       {task.temporalPath && (
         <a className="button" href={task.temporalPath} target="_blank" rel="noopener">

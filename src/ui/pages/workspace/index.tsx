@@ -73,7 +73,7 @@ export default function Workspace({ chatId }: { chatId: string }) {
 
   return (
     <Page
-      title="Workspace"
+      title="Files"
       lead={project ? `This chat's tasks work on the project ${project}.` : "The files that this chat's tasks work on."}
       actions={
         <>

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { NARRATIONS, PERMISSION_MODES, PROMPT_MODES } from '../contracts/access.ts';
-import { choice, decimal, flag, integer } from './fields.ts';
+import { NARRATIONS, PERMISSION_MODES, PROMPT_MODES } from '../../contracts/access.ts';
+import { choice, decimal, flag, integer } from '../fields.ts';
 
 export const STRATEGIES = ['summarise', 'structured', 'extractive', 'truncate-oldest'] as const;
 

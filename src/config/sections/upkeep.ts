@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { integer, secret, url } from './fields.ts';
+import { integer, secret, url } from '../fields.ts';
 
 const days = (fallback: number) => integer({ min: 0, max: 36_500, default: fallback });
 

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { choice, flag, integer, list, secret, text } from './fields.ts';
+import { choice, flag, integer, list, secret, text } from '../fields.ts';
 
 export const ROLES = ['api', 'bots', 'worker'] as const;
 export type ServiceRole = (typeof ROLES)[number];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { choice, flag, indexed, integer, list, secret, text } from './fields.ts';
+import { choice, flag, indexed, integer, list, secret, text } from '../fields.ts';
 
 const chatId = () =>
   text().refine((id) => id === undefined || /^-?\d+$/.test(id), 'Use the numeric id of a Telegram chat.');

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { EFFORTS } from '../contracts/efforts.ts';
-import { choice, decimal, flag, indexed, integer, list, secret, text, url } from './fields.ts';
+import { EFFORTS } from '../../contracts/efforts.ts';
+import { choice, decimal, flag, indexed, integer, list, secret, text, url } from '../fields.ts';
 
 export const PROTOCOLS = ['chat-completions', 'responses', 'anthropic-messages', 'ollama'] as const;
 

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { flag, integer, text } from './fields.ts';
+import { flag, integer, text } from '../fields.ts';
 
 const HOURS = /^([01]?\d|2[0-3]):([0-5]\d)\s*[-–]\s*([01]?\d|2[0-3]|24(?=:00)):([0-5]\d)$/;
 

@@ -1,6 +1,6 @@
 // The messengers besides Telegram.
 import { z } from 'zod';
-import { flag, list, secret, text, url } from './fields.ts';
+import { flag, list, secret, text, url } from '../fields.ts';
 
 interface Particulars {
   /** What an id looks like, and what to say of one that does not. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { choice, flag, integer, list, secret, text, textOr, url } from './fields.ts';
+import { choice, flag, integer, list, secret, text, textOr, url } from '../fields.ts';
 
 export const SEARCH_PROVIDERS = ['crw', 'tavily', 'brave', 'searxng'] as const;
 export const SAFE_SEARCH = ['off', 'moderate', 'strict'] as const;

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { decimal, flag, integer, text } from './fields.ts';
+import { decimal, flag, integer, text } from '../fields.ts';
 
 const route = () => text().refine((name) => !name || /^[^/]+\/./.test(name), 'Write it as <provider>/<model id>.');
 

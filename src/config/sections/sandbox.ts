@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { choice, decimal, flag, integer, list, secret, text, url } from './fields.ts';
+import { choice, decimal, flag, integer, list, secret, text, url } from '../fields.ts';
 
 const LOOPBACK_PORT = /^(?:localhost|127\.0\.0\.1):(\d{1,5})$/i;
 const Range = z.union([z.ipv4(), z.cidrv4()]);

@@ -1,9 +1,9 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 
-export type Turns = <Result>(personId: string, request: () => Promise<Result>) => Promise<Result>;
+export type FairShare = <Result>(personId: string, request: () => Promise<Result>) => Promise<Result>;
 
 /** A provider's queue is first come, first served. So that one person cannot fill it, the rest of theirs wait here. */
-export function createTurns(maxAtOnce: () => number): Turns {
+export function fairShare(maxAtOnce: () => number): FairShare {
   const queues = new Map<string, { limit: LimitFunction; users: number }>();
   return async (personId, request) => {
     const queue = queues.get(personId) ?? { limit: pLimit(maxAtOnce()), users: 0 };

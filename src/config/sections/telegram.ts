@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { flag, indexed, list, secret, text, url } from './fields.ts';
+import { flag, indexed, list, secret, text, url } from '../fields.ts';
 
 const user = z
   .string()

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { flag, integer, secret, text, url } from './fields.ts';
+import { flag, integer, secret, text, url } from '../fields.ts';
 
 export const mcpSettings = {
   JIRA_URL: url().describe('With the next two, this adds the MCP server `jira`.'),

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { choice, integer, secret, text, textOr, url } from './fields.ts';
+import { choice, integer, secret, text, textOr, url } from '../fields.ts';
 
 export const SPEECH_FORMATS = ['ogg', 'mp3', 'wav'] as const;
 
