@@ -3,9 +3,11 @@ import { asAssignments, commandEnvironment } from './environment.ts';
 import { SandboxError } from './sandbox.ts';
 
 // A group of its own keeps a command's `kill 0` from the job's wrapper. The coprocess ends that group when this shell ends.
+// The shell's own output goes first, or it would report a quick command as "Done".
 const IN_OWN_GROUP = `set -m
-"$@" & job=$!
-exec >/dev/null 2>&1
+exec 5>&1 6>&2 >/dev/null 2>&1
+"$@" >&5 2>&6 5>&- 6>&- & job=$!
+exec 5>&- 6>&-
 coproc { read -r; kill -KILL -- -$job; }
 wait $job`;
 

@@ -6,6 +6,13 @@
 record=$1 seconds=$2 output_mb=$3 interactive=$4
 shift 4
 
+# Before the claim, as a job that is claimed may be given input at once.
+if [ "$interactive" = true ]; then
+  mkfifo -m 660 "$record/input" 2>/dev/null
+  # Opened for writing too, so that it never reads as ended.
+  [ -p "$record/input" ] && exec <>"$record/input"
+fi
+
 # The exclusive create. Whoever loses it has nothing to do.
 set -C
 if ! { echo $$ >"$record/claim"; } 2>/dev/null; then
@@ -16,11 +23,6 @@ set +C
 
 # A killer writes its verdict and then looks for a claim, so one of the two always sees the other.
 [ -e "$record/verdict" ] && exit
-
-if [ "$interactive" = true ]; then
-  # Opened for writing too, so that it never reads as ended.
-  mkfifo -m 660 "$record/input" && exec <>"$record/input"
-fi
 
 # Closing standard error tells the service that the job has started.
 exec 2>/dev/null

@@ -7,7 +7,7 @@ const PACK = String.raw`
   root=$(mktemp -d); trap 'rm -rf "$root"' EXIT
   mkdir -p "$root"/usr/local/bin "$root"/{tmp,run}; chmod 755 "$root"
   ln -s usr/{bin,sbin,lib,lib64} "$root"
-  ln -s "$toolchain"/bin/{node,npm} "$root"/usr/local/bin
+  ln -s /opt/toolchain/bin/{node,npm} "$root"/usr/local/bin
 
   packages=$(apt-cache -o Dir::State::Lists=/nonexistent depends --recurse --installed --important "$@" | grep '^[a-z]')
   {
@@ -17,7 +17,8 @@ const PACK = String.raw`
     find /usr/bin /usr/sbin -lname '/etc/alternatives/*'
     find "$toolchain"/bin/{node,npm} "$toolchain"/lib/node_modules/npm
     for library in $(ldd "$toolchain"/bin/node | grep -o "$toolchain/[^ ]*"); do realpath -s "$library"; realpath "$library"; done
-  } | sort -u | tar -c --no-recursion --ignore-failed-read -T - 2>/dev/null | tar -x -C "$root"
+  } | sort -u | tar -c --no-recursion --ignore-failed-read -T - 2>/dev/null |
+    tar -x --transform "s,^$(echo "$toolchain" | cut -c2-),opt/toolchain," -C "$root"
   tar -c -C "$root" . | docker -H "unix://$socket" import - "$image"`;
 
 /** No image can be pulled in tests, so this packs one from the machine's own packages and the toolchain's Node. */

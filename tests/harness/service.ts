@@ -14,7 +14,8 @@ export type Service = ReturnType<typeof prepareService>;
 /** The built program with a home folder of its own, run as real processes. `settings` go into that folder's .env. */
 export function prepareService(settings: Record<string, unknown>, environment = {}) {
   const home = mkdtempSync(join(tmpdir(), 'holdfast-home-'));
-  const env = { PATH: process.env.PATH, HOLDFAST_HOME: home, HOLDFAST_PORT: '0', ...environment };
+  const NODE_COMPILE_CACHE = join(process.env.PROGRAM_UNDER_TEST, '../compiled');
+  const env = { PATH: process.env.PATH, NODE_COMPILE_CACHE, HOLDFAST_HOME: home, HOLDFAST_PORT: '0', ...environment };
   const main = [join(process.env.PROGRAM_UNDER_TEST, 'main.js')];
   const current = {};
   let child: ChildProcess | undefined;

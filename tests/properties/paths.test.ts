@@ -54,6 +54,8 @@ test('whatever links a command has made, files are read and written only in the 
   const inside = ['.', 'folder', 'file', '/workspace', '/workspace/folder/file', 'two'];
   const beyond = ['..', '/tmp', '/tmp/file', '/tmp/new', '../tmp', '../../tmp/file', outside.folder, '../../outside'];
 
+  const listed = (await run('touch /tmp/file; ls -A /tmp')).output;
+
   await forAll({ cases: 4, covers: ['read', 'refused for a link'] }, async (random, saw) => {
     const links = LINKS.map((name) => `ln -s ${random.pick([...inside, ...beyond])} ${name}`).join('; ');
     await run(`rm -rf ./*; mkdir folder; printf own | tee file folder/file; printf secret >/tmp/file; ${links}`);
@@ -65,7 +67,7 @@ test('whatever links a command has made, files are read and written only in the 
       if (found.includes('link to somewhere outside')) saw('refused for a link');
       await outcomeOf(() => workspace.write(path, 'own'));
     }
-    expect((await run('ls -A /tmp; cat /tmp/file')).output, links).toBe('file\nsecret');
+    expect((await run('ls -A /tmp; cat /tmp/file')).output, links).toBe(`${listed}secret`);
     outside.expectUntouched();
   });
 });
