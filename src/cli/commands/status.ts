@@ -1,22 +1,43 @@
 // `holdfast status`. It starts no service and asks no model or messenger, so that it answers at once.
+import type { IncomingMessage } from 'node:http';
+import { type Address, urlOf } from '../../client/http.ts';
+import type { Received, Route } from '../../contracts/api/index.ts';
 import type { Health } from '../../contracts/health.ts';
 import { CliError } from '../errors.ts';
-import { type Flags, openInstall } from '../install.ts';
-import { addressService } from '../service/reach.ts';
+import { type Flags, type Install, openInstall } from '../install.ts';
+import { addressOf, addressService } from '../service/reach.ts';
 import { inert, inertJson, table } from '../terminal-text.ts';
 
 const PATIENCE_MS = 5000;
 
-async function survey({ client, url }: Awaited<ReturnType<typeof addressService>>) {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
-  // While a part is down, the health alone is to be had.
-  const unknown = () => undefined;
-  const [health, choices, tasks, version] = await Promise.all([
-    fetch(`${url}/health`, { signal }).then((response) => response.json() as Promise<Health>),
-    client.call('GET /choices', { signal }).catch(unknown),
-    client.call('GET /tasks', { query: { limit: 1 }, signal }).catch(unknown),
-    client.call('GET /version', { signal }).catch(unknown),
-  ]).catch(() => Promise.reject(new CliError(`The service at ${url} does not answer.`)));
+/** `fetch` takes longer to load than these requests do, and importing `node:http` would load it too. */
+async function get<Body>(url: string, token?: string): Promise<{ code: number; body: Body }> {
+  const http = process.getBuiltinModule(url.startsWith('https:') ? 'node:https' : 'node:http');
+  const options = {
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  };
+  const response = await new Promise<IncomingMessage>((resolve, reject) =>
+    http.get(url, options, resolve).on('error', reject),
+  );
+  return { code: response.statusCode ?? 0, body: JSON.parse((await response.setEncoding('utf8').toArray()).join('')) };
+}
+
+async function survey(address: Address) {
+  const { url, token } = address;
+  /** While a part is down, the health alone is to be had. */
+  async function ask<Of extends Route>(route: Of, query?: object) {
+    const answer = await get<Received<Of, 'response'>>(urlOf(address, route, { query }), token).catch(() => undefined);
+    if (answer?.code === 401) throw new CliError(`${url} refused the token.`);
+    return answer?.code === 200 ? answer.body : undefined;
+  }
+  const [{ body: health }, choices, tasks, version] = await Promise.all([
+    get<Health>(`${url}/health`),
+    ask('GET /choices'),
+    ask('GET /tasks', { limit: 1 }),
+    ask('GET /version'),
+  ]);
+  if (!health.checks) throw new CliError(`No Holdfast answers at ${url}.`);
   return {
     url,
     version: version?.version,
@@ -39,10 +60,18 @@ function describe({ url, version, model, tasks, checks }: Awaited<ReturnType<typ
   ];
 }
 
+/** The way that other commands reach a service tells best why there is none. */
+async function explainAbsence(install: Install): Promise<never> {
+  const { url } = await addressService(install);
+  throw new CliError(`The service at ${url} does not answer.`);
+}
+
 /** Returns the exit code: 0 if a service runs and is healthy. */
 export async function status(flags: Flags, { json }: { json?: boolean }): Promise<number> {
   try {
-    const found = await survey(await addressService(openInstall(flags, { quiet: true })));
+    const install = openInstall(flags, { quiet: true });
+    const address = addressOf(install);
+    const found = (address && (await survey(address).catch(() => undefined))) ?? (await explainAbsence(install));
     console.log(json ? inertJson({ running: true, ...found }, 2) : inert(table(describe(found))));
     return Number(!found.ok);
   } catch (error) {

@@ -1,5 +1,5 @@
 import { Health } from '../../contracts/health.ts';
-import { CliError } from '../errors.ts';
+import { CliError, explainAs } from '../errors.ts';
 import { type Flags, openInstall } from '../install.ts';
 import { readHolder } from '../service/home.ts';
 import { startService } from '../service/start.ts';
@@ -10,7 +10,9 @@ export async function trial(flags: Flags): Promise<void> {
   const install = openInstall({ ...flags, ...own }, { quiet: true });
   if (readHolder(install.home)?.pid !== process.ppid) throw new CliError('Only `holdfast upgrade` runs this command.');
 
-  await using service = await startService(install, { bots: false, isTrial: true });
+  // The upgrade passes on only the end of what is printed, where a stack would leave no room for the cause.
+  const starting = startService(install, { bots: false, isTrial: true });
+  await using service = await starting.catch(explainAs('It could not start.'));
   const { ok, checks } = Health.parse(await (await fetch(`${service.api.url}/health`)).json());
   const causes = Object.values(checks).flatMap(({ cause }) => cause ?? []);
   if (!ok) throw new CliError(causes.join('\n'));

@@ -1,6 +1,6 @@
 // Reaching a service that runs already. Nothing here starts one, as that would set open tasks going.
 import { createClient } from '../../client/client.ts';
-import { ApiError } from '../../client/http.ts';
+import { type Address, ApiError } from '../../client/http.ts';
 import { inspectSettings } from '../../config/load.ts';
 import { CliError, explainAs } from '../errors.ts';
 import type { Install } from '../install.ts';
@@ -38,7 +38,7 @@ function tokenFor({ flags, checkout, settings }: Install): string | undefined {
   return isTyped('HOLDFAST_URL') && !isTyped('HOLDFAST_API_TOKEN') ? undefined : settings().HOLDFAST_API_TOKEN;
 }
 
-async function reachRemote(url: string, token: string | undefined) {
+async function reachRemote({ url, token }: Address) {
   const advice = 'Make one on its Account page, and give it as HOLDFAST_API_TOKEN or --token.';
   if (!token) throw new CliError(`${url} needs a token. ${advice}`);
   const client = createClient({ url, token });
@@ -50,8 +50,18 @@ async function reachRemote(url: string, token: string | undefined) {
   return { client, url };
 }
 
+function remoteOf(install: Install): Address | undefined {
+  const url = install.settings().HOLDFAST_URL;
+  return url ? { url: url.replace(/\/+$/, ''), token: tokenFor(install) } : undefined;
+}
+
+/** Where `addressService` would look, whether or not a service is there. */
+export function addressOf(install: Install): Address | undefined {
+  return remoteOf(install) ?? readHolder(install.home)?.api;
+}
+
 /** A client of the service at HOLDFAST_URL, or else of the home's. */
 export function addressService(install: Install) {
-  const url = install.settings().HOLDFAST_URL;
-  return url ? reachRemote(url.replace(/\/+$/, ''), tokenFor(install)) : reachService(install.home);
+  const remote = remoteOf(install);
+  return remote ? reachRemote(remote) : reachService(install.home);
 }
