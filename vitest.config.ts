@@ -4,7 +4,7 @@ import { SlowestFirst } from './tests/harness/order.ts';
 export default defineConfig({
   test: {
     include: ['src/**/*.test.ts', 'tests/**/*.test.ts'],
-    exclude: ['tests/real/**', 'tests/package/**', 'tests/docker/images/**'],
+    exclude: ['tests/real/**', 'tests/platforms/**'],
     globalSetup: ['tests/harness/program.ts', 'tests/harness/blank-postgres.ts'],
     testTimeout: 90_000,
     hookTimeout: 90_000,

@@ -4,9 +4,9 @@ ARG BASE=node:24.16.0-bookworm-slim
 FROM $BASE AS holdfast
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl && rm -rf /var/lib/apt/lists/*
 
-# The launcher installs the same pinned programs as it does outside a container.
-ARG CACHE=/opt/cache
-ENV XDG_CACHE_HOME=$CACHE
+# The launcher installs the same pinned programs as it does outside a container. By the second variable it leaves out
+# bubblewrap's, which cannot work here.
+ENV XDG_CACHE_HOME=/opt/cache container=holdfast
 WORKDIR /opt/holdfast
 COPY . .
 RUN ./holdfast --help >/dev/null && rm -rf /root/.npm \

@@ -1,14 +1,15 @@
-// Builds dist/: main.js with its chunks, workflows.js, the web app in ui/, the readers of documents, and the
-// scripts that the source finds beside itself.
+// Builds dist/: main.js with its chunks, workflows.js, the web app in ui/, the readers of documents, the
+// scripts that the source finds beside itself, and what it reads of its packages. It runs with nothing else of the checkout
+// but package.json.
 
 import { createHash } from 'node:crypto';
 import { existsSync, globSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { build } from 'esbuild';
 import { listProcesses } from '../src/system/processes.ts';
 import { bundleApp } from './bundle-app.ts';
 import { bundleProgram } from './bundle-program.ts';
 import { bundleReaders } from './bundle-readers.ts';
+import { carryPackages } from './carry-packages.ts';
 
 const checkout = join(import.meta.dirname, '..');
 const dist = join(checkout, 'dist');
@@ -17,13 +18,13 @@ const isChunk = (name: string) => name.endsWith('.chunk.js');
 process.chdir(checkout);
 mkdirSync(dist, { recursive: true });
 
-const [program] = await Promise.all([
+const [{ files: program, packagesRead }] = await Promise.all([
   bundleProgram(checkout),
   buildWorkflows(),
   buildApp(),
-  buildClient(),
   buildReaders(),
 ]);
+buildPackages();
 for (const script of globSync('src/**/*.{py,sh}')) publish(basename(script), readFileSync(script));
 // Chunks first, so that nothing imports a file that is not there yet.
 for (const [name, contents] of program) if (isChunk(name)) publish(name, contents);
@@ -51,6 +52,21 @@ function hashOf(...patterns: string[]): string {
   const hash = createHash('sha256');
   for (const input of inputs.sort()) hash.update(`${input}\0`).update(readFileSync(input));
   return hash.digest('hex');
+}
+
+/** Runs only when other packages, or other versions, are needed. */
+function buildPackages(): void {
+  const hash = [
+    hashOf('scripts/carry-packages.ts'),
+    ...[...packagesRead].map((folder) => basename(folder)).sort(),
+  ].join();
+  const target = join(dist, 'node_modules');
+  const stamp = join(target, '.sources');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return;
+
+  rmSync(target, { recursive: true, force: true });
+  carryPackages(checkout, packagesRead, target);
+  writeFileSync(stamp, hash);
 }
 
 /** Runs only when what the app may import has changed. */
@@ -96,15 +112,4 @@ async function buildWorkflows(): Promise<void> {
   const mapComment = '//# sourceMappingURL=data:';
   const bare = code.slice(0, code.lastIndexOf(mapComment));
   publish('workflows.js', `${bare}\n${stamp}\n${mapComment}application/json;base64,${emptyMap}\n`);
-}
-
-/** What the package exports. It runs in a browser as well as in Node. */
-async function buildClient(): Promise<void> {
-  const { outputFiles } = await build({
-    entryPoints: [join(checkout, 'src/client/index.ts')],
-    bundle: true,
-    format: 'esm',
-    write: false,
-  });
-  for (const { contents } of outputFiles) publish('client.js', contents);
 }

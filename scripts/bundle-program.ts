@@ -1,6 +1,8 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { basename, dirname, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { build, type Plugin } from 'esbuild';
+import { UNBUNDLED } from './carry-packages.ts';
 
 /** Temporal's worker runs workflows in a thread, which loads its own copy of the SDK. */
 const WORKFLOW_THREAD = 'node_modules/@temporalio/worker/lib/workflow/workflow-worker-thread.js';
@@ -11,27 +13,29 @@ const WORKFLOW_THREAD = 'node_modules/@temporalio/worker/lib/workflow/workflow-w
  */
 const BANNER = `process.noDeprecation = true;
 const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
-const __inCheckout = (path) => require('node:path').join(import.meta.dirname, '..', path);`;
+const __inDist = (path) => require('node:path').join(import.meta.dirname, path);`;
 
 /**
  * Bundles the command with its dependencies, which Node then loads faster and in less memory than from node_modules.
- * What the source imports dynamically stays a chunk of its own. Returns the contents of each file by its name.
+ * What the source imports dynamically stays a chunk of its own. Returns the contents of each file by its name, and the
+ * folders of the packages whose code reads files beside itself.
  */
-export async function bundleProgram(checkout: string): Promise<Map<string, Uint8Array>> {
+export async function bundleProgram(checkout: string) {
+  const packagesRead = new Set<string>();
   const { outputFiles } = await build({
     absWorkingDir: checkout,
     entryPoints: {
       main: 'src/cli/main.ts',
       'workflow-thread': WORKFLOW_THREAD,
       'seatbelt-runner': 'src/sandbox/seatbelt/runner.ts',
+      'sandbox-proxy': 'src/sandbox/bubblewrap/proxy.ts',
       'markdown-thread': 'src/tools/web/markdown-thread.ts',
     },
     outdir: 'dist',
     chunkNames: '[name]-[hash].chunk',
     write: false,
     bundle: true,
-    // These read files beside themselves.
-    external: ['playwright-core', '@anthropic-ai/sandbox-runtime'],
+    external: UNBUNDLED,
     splitting: true,
     format: 'esm',
     platform: 'node',
@@ -44,9 +48,15 @@ export async function bundleProgram(checkout: string): Promise<Map<string, Uint8
     lineLimit: 200,
     legalComments: 'none',
     banner: { js: BANNER },
-    plugins: [leaveOutWebpack, hushDingTalk, routeWebSockets, keepPackageFiles(checkout), keepNamedExports(checkout)],
+    plugins: [
+      leaveOutWebpack,
+      hushDingTalk,
+      routeWebSockets,
+      keepPackageFiles(checkout, packagesRead),
+      keepNamedExports(checkout),
+    ],
   });
-  return new Map(outputFiles.map((file) => [basename(file.path), file.contents]));
+  return { files: new Map(outputFiles.map((file) => [basename(file.path), file.contents])), packagesRead };
 }
 
 /** Temporal's worker imports its bundler only when it is given no workflow bundle, and ours always is. */
@@ -88,19 +98,27 @@ const routeWebSockets: Plugin = {
 const USE_OF_RESOLVE = /(?<![\w.])require\.resolve\(/g;
 const USE_OF_DIRNAME = /(?<![\w.'"]|(?:const|let|var) )__dirname\b/g;
 
-/** Packages find their native code and data relative to their own files, and both stay in node_modules. */
-function keepPackageFiles(checkout: string): Plugin {
+const PACKAGE_FOLDER = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/;
+
+/** Packages find their native code and data relative to their own files. Both are carried to dist/node_modules. */
+function keepPackageFiles(checkout: string, packagesRead: Set<string>): Plugin {
+  const modules = realpathSync(join(checkout, 'node_modules'));
+  const carried = (path: string) => join('node_modules', relative(modules, path));
   return {
     name: 'keep-package-files',
     setup(bundler) {
-      bundler.onResolve({ filter: /\.node$/ }, ({ path, resolveDir }) => ({
-        path: relative(`${checkout}/dist`, `${resolveDir}/${path}`),
-        external: true,
-      }));
+      bundler.onResolve({ filter: /\.node$/ }, ({ path, resolveDir }) =>
+        existsSync(join(resolveDir, `${path}.js`))
+          ? undefined
+          : { path: `./${carried(join(resolveDir, path))}`, external: true },
+      );
       bundler.onLoad({ filter: /\/node_modules\/.*\.c?js$/ }, async ({ path }) => {
-        const original = (file: string) => `__inCheckout(${JSON.stringify(relative(checkout, file))})`;
+        function original(file: string): string {
+          packagesRead.add(PACKAGE_FOLDER.exec(path)?.[0] ?? dirname(path));
+          return `__inDist(${JSON.stringify(carried(file))})`;
+        }
         const contents = (await readFile(path, 'utf8'))
-          .replace("require.resolve('./workflow-worker-thread')", "__inCheckout('dist/workflow-thread.js')")
+          .replace("require.resolve('./workflow-worker-thread')", "__inDist('workflow-thread.js')")
           .replaceAll(USE_OF_RESOLVE, () => `require('node:module').createRequire(${original(path)}).resolve(`)
           .replaceAll(USE_OF_DIRNAME, () => original(dirname(path)));
         return { contents };

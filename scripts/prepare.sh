@@ -1,87 +1,67 @@
-# Sourced with `set -eu` and $checkout set. Brings the toolchain, the npm packages and the build up to date, and puts
-# the toolchain first on PATH. A step counts as done only after its last action, so a kill at any point is harmless.
+# Sourced with `set -eu` and $checkout set. Brings up to date what $needs names, and puts the toolchain first on PATH.
+#
+#   build      All that serving takes. The build holds what it uses of the npm packages, so they are not kept.
+#   packages   Every npm package, and no build.
+#   both       The default.
 
-say() { printf 'holdfast: %s\n' "$*" >&2; }
-fail() { say "$@"; exit 1; }
-
-# ensure IS_DONE STEP FOLDER: runs STEP unless IS_DONE, under a lock on FOLDER. Standard input and output belong to
-# the command that the user asked for. Children inherit the lock, so it holds until even an orphaned installer is gone.
-ensure() {
-  if "$1"; then return; fi
-  mkdir -p "$3"
-  (
-    if ! lock 0; then
-      say 'Waiting for another launcher to finish installing.'
-      lock 1
-    fi
-    "$1" || "$2"
-  ) 9<"$3" </dev/null >&2
-}
-
-# lock WAIT: locks descriptor 9. macOS has no flock command.
-lock() {
-  if ! command -v flock >/dev/null; then
-    perl -e 'flock STDIN, $ARGV[0] ? 2 : 6 or exit 1' "$1" <&9
-  elif [ "$1" = 1 ]; then
-    flock 9
-  else
-    flock -n 9
-  fi
-}
-
-# create_environment FILE PREFIX: installs the conda-forge packages that FILE lists.
-create_environment() {
-  # Sandboxed commands may run as another user, who has to read these.
-  umask 022
-  scratch=${2%/*}/downloads
-  rm -rf "$2" "$scratch"
-  mkdir "$scratch"
-  micromamba=$(command -v micromamba) || {
-    micromamba=$scratch/micromamba
-    sh "$checkout/scripts/fetch-micromamba.sh" "$micromamba"
-  }
-  CONDA_PKGS_DIRS=$scratch/packages "$micromamba" create --yes --override-channels \
-    --channel conda-forge --root-prefix "$scratch/root" --prefix "$2" --file "$1" ||
-    fail "Could not install the programs in ${1#"$checkout"/}; the cause is above. Run this again to retry."
-  rm -rf "$scratch"
-  touch "$2/.complete"
-}
+. "$checkout/scripts/environments.sh"
 
 has_toolchain() { [ -e "$toolchain/.complete" ]; }
 
 install_toolchain() {
-  say "Installing Node, Postgres, Temporal and the sandbox's programs in $toolchain. This happens once."
+  say "Installing Node, Postgres and Temporal in $toolchain. This happens once, and downloads about 180 MB."
   create_environment "$checkout/environment.yml" "$toolchain"
 }
 
-has_packages() { [ -e "$npm_record" ] && ! [ "$checkout/package-lock.json" -nt "$npm_record" ]; }
+# mark_used FOLDER: src/ops/old-installs.ts deletes those that no launcher has marked for a day.
+mark_used() { if [ -w "$1" ]; then echo >"$1/.used"; fi; }
+
+npm_install() {
+  (cd "$1" && npm install --no-save --include=dev --prefer-offline --no-audit --no-fund --no-update-notifier \
+    --loglevel=error >/dev/null) || fail 'Could not install the npm packages; the cause is above. Run this again to retry.'
+}
+
+discard_packages() {
+  rm -rf "$draft"
+  if [ -e "$packages" ]; then mv "$packages" "$draft"; fi
+  rm -rf "$draft"
+}
+
+# install_anew [--for-build]: works apart, since npm would later take a half-unpacked package for a whole one.
+install_anew() {
+  mkdir -p "$checkout/dist"
+  discard_packages
+  mkdir "$draft"
+  cp "$checkout/package.json" "$checkout/package-lock.json" "$checkout/.npmrc" "$draft"
+  if [ $# -gt 0 ]; then
+    node -e 'const manifest = require(process.argv[1]);
+      for (const name of manifest.notForServing) delete manifest.devDependencies[name];
+      fs.writeFileSync(process.argv[1], JSON.stringify(manifest))' "$draft/package.json"
+  fi
+  npm_install "$draft"
+  if [ $# -gt 0 ]; then touch "$draft/node_modules/.for-build"; fi
+  mv "$draft/node_modules" "$checkout"
+  rm -rf "$draft"
+}
+
+keeps_packages() { [ -e "$packages" ] && ! [ -e "$packages/.for-build" ]; }
+
+# npm writes this record last.
+has_packages() {
+  keeps_packages && [ -e "$packages/.package-lock.json" ] &&
+    ! [ "$checkout/package-lock.json" -nt "$packages/.package-lock.json" ]
+}
 
 install_packages() {
   say 'Installing npm packages.'
-  if [ -e "$checkout/node_modules" ]; then
-    npm_install "$checkout"
-  else
-    # Apart, since npm would later take a half-unpacked package for a whole one.
-    draft=$checkout/dist/npm-draft
-    rm -rf "$draft"
-    mkdir -p "$draft"
-    cp "$checkout/package.json" "$checkout/package-lock.json" "$checkout/.npmrc" "$draft"
-    npm_install "$draft"
-    mv "$draft/node_modules" "$checkout"
-    rm -rf "$draft"
-  fi
-  touch "$npm_record"
+  if keeps_packages; then npm_install "$checkout"; else install_anew; fi
+  touch "$packages/.package-lock.json"
 }
 
-npm_install() {
-  (cd "$1" && npm install --no-save --include=dev --no-audit --no-fund --no-update-notifier --loglevel=error) ||
-    fail 'Could not install the npm packages; the cause is above. Run this again to retry.'
-}
-
-# By content, since copies and archives carry old dates.
+# By content, since copies and archives carry old dates. Sorted, since each file system lists in an order of its own.
 sources_checksum() (
   cd "$checkout"
-  find src migrations scripts package.json package-lock.json vite.config.ts -type f ! -name '*.test.ts' -exec cksum {} + | cksum
+  find src migrations scripts package.json vite.config.ts -type f ! -name '*.test.ts' -exec cksum {} + | LC_ALL=C sort | cksum
 )
 
 has_build() {
@@ -89,10 +69,17 @@ has_build() {
 }
 
 build() {
+  if keeps_packages; then
+    has_packages || install_packages
+  else
+    say 'Fetching the npm packages that the build takes.'
+    install_anew --for-build
+  fi
   say 'Building.'
   checksum=$(sources_checksum)
   rm -f "$checkout/dist/.sources"
   node --no-deprecation "$checkout/scripts/build.ts" || fail 'The build failed; the cause is above.'
+  keeps_packages || discard_packages
   echo "$checksum" >"$checkout/dist/.sources"
 }
 
@@ -106,37 +93,30 @@ copy_package() {
   for part in environment.yml migrations package.json scripts src tsconfig.json vite.config.ts; do
     cp -R "$package/$part" "$checkout"
   done
-  # npm packs neither of these two files. A release carries its lock under the other name.
+  # npm packs neither of these two, which is why the lock is kept under another name.
   echo ignore-scripts=true >"$checkout/.npmrc"
-  if [ -e "$package/npm-shrinkwrap.json" ]; then
-    cp "$package/npm-shrinkwrap.json" "$checkout/package-lock.json"
-  else
-    (cd "$checkout" && npm install --package-lock-only --no-audit --no-fund --no-update-notifier --loglevel=error) ||
-      fail 'Could not look up the npm packages; the cause is above. Run this again to retry.'
-  fi
+  ln -s scripts/npm-lock.json "$checkout/package-lock.json"
   ln -s "$package" "$checkout/.package"
 }
 
-cache=${XDG_CACHE_HOME:-${HOME:?Set HOME or XDG_CACHE_HOME}/.cache}/holdfast
-case $cache in
-  /*) ;;
-  *) fail "The cache folder $cache is not an absolute path. Check XDG_CACHE_HOME." ;;
-esac
-toolchain=$(cksum <"$checkout/environment.yml")
+toolchain=$(pins_in "$checkout/environment.yml" | cksum)
 toolchain=$cache/toolchain-${toolchain%% *}
-
 ensure has_toolchain install_toolchain "$cache"
+mark_used "$toolchain"
 # Its name does not follow media.yml, so that an upgrade of Holdfast keeps what scripts/setup-media.sh installed.
 media=$cache/media
 if [ -e "$media/.complete" ]; then PATH=$media/bin:$PATH; fi
 export PATH="$toolchain/bin:$PATH"
+
 if ! [ -e "$checkout/package-lock.json" ]; then
   package=$checkout
-  copy=$({ echo "$package" && cd "$package" && find src migrations scripts package.json environment.yml -type f -exec cksum {} +; } | cksum)
+  copy=$({ echo "$package" && cat "$package/environment.yml" && sources_checksum; } | cksum)
   checkout=$cache/package-${copy%% *}
   ensure has_copy copy_package "$cache"
+  mark_used "$checkout"
 fi
-# npm writes this record last.
-npm_record=$checkout/node_modules/.package-lock.json
-ensure has_packages install_packages "$checkout"
-[ "${needs_build:-yes}" = no ] || ensure has_build build "$checkout"
+
+packages=$checkout/node_modules
+draft=$checkout/dist/npm-draft
+[ "${needs:=both}" = build ] || ensure has_packages install_packages "$checkout"
+[ "$needs" = packages ] || ensure has_build build "$checkout"

@@ -3,7 +3,8 @@
 set -eu
 
 checkout=$(CDPATH='' cd -P -- "$(dirname -- "$0")/.." && pwd)
-. "$checkout/scripts/prepare.sh"
+. "$checkout/scripts/environments.sh"
+media=$cache/media
 
 has_media() { [ -e "$media/.complete" ] && cmp -s "$checkout/scripts/media.yml" "$media/.source"; }
 

@@ -2,6 +2,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import { openAgents } from './agents.ts';
 import { type MemoryParts, openMemory } from './memory/index.ts';
 import { briefOnProject } from './project-briefing.ts';
+import { briefOnSandbox } from './sandbox-briefing.ts';
 import { openSkills } from './skills/index.ts';
 import { openSoul } from './soul.ts';
 
@@ -17,7 +18,7 @@ export function openKnowledge(parts: MemoryParts & { sandbox: Sandbox }) {
     skills,
     agents,
     memory,
-    briefers: [soul.brief, skills.brief, agents.brief, briefOnProject(parts.sandbox)],
+    briefers: [soul.brief, skills.brief, agents.brief, briefOnProject(parts.sandbox), briefOnSandbox(parts.sandbox)],
     close: memory.close,
   };
 }

@@ -18,12 +18,11 @@ const IN_A_PROJECT = `/workspace is the user's own project folder, and they see 
 Change only what the task needs, and keep scratch files in /tmp.
 Git's hooks and configuration are read-only, and no repository can be made at the top of the project.`;
 
-function describeTerms({ project, read, write, offline }: SandboxTerms): string {
+function describeTerms({ project, read, write }: SandboxTerms): string {
   const lines = [
     project && `${IN_A_PROJECT}\nThe user knows /workspace as ${project}.`,
     read.length > 0 && `Commands, though not the file tools, can read: ${read.join(', ')}`,
     write.length > 0 && `Commands, though not the file tools, can change: ${write.join(', ')}`,
-    offline && 'Commands have no network.',
   ];
   return ['# This sandbox', ...lines.filter(Boolean)].join('\n');
 }

@@ -1,14 +1,13 @@
 // What `holdfast doctor` looks at. Each finding that is not good comes with its fix.
-import { rmSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import type { BotSummary } from '../contracts/api/managing.ts';
+import type { Finding } from '../contracts/findings.ts';
 import type { Health } from '../contracts/health.ts';
 import { namesIn } from '../knowledge/text-files.ts';
 import type { Models } from '../models/index.ts';
 import { ModelError } from '../models/model.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
-import { foldersOf } from '../sandbox/workspace.ts';
 import type { Db } from '../store/database.ts';
 import { count, duration, NO_CALL, tokenCount } from '../text/wording.ts';
 import { backupsIn } from './backup/archive.ts';
@@ -17,15 +16,6 @@ import { tryModel } from './model-trial.ts';
 
 const LOW_DISK_BYTES = 2 ** 30;
 const STALE_BACKUP_MS = 3 * 24 * 3_600_000;
-const SANDBOX_PATIENCE_MS = 60_000;
-const WORKSPACE = 'doctor';
-
-export interface Finding {
-  subject: string;
-  grade: 'broken' | 'warning' | 'good';
-  text: string;
-  fix?: string;
-}
 
 /** `fix` is left out where the text has it. */
 function graded(grade: Finding['grade']) {
@@ -55,20 +45,6 @@ export async function examineModel(models: Models): Promise<Finding> {
       error.passing ? 'Check the address and the network, or try later.' : undefined,
     );
   }
-}
-
-export async function examineSandbox(sandbox: Sandbox, backend: string): Promise<Finding> {
-  const job = sandbox.workspace(WORKSPACE).job(crypto.randomUUID());
-  await job.start({ command: 'echo sound', timeoutMs: SANDBOX_PATIENCE_MS, interactive: false });
-  await job.wait({ signal: AbortSignal.timeout(2 * SANDBOX_PATIENCE_MS) });
-  const { head } = await job.output({ headBytes: 500, tailBytes: 0 });
-  if (head !== 'sound\n') return broken('Sandbox', `A command did not run. ${head}`, 'See docs/sandbox.md.');
-  if (backend !== 'host') return good('Sandbox', `A command ran in ${backend}.`);
-  return warning('Sandbox', 'Commands run unconfined.', 'Unset SANDBOX_BACKEND.');
-}
-
-export function removeTrialWorkspace(home: string): void {
-  for (const folder of Object.values(foldersOf(home, WORKSPACE))) rmSync(folder, { recursive: true, force: true });
 }
 
 function examineBot({ name, ok, cause, lastError }: BotSummary): Finding {
@@ -136,6 +112,11 @@ export function examineHome(home: string): Finding[] {
 
 const SIGNS = { broken: '✗', warning: '!', good: '✓' };
 
+export function lineOf({ grade, subject, text, fix }: Finding): string {
+  const said = fix ? `${text.trim()}\nFix: ${fix}` : text.trim();
+  return `${SIGNS[grade]} ${subject.padEnd(9)} ${said.replaceAll('\n', `\n${' '.repeat(12)}`)}`;
+}
+
 /** The verdict, then the findings, worst first. */
 export function reportOn(findings: Finding[]): string {
   const [faults = [], warnings = [], rest = []] = Object.keys(SIGNS).map((grade) =>
@@ -143,9 +124,5 @@ export function reportOn(findings: Finding[]): string {
   );
   const despite = warnings.length > 0 ? `, with ${count(warnings.length, 'warning')}` : '';
   const verdict = faults.length > 0 ? `Holdfast has ${count(faults.length, 'problem')}.` : `Holdfast works${despite}.`;
-  const lines = [...faults, ...warnings, ...rest].map(({ grade, subject, text, fix }) => {
-    const said = fix ? `${text.trim()}\nFix: ${fix}` : text.trim();
-    return `${SIGNS[grade]} ${subject.padEnd(9)} ${said.replaceAll('\n', `\n${' '.repeat(12)}`)}`;
-  });
-  return [verdict, '', ...lines].join('\n');
+  return [verdict, '', ...[...faults, ...warnings, ...rest].map(lineOf)].join('\n');
 }

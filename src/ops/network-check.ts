@@ -1,12 +1,13 @@
 // The doctor's look at the way out.
 
 import type { NetworkSettings } from '../config/sections/network.ts';
+import type { Finding } from '../contracts/findings.ts';
 import { messageOf } from '../contracts/problem.ts';
 import { extraAuthorities } from '../network/authorities.ts';
 import { proxyOf } from '../network/routes.ts';
 import { reachProxy } from '../network/tunnel.ts';
 import { count } from '../text/wording.ts';
-import { broken, type Finding, good } from './doctor.ts';
+import { broken, good } from './doctor.ts';
 
 async function examineRoute(settings: NetworkSettings, scheme: 'https' | 'http'): Promise<Finding> {
   const proxy = proxyOf(settings, scheme === 'https');

@@ -4,6 +4,8 @@ import type { UpkeepSettings } from '../config/sections/upkeep.ts';
 import type { Logger } from '../contracts/logger.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Db } from '../store/database.ts';
+import { TOOLCHAIN } from '../system/cache.ts';
+import { deleteOldInstalls } from './old-installs.ts';
 
 const DAY_MS = 24 * 3_600_000;
 const FIRST_AFTER_MS = 60_000;
@@ -81,10 +83,12 @@ export async function deleteExpired(parts: RetentionParts) {
 export function startRetention(parts: RetentionParts, log: Logger): AsyncDisposable {
   const stopping = new AbortController();
 
+  const deleteAll = async () => ({ ...(await deleteExpired(parts)), installs: await deleteOldInstalls(TOOLCHAIN) });
+
   async function keepDeleting(): Promise<void> {
     for (let ms = FIRST_AFTER_MS; ; ms = EVERY_MS) {
       if (!(await sleep(ms, true, { signal: stopping.signal }).catch(() => false))) return;
-      await deleteExpired(parts).then(
+      await deleteAll().then(
         (deleted) => Object.values(deleted).some(Boolean) && log.info(deleted, 'Deleted what had expired'),
         (error: unknown) => log.warn({ err: error }, 'Could not delete what has expired'),
       );

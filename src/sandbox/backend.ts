@@ -1,4 +1,5 @@
 import type { SandboxTerms } from '../contracts/projects.ts';
+import type { SandboxTraits } from '../contracts/sandbox.ts';
 import type { Breach } from './caps.ts';
 import type { Purpose } from './environment.ts';
 import type { JobRecord, Owner } from './job-record.ts';
@@ -36,6 +37,8 @@ export interface Backend {
   readonly canMount?: boolean;
   /** Unless given, wrappers are processes beside this one. */
   readonly keeper?: Keeper;
+  /** With the network on. */
+  traits(): Omit<SandboxTraits, 'backend'>;
   /** Throws a SandboxError where nothing can be run. */
   enter(folders: Folders, mounts?: Mounts): Promise<Visit>;
   close(): Promise<void>;

@@ -57,13 +57,15 @@ export function capped(cap: Cap, limit: number): JobEnd {
 export const outputCapMb = (settings: SandboxSettings) =>
   Math.min(settings.SANDBOX_MAX_OUTPUT_MB, settings.SANDBOX_DISK_MB);
 
+export const processCap = (settings: SandboxSettings) => settings.SANDBOX_MAX_PROCESSES + WRAPPER_PROCESSES;
+
 /** Options for `prlimit`. They hold for each process, with or without the service. */
 export function kernelLimits(settings: SandboxSettings): string[] {
   return [
     '--core=0',
     `--data=${settings.SANDBOX_MEMORY_MB * MB}`,
     `--fsize=${settings.SANDBOX_DISK_MB * MB}`,
-    `--nproc=${settings.SANDBOX_MAX_PROCESSES + WRAPPER_PROCESSES}`,
+    `--nproc=${processCap(settings)}`,
   ];
 }
 
@@ -78,7 +80,7 @@ export function refusalBehind(exitCode: number, lastOutput: string, settings: Sa
 export function breachBy(tree: ProcessFacts[], settings: SandboxSettings): Breach | undefined {
   const total = (measure: (facts: ProcessFacts) => number) => tree.reduce((sum, facts) => sum + measure(facts), 0);
 
-  if (total(({ threads }) => threads) > settings.SANDBOX_MAX_PROCESSES + WRAPPER_PROCESSES) {
+  if (total(({ threads }) => threads) > processCap(settings)) {
     return { cap: 'processes', limit: settings.SANDBOX_MAX_PROCESSES };
   }
   const limitKb = settings.SANDBOX_MEMORY_MB * 1024;

@@ -21,6 +21,7 @@ export function inOwnGroup(bash: string, command: string[]): string[] {
 export function hostBackend(): Backend {
   return {
     owner: undefined,
+    traits: () => ({ network: 'direct', mountsWorkspace: false }),
     async enter({ files, tmp }) {
       if (process.platform !== 'linux') throw new SandboxError('Commands cannot run: they need Linux.');
       const path = process.env.PATH?.split(':') ?? [];

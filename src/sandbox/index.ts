@@ -1,6 +1,7 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { hasBroker, type SandboxSettings } from '../config/sections/sandbox.ts';
 import type { Logger } from '../contracts/logger.ts';
+import { packWorkspaces, unpackWorkspaces } from './archive.ts';
 import type { Backend, Folders, Mounts } from './backend.ts';
 import { reachBroker } from './broker/client.ts';
 import { openLine } from './broker/line.ts';
@@ -33,7 +34,7 @@ interface SandboxOptions {
 
 const NATIVE = process.platform === 'darwin' ? 'seatbelt' : 'bubblewrap';
 
-export const backendOf = (settings: SandboxSettings) => settings.SANDBOX_BACKEND ?? NATIVE;
+const backendOf = (settings: SandboxSettings) => settings.SANDBOX_BACKEND ?? NATIVE;
 
 /** Starts nothing. Whether commands can run here is found out when the first one is asked for. */
 export function openSandbox({ home, settings, log, ownPaths, brokerPatienceMs }: SandboxOptions): Sandbox {
@@ -107,6 +108,14 @@ function sandboxOn(backend: Backend, { home, settings, log, ownPaths }: SandboxO
     }),
     projects: mounting?.projects,
     forgetJobs: (expiry) => forgetJobs(home, expiry),
+    pack: () => packWorkspaces(home),
+    unpack: (archive) => unpackWorkspaces(home, archive, backend.owner),
+
+    async traits() {
+      const traits = { backend: backendOf(settings), ...backend.traits() };
+      if (settings.SANDBOX_NETWORK || traits.backend === 'host') return traits;
+      return { ...traits, network: 'none', networkCause: 'SANDBOX_NETWORK is off' };
+    },
 
     async close() {
       warden.close();

@@ -39,11 +39,20 @@ keep_output() {
   esac
 }
 
+# In a cgroup of the job's own, the kernel enforces the cap on memory, and only counts that it did.
+report_memory() {
+  read -r own </proc/self/cgroup
+  own=/sys/fs/cgroup${own#0::}
+  [[ $own == */holdfast-jobs-*/job-* && $(<"$own/memory.events") == *$'\noom '[1-9]* ]] &&
+    echo "memory $(($(<"$own/memory.max") / 1048576))"
+}
+
 run() {
   "$@" 2>&1 3>&- | keep_output
   status=${PIPESTATUS[0]}
   # When everything is being killed, a child may go just before this process does. That is not the job's own end.
   ((status > 128)) && sleep 0.2
+  ((status)) && report_memory
   echo "exited $status"
 }
 

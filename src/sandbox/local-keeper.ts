@@ -1,6 +1,7 @@
 import type { SandboxSettings } from '../config/sections/sandbox.ts';
 import type { Keeper } from './backend.ts';
 import { breachBy, outputCapMb } from './caps.ts';
+import { JobCgroups } from './cgroups.ts';
 import { wrapperCommand } from './job-wrapper.ts';
 import { allProcesses, allProcessesSoon, killSession, runsWithArgument, sessionTree } from './processes.ts';
 import { requireProgram } from './programs.ts';
@@ -9,19 +10,23 @@ import { Spawner } from './spawner.ts';
 /** Each wrapper leads a session on this machine, whose number is its job's claim. */
 export function localKeeper(home: string, settings: SandboxSettings): Keeper {
   const spawner = new Spawner(home);
+  const cgroups = new JobCgroups(settings);
   let bash: string | undefined;
 
   return {
-    start({ record, spec, folders, visit }) {
+    async start({ record, spec, folders, visit }) {
       bash ??= requireProgram('bash', 'Bash');
       const confined = visit.confine([bash, '--norc', '-c', '--', spec.command, 'bash'], 'job');
       const command = wrapperCommand({ bash, record, spec, outputMb: outputCapMb(settings), confined });
-      return spawner.start({
-        argv: [...visit.entrance, ...command],
+      const cgroup = await cgroups.make();
+      const spawned = await spawner.start({
+        argv: [...cgroup.prefix, ...visit.entrance, ...command],
         folder: folders.files,
         lease: visit.lease,
         variables: spec.secrets ?? {},
       });
+      spawned.events.addEventListener('end', cgroup.release);
+      return spawned;
     },
 
     isRunning(record) {
@@ -46,6 +51,9 @@ export function localKeeper(home: string, settings: SandboxSettings): Keeper {
       };
     },
 
-    close: () => spawner.close(),
+    close() {
+      cgroups.close();
+      return spawner.close();
+    },
   };
 }

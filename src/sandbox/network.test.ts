@@ -11,7 +11,8 @@ import {
   REFUSED,
 } from '../../tests/sandbox/contract/network.ts';
 import { networkObstacle, startFakeNetwork } from '../../tests/sandbox/fake-network.ts';
-import { killAll, processesOf } from '../../tests/sandbox/local.ts';
+import { killAll, processesOf, stillRunning } from '../../tests/sandbox/local.ts';
+import { UNTIL_GO } from '../../tests/sandbox/open.ts';
 import { isRoot, USERS } from '../../tests/sandbox/service.ts';
 
 const obstacle = networkObstacle();
@@ -68,12 +69,55 @@ describe.skipIf(obstacle)('on a fake host', () => {
     expect(await run(fetchPublic)).toEqual(lines('world'));
   });
 
-  test.runIf(isRoot)(
-    'a user who may not open the tun device gets commands with no internet, and a warning',
-    async () => {
-      const { run, warnings } = network.startService({ user: 'an ordinary user', tunMode: '600' });
-      expect(await run(fetchEach([`${PUBLIC}:8080`]))).toEqual(lines(REFUSED));
-      expect(await warnings()).toEqual([expect.stringMatching(/no internet.*Permission denied.*\/dev\/net\/tun/)]);
-    },
-  );
+  describe.runIf(isRoot)('for a user who may not open the tun device', () => {
+    const startService = (options = {}) =>
+      network.startService({ user: 'an ordinary user', tunMode: '600', ...options });
+    const proxies = (home) => {
+      const holders = processesOf(home).filter(({ command }) => command.includes('holder.py'));
+      return processesOf(home).filter(({ parent, command }) => parent === holders[0]?.pid && /^\S*node /.test(command));
+    };
+
+    test('commands get out through a proxy, which starts only then and ends with its holder', async () => {
+      const { run, home, traits } = startService();
+      expect(await traits()).toMatchObject({ network: 'proxy', networkCause: expect.stringContaining('/dev/net/tun') });
+      await run('true');
+      expect(proxies(home)).toEqual([]);
+
+      const url = 'http://example.test:8080';
+      const python = `python3 -c 'from urllib.request import urlopen; print(urlopen("${url}").read().decode())'`;
+      const node = `node --no-warnings -e 'fetch("${url}").then((answer) => answer.text()).then(console.log)'`;
+      const curl = `${fetchEach([`${PUBLIC}:8080`])}; ${fetchEach(['example.test:8080'], '--proxytunnel')}`;
+      expect(await run(`${python}; ${node}; ${curl}`)).toEqual(lines('world', 'world', 'world', 'world'));
+
+      const [proxy] = proxies(home);
+      killAll([{ pid: proxy.parent }]);
+      await expect.poll(() => stillRunning([proxy])).toEqual([]);
+    });
+
+    test('the proxy refuses what pasta does, and reaches what is named', async () => {
+      const { run } = startService({ settings: { SANDBOX_ALLOWED_ADDRESSES: '192.168.1.21, localhost:8080' } });
+      const closed = ['127.0.0.1', '0.0.0.0', HOST, 'lan.test', ...PRIVATE];
+      const refusals = closed.map((host) => `${host} is a private address, which commands may not reach.\n`);
+      expect(await run(fetchEach(at8080(closed), '--noproxy none'))).toEqual(lines(...refusals));
+
+      const tunnelled = at8080([...closed, '[::ffff:7f00:1]']);
+      const tunnels = await run(fetchEach(tunnelled, '--noproxy none --proxytunnel -w "%{http_connect} "'));
+      expect(tunnels.output.match(/^\d+/gm)).toEqual([...closed.map(() => '403'), '502']);
+
+      const named = ['192.168.1.21:8080', 'localhost:8080', 'localhost:8081'];
+      expect(await run(fetchEach(named))).toEqual(lines('world', 'host', REFUSED));
+      expect(await run(fetchEach([`${PUBLIC}:8080`], '--noproxy "*"'))).toEqual(lines(REFUSED));
+    });
+
+    test('a job keeps the proxy after the service is killed', async () => {
+      const first = startService();
+      const id = crypto.randomUUID();
+      await first.start(`${UNTIL_GO}; ${fetchEach(['example.test:8080'])}`, { id });
+      await first.crash();
+
+      const second = startService({ home: first.home, workspaceId: first.workspaceId });
+      await second.write('go', '');
+      expect(await second.run('never run', { id })).toEqual(lines('world'));
+    });
+  });
 });

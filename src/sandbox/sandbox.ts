@@ -1,4 +1,5 @@
 import type { SandboxTerms, Snapshot, Undone, UndoOrder } from '../contracts/projects.ts';
+import type { SandboxTraits } from '../contracts/sandbox.ts';
 import type { StackLogs } from '../contracts/stack-logs.ts';
 
 /** A refusal or failure whose message says what is wrong, fit for the model and for people. */
@@ -12,6 +13,11 @@ export interface Expiry {
   keep: string[];
 }
 
+export interface Unpacked {
+  /** How many workspaces had files already, and were left as they were. */
+  kept: number;
+}
+
 export interface Sandbox {
   /** What was written in another epoch, and not flushed, may be lost. A back end that flushes by itself has none. */
   epoch?: string;
@@ -19,6 +25,12 @@ export interface Sandbox {
   workspace(id: string): Workspace;
   /** Deletes old jobs' records and output, and returns how many. A job with no record can be started again. */
   forgetJobs(expiry: Expiry): Promise<number>;
+  /** What commands can do here, provided that they can run at all. */
+  traits(signal?: AbortSignal): Promise<SandboxTraits>;
+  /** Every workspace, as a gzipped tar of the folder `workspaces`. */
+  pack(): AsyncIterable<Uint8Array>;
+  /** Adds the workspaces of such a tar. */
+  unpack(archive: AsyncIterable<Uint8Array>): Promise<Unpacked>;
   /** Only a back end that reaches a Docker engine has them. */
   stackLogs?: StackLogs;
   /** Only a back end that can mount the host's folders has them. */

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Job } from '../sandbox/sandbox.ts';
 import { clearSandbox, findBackgroundJob, runningJobsOf, stopBackgroundJobs } from '../tasks/index.ts';
+import { quoted } from '../text/shell.ts';
 import { reportJob } from './long-output.ts';
-import { Command, quoted, runInForeground } from './shell.ts';
+import { Command, runInForeground } from './shell.ts';
 import { defineTool, failure, type ToolContext, type ToolOutcome } from './tool.ts';
 
 const job_id = z.uuid();

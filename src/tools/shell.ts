@@ -10,11 +10,6 @@ const MAX_TIMEOUT_SECS = 7 * 24 * 3600;
 // Linux passes no single argument above 128 KiB.
 export const Command = z.string().min(1).max(100_000);
 
-/** As one word of a command, whatever is in it. */
-export function quoted(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
 /** Runs the call's job, or re-attaches to it, and reports how it went. */
 export async function runInForeground(
   command: string,

@@ -1,7 +1,7 @@
 // Vitest's global set-up, which benchmarks call too. Tests run a copy of the build, which sees neither
-// the checkout's .env nor a later rebuild.
+// the checkout's .env and node_modules, nor a later rebuild.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -12,7 +12,6 @@ export default function copyProgram() {
   const copy = mkdtempSync(join(tmpdir(), 'holdfast-program-'));
   chmodSync(copy, 0o755);
   for (const path of ['dist', 'package.json']) cpSync(join(checkout, path), join(copy, path), { recursive: true });
-  symlinkSync(join(checkout, 'node_modules'), join(copy, 'node_modules'));
   process.env.PROGRAM_UNDER_TEST = join(copy, 'dist');
   // For every Node process that inherits this environment.
   process.env.NODE_COMPILE_CACHE = join(copy, 'compiled');

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { bundleClient, CLIENT_FILE } from '../../scripts/bundle-client.ts';
 import { references } from '../../scripts/docs/index.ts';
 import { families } from '../../scripts/docs/tools.ts';
 import { OTHER_NAMES, unknownTools } from '../../src/access/tool-names.ts';
@@ -8,6 +9,10 @@ import { fields } from '../../src/config/settings.ts';
 
 test.each(references)('docs/$name is current; if not, run `npm run docs`', ({ saved, fresh }) => {
   expect(saved).toBe(fresh);
+});
+
+test("the package's export is current; if not, run `npm run client`", () => {
+  expect(readFileSync(CLIENT_FILE, 'utf8')).toBe(bundleClient());
 });
 
 test('every setting is described and in the manual', () => {

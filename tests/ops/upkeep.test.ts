@@ -9,7 +9,6 @@ import {
   readFileSync,
   rmSync,
   statSync,
-  symlinkSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
@@ -53,7 +52,6 @@ git(root, 'init', upstream);
 publish('1.0.0');
 git(root, 'clone', upstream, clone);
 cpSync(built, join(clone, 'dist'), { recursive: true });
-symlinkSync(join(built, '../node_modules'), join(clone, 'node_modules'));
 process.env.PROGRAM_UNDER_TEST = join(clone, 'dist');
 afterAll(() => {
   process.env.PROGRAM_UNDER_TEST = built;

@@ -23,6 +23,7 @@ const actions = {
   snapshot: (project) => sandbox.projects.snapshotsOf(project).take(crypto.randomUUID()),
   undo: (project) => sandbox.projects.snapshotsOf(project).undo({ paths: [], deleteNew: false, dryRun: false }),
   warnings: () => warnings,
+  traits: () => sandbox.traits(),
   close: sandbox.close,
 };
 

@@ -63,6 +63,7 @@ export function startService(options = {}) {
     'snapshot',
     'undo',
     'warnings',
+    'traits',
     'close',
   ];
   return { home, workspaceId, crash, ...Object.fromEntries(actions.map((action) => [action, ask(action)])) };

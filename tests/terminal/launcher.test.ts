@@ -23,7 +23,7 @@ function tinyCheckout() {
     'scripts',
     'src/system/processes.ts',
   ];
-  for (const file of files) cpSync(join(real, file), join(checkout, file), { recursive: true });
+  for (const file of files) cpSync(join(real, file), join(checkout, file), { recursive: true, verbatimSymlinks: true });
   symlinkSync(join(real, 'node_modules'), join(checkout, 'node_modules'));
   utimesSync(join(checkout, 'package-lock.json'), 0, 0);
 
@@ -32,8 +32,8 @@ function tinyCheckout() {
     writeFileSync(join(checkout, file), contents);
   }
   write('migrations/index.ts', '');
-  write('src/client/index.ts', '');
   write('src/sandbox/seatbelt/runner.ts', '');
+  write('src/sandbox/bubblewrap/proxy.ts', '');
   write('src/tools/web/markdown-thread.ts', '');
   write('src/ui/index.html', '<!doctype html>');
   write('src/workflows/index.ts', 'export async function task() {}');
@@ -103,4 +103,17 @@ test.each([
     reason,
   );
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test.each([
+  ['Linux x86_64', '', ['bubblewrap', 'util-linux', 'passt']],
+  ['Linux aarch64', '', ['bubblewrap', 'util-linux']],
+  ['Linux aarch64', 'holdfast', []],
+  ['Linux x86_64', 'holdfast', []],
+  ['Darwin arm64', '', ['bash', 'coreutils', 'findutils', 'grep', 'sed']],
+])('%s (container: "%s") gets the programs that exist there and that it uses', async (machine, container, own) => {
+  const script = `uname() { echo ${machine}; }; . scripts/environments.sh; pins_in environment.yml`;
+  const { stdout } = await run('sh', ['-euc', script], { cwd: real, env: { ...process.env, container } });
+  const common = ['nodejs', 'temporalio-cli', 'postgresql', 'pgvector', 'python', 'pip', 'git', 'curl', 'ripgrep'];
+  expect(stdout.match(/^[\w-]+(?==\S+$)/gm)).toEqual([...common, ...own]);
 });

@@ -2,6 +2,7 @@ import { ourName } from '../../config/oxide-names.ts';
 import { type Changes, saveSettings } from '../../config/save.ts';
 import { adoptModel, listModelsOf } from '../../ops/model-trial.ts';
 import { providerOffers } from '../../ops/provider-choice.ts';
+import { examineSandbox } from '../../ops/sandbox-trial.ts';
 import { listSettings } from '../../ops/settings-list.ts';
 import { checkChanges, checkSettings, surroundingsOf } from '../../settings-check/index.ts';
 import { assureBasis } from '../basis.ts';
@@ -10,7 +11,7 @@ import { type Router, whenLeft } from '../router.ts';
 import { botRoutes } from './setup-bot.ts';
 
 export function setupRoutes(route: Router, parts: ApiParts): void {
-  const { home, checkout, settings, models, toolbox, log } = parts;
+  const { home, checkout, settings, models, toolbox, sandbox, log } = parts;
   const around = surroundingsOf(parts);
   const sources = { home, checkout, env: process.env };
   const trial = { sources, settings, models, toolbox };
@@ -42,6 +43,7 @@ export function setupRoutes(route: Router, parts: ApiParts): void {
   });
 
   route('GET /setup', async () => ({ providers: providerOffers(settings()), route: models.routes('main')[0] ?? null }));
+  route('GET /setup/sandbox', () => examineSandbox(sandbox, 'setup'));
   route('POST /setup/listings', ({ body }) => listModelsOf(trial, body));
   route('POST /setup/model', ({ body, reply }) => adoptModel(trial, body, body.model, whenLeft(reply)));
   botRoutes(route, sources, settings);

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { loadSettings, SettingsError } from '../../config/load.ts';
+import type { Finding } from '../../contracts/findings.ts';
 import { Health } from '../../contracts/health.ts';
 import { openModels } from '../../models/index.ts';
 import { fetch } from '../../network/fetch.ts';
@@ -7,18 +8,16 @@ import {
   broken,
   examineHome,
   examineModel,
-  examineSandbox,
   examineService,
   examineWork,
-  type Finding,
   good,
-  removeTrialWorkspace,
   reportOn,
   warning,
 } from '../../ops/doctor.ts';
 import { examineNetwork } from '../../ops/network-check.ts';
+import { examineSandbox, removeWorkspace } from '../../ops/sandbox-trial.ts';
 import { versionIn } from '../../ops/version.ts';
-import { backendOf, openSandbox } from '../../sandbox/index.ts';
+import { openSandbox } from '../../sandbox/index.ts';
 import { checkSettings } from '../../settings-check/index.ts';
 import { storedCredentials } from '../../store/credentials.ts';
 import type { Db } from '../../store/database.ts';
@@ -32,6 +31,7 @@ import { reachService, SilentService } from '../service/reach.ts';
 import { surroundingsIn } from '../service/surroundings.ts';
 
 const BROKER_PATIENCE_MS = 1000;
+const WORKSPACE = 'doctor';
 
 /** One part that fails is a finding, and the others are still looked at. */
 function examine(subject: string, fix: string, look: () => Promise<Finding | Finding[]>) {
@@ -50,13 +50,13 @@ async function lookAtService({ home }: Install): Promise<Finding | Finding[]> {
   return examineService(service.url, health, service.isReady ? await service.client.call('GET /bots') : []);
 }
 
-async function lookAtSandbox({ home, settings, log }: Install): Promise<Finding> {
+export async function lookAtSandbox({ home, settings, log }: Install): Promise<Finding> {
   const sandbox = openSandbox({ home, settings: settings(), log, brokerPatienceMs: BROKER_PATIENCE_MS });
   try {
-    return await examineSandbox(sandbox, backendOf(settings()));
+    return await examineSandbox(sandbox, WORKSPACE);
   } finally {
     await sandbox.close();
-    removeTrialWorkspace(home);
+    removeWorkspace(home, WORKSPACE);
   }
 }
 

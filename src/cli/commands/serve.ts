@@ -8,6 +8,7 @@ import { type Flags, type Install, openInstall } from '../install.ts';
 import type { HeldHome } from '../service/home.ts';
 import { joinLink } from '../service/links.ts';
 import { takeOverHome } from '../service/on-demand.ts';
+import { permitSandbox } from '../service/permit-sandbox.ts';
 import { startService } from '../service/start.ts';
 import { onInterrupt } from '../signals.ts';
 
@@ -44,6 +45,7 @@ export async function serve(flags: Flags, { role }: { role?: string }): Promise<
   const environment = { ...process.env };
   const install = openInstall({ ...flags, HOLDFAST_ROLE: role });
   const { log } = install;
+  await permitSandbox(install);
   const interrupted = onInterrupt();
 
   const { HOLDFAST_ROLE: roles, DATABASE_URL, TEMPORAL_ADDRESS } = install.settings();

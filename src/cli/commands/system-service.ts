@@ -5,6 +5,7 @@ import { launcherOf } from '../../ops/version.ts';
 import { explainAs } from '../errors.ts';
 import type { Install } from '../install.ts';
 import { holdHome } from '../service/home.ts';
+import { permitSandbox } from '../service/permit-sandbox.ts';
 
 function serviceOf({ home, checkout }: Install) {
   const { platform, env } = process;
@@ -21,6 +22,7 @@ function warnOfLostSettings({ flags, home, checkout }: Install): void {
 export async function install(ours: Install, { print }: { print?: boolean }): Promise<void> {
   const service = serviceOf(ours);
   if (print) return void process.stdout.write(service.text);
+  await permitSandbox(ours);
   await uninstallService(service);
   holdHome(ours.home, 'service install')[Symbol.dispose]();
   await installService(service).catch(explainAs(`Could not install ${service.file}.`));

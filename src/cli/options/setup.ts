@@ -4,11 +4,16 @@ import { withClient, withFlags, withInstall } from './actions.ts';
 const loadConfig = () => import('../commands/config.ts');
 
 export function addSetupCommands(program: Command): void {
-  program
+  const setup = program
     .command('setup')
     .summary('choose a model, a bot and MCP servers')
     .description('choose a model, connect Telegram and add MCP servers')
-    .action(withClient(() => import('../commands/setup/index.ts'), 'setUp'))
+    .action(withClient(() => import('../commands/setup/index.ts'), 'setUp'));
+  setup
+    .command('sandbox')
+    .description('let the sandbox start where AppArmor forbids it, and say what commands can do')
+    .action(withInstall(() => import('../commands/setup/sandbox.ts'), 'setUpSandbox'));
+  setup
     .command('media')
     .description('install ffmpeg and yt-dlp, for video and long recordings')
     .option('--update', "also get yt-dlp's latest release")

@@ -13,13 +13,13 @@ export function addUpkeepCommands(program: Command): void {
     .command('backup')
     .summary('save everything in one file')
     .description('save the database and the home folder in one file, whether or not the service runs')
-    .argument('[path]', "a new file, or a folder; the home's backups/ if left out")
+    .argument('[path]', "a new file, a folder, or - for standard output; the home's backups/ if left out")
     .option('--no-workspaces', "leave out the chats' files")
     .action(withInstall(() => import('../commands/backup.ts'), 'backUp'));
 
   program
     .command('restore <file>')
-    .description('fill an empty home from a backup')
+    .description('fill an empty home from a backup; - reads it from standard input')
     .action(withInstall(() => import('../commands/backup.ts'), 'restore'));
 
   program

@@ -8,6 +8,7 @@ import { CliError } from '../errors.ts';
 import type { Install } from '../install.ts';
 import { attend } from './attendance.ts';
 import { ON_DEMAND, readHolder } from './home.ts';
+import { permitSandbox } from './permit-sandbox.ts';
 import { addressService, reachService } from './reach.ts';
 
 const RETRY_MS = 100;
@@ -60,6 +61,7 @@ export async function connect(install: Install): Promise<Connection> {
   if (settings().HOLDFAST_URL) return { ...(await addressService(install)), async [Symbol.asyncDispose]() {} };
 
   const attendance = attend(home);
+  if (isFree(home)) await permitSandbox(install);
   let started: ChildProcess | undefined;
 
   /** Only a killed service leaves its file behind, and nobody else would start that one again. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Finding } from '../findings.ts';
 import { Price } from '../usage.ts';
 import { Basis, type EndpointTable, Line } from './endpoint.ts';
 
@@ -94,6 +95,11 @@ export const setupEndpoints = {
     summary: 'List the providers to choose from, and name the default model',
     access: 'admin',
     response: z.object({ providers: z.array(ProviderOffer), route: z.string().nullable() }),
+  },
+  'GET /setup/sandbox': {
+    summary: 'Run a command that does nothing, and say what commands can do on this machine',
+    access: 'admin',
+    response: Finding,
   },
   'POST /setup/listings': {
     summary: 'Ask a provider for its models. Nothing is saved',

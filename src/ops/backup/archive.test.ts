@@ -11,15 +11,11 @@ function newHome() {
   return home;
 }
 
-test("a backup names what it lacks: a broker's workspaces, and what links lead to", () => {
+test('a backup names what it lacks: what links lead to', () => {
   const home = newHome();
-  const brokered = { SANDBOX_BACKEND: 'broker', SANDBOXD_SOCKET: join(home, 'socket') };
-  expect(gapsOf({ home, workspaces: true }, brokered)).toEqual([expect.stringContaining("sandbox broker's home")]);
-  expect(gapsOf({ home, workspaces: true }, { SANDBOX_BACKEND: 'broker' })).toEqual([]);
-
   for (const name of ['workspaces', 'logs']) symlinkSync(newHome(), join(home, name));
-  expect(gapsOf({ home, workspaces: true }, {})).toEqual([expect.stringMatching(/^workspaces is a link/)]);
-  expect(gapsOf({ home, workspaces: false }, brokered)).toEqual([]);
+  expect(gapsOf({ home, workspaces: true })).toEqual([expect.stringMatching(/^workspaces is a link/)]);
+  expect(gapsOf({ home, workspaces: false })).toEqual([]);
 });
 
 test.for(['old/a.tar.gz', 'workspaces/chat/a.tar.gz', 'a.tgz'])(

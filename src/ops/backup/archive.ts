@@ -1,11 +1,11 @@
 // A backup is a gzipped tar of the home folder, with a manifest and the database's dump in `.backup/`.
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { mkdtempDisposable, open } from 'node:fs/promises';
+import { mkdtempDisposable, open, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
-import { hasBroker, type SandboxSettings } from '../../config/sections/sandbox.ts';
 import { Problem } from '../../contracts/problem.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { appliedMigrations, unknownMigration } from '../../store/migrate.ts';
 import { flushFolder } from '../../system/files.ts';
 import { runProgram } from '../programs.ts';
@@ -16,6 +16,8 @@ const SCRATCH = '.scratch-';
 const ABANDONED_AFTER_MS = 86_400_000;
 export const OWN_FOLDER = '.backup';
 export const DUMP = join(OWN_FOLDER, 'database.sql');
+/** A broker's workspaces. Those of the home itself are in the backup as they are in the home. */
+export const PACKED_WORKSPACES = join(OWN_FOLDER, 'workspaces.tar.gz');
 const MANIFEST = join(OWN_FOLDER, 'manifest.json');
 
 /** What in a home belongs to its processes and its machine, is made again when it is missing, or copies a project. */
@@ -62,6 +64,8 @@ export interface BackupOrder {
   file: string;
   version: string;
   workspaces: boolean;
+  /** Where the workspaces are, if not in the home. */
+  broker?: Pick<Sandbox, 'pack'>;
   signal?: AbortSignal;
 }
 
@@ -73,18 +77,14 @@ function entriesOf({ home, workspaces }: Extent) {
 }
 
 /** What an operator would expect in the backup, and has to save by other means. */
-export function gapsOf(extent: Extent, settings: SandboxSettings): string[] {
+export function gapsOf(extent: Extent): string[] {
   const links = entriesOf(extent).filter((entry) => entry.isSymbolicLink());
-  const gaps = links.map(({ name }) => `${name} is a link, and what it leads to is not in the backup.`);
-  if (extent.workspaces && hasBroker(settings)) {
-    gaps.push("The workspaces are in the sandbox broker's home, which needs a backup of its own. See docs/deploy.md.");
-  }
-  return gaps;
+  return links.map(({ name }) => `${name} is a link, and what it leads to is not in the backup.`);
 }
 
 /** The file appears when it is whole. It holds secrets, so only its owner may read it. */
 export async function writeBackup(database: Database, order: BackupOrder): Promise<void> {
-  const { home, file, version, workspaces, signal } = order;
+  const { home, file, version, workspaces, broker, signal } = order;
   if (existsSync(file)) throw new Problem(`${file} exists. Name a new file.`);
   const [top = ''] = relative(home, file).split(sep);
   if (top !== '..' && !LEFT_OUT.test(top)) {
@@ -99,6 +99,7 @@ export async function writeBackup(database: Database, order: BackupOrder): Promi
   writeFileSync(join(scratch.path, MANIFEST), JSON.stringify(manifest));
   // The dump comes first, so that every file that it speaks of is there when the files are read.
   await dumpDatabase(database, join(scratch.path, DUMP), signal);
+  if (workspaces && broker) await writeFile(join(scratch.path, PACKED_WORKSPACES), broker.pack(), { signal });
 
   const entries = entriesOf({ home, workspaces }).map(({ name }) => `./${name}`);
   const draft = resolve(`${file}.part`);

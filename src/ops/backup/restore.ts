@@ -1,12 +1,15 @@
-import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { HOLDFAST } from '../../access/may.ts';
 import { Problem } from '../../contracts/problem.ts';
+import { packWorkspaces } from '../../sandbox/archive.ts';
+import type { Sandbox, Unpacked } from '../../sandbox/sandbox.ts';
 import { type Db, SCHEMA } from '../../store/database.ts';
 import { appliedMigrations, migrate } from '../../store/migrate.ts';
 import { holdRestoredWork, type Tasks } from '../../tasks/index.ts';
-import { DUMP, type Manifest, OWN_FOLDER, scratchIn, unpackBackup } from './archive.ts';
+import { runProgram } from '../programs.ts';
+import { DUMP, type Manifest, OWN_FOLDER, PACKED_WORKSPACES, scratchIn, unpackBackup } from './archive.ts';
 import { type Database, loadDump } from './dump.ts';
 
 const SETTINGS_FILES = ['.env', 'config.yaml'];
@@ -16,6 +19,8 @@ const NO_DATA = /^(\.env|config\.yaml|lock|holder\.json|logs|postgres|backups|lo
 interface Restored extends Manifest {
   /** The backup's settings files that were put beside the home's own. */
   setAside: string[];
+  /** Undefined if it holds none. */
+  workspaces: Unpacked | undefined;
 }
 
 interface RestoreParts {
@@ -23,10 +28,28 @@ interface RestoreParts {
   tasksIn(db: Db): Tasks;
   /** Called once the backup's settings are in place, since they may name the database. */
   reach(): Promise<Database>;
+  /** Likewise. Undefined where the workspaces belong in the home. */
+  broker(): Pick<Sandbox, 'unpack'> | undefined;
+}
+
+/** A backup with a broker may be restored with none, and the other way round. The home's own stay in `unpacked`. */
+async function placeWorkspaces(unpacked: string, broker: ReturnType<RestoreParts['broker']>) {
+  const [packed, folder] = [join(unpacked, PACKED_WORKSPACES), join(unpacked, 'workspaces')];
+  if (!existsSync(packed) && !existsSync(folder)) return undefined;
+  if (broker && existsSync(packed)) return broker.unpack(createReadStream(packed));
+  if (broker) {
+    const outcome = await broker.unpack(packWorkspaces(unpacked));
+    await runProgram('chmod', ['-R', 'u+rwX', folder]);
+    rmSync(folder, { recursive: true });
+    return outcome;
+  }
+  if (existsSync(packed)) await runProgram('tar', ['-xpzf', packed, '--numeric-owner', '-C', unpacked, 'workspaces']);
+  return { kept: 0 };
 }
 
 /** Fills an empty home, which the caller holds. */
-export async function restoreBackup(file: string, { home, tasksIn, reach }: RestoreParts): Promise<Restored> {
+export async function restoreBackup(file: string, parts: RestoreParts): Promise<Restored> {
+  const { home, tasksIn, reach, broker } = parts;
   const [inTheWay] = readdirSync(home).filter((name) => !NO_DATA.test(name));
   if (inTheWay) {
     throw new Problem(`${home} is not empty: it has ${inTheWay}. Move that home away, or name another with --home.`);
@@ -53,6 +76,7 @@ export async function restoreBackup(file: string, { home, tasksIn, reach }: Rest
   undo.defer(async () => void (await sql`drop schema ${sql.id(SCHEMA)} cascade`.execute(db)));
   await migrate(db);
   await tasksIn(db).transact(HOLDFAST, (change) => holdRestoredWork(change, manifest.madeAt));
+  const workspaces = await placeWorkspaces(scratch.path, broker());
   undo.move();
 
   // No service starts without `install-id`, so none starts on a restore that was cut off.
@@ -60,5 +84,5 @@ export async function restoreBackup(file: string, { home, tasksIn, reach }: Rest
   for (const name of [...rest, 'install-id']) {
     if (existsSync(join(scratch.path, name))) renameSync(join(scratch.path, name), join(home, name));
   }
-  return { ...manifest, setAside };
+  return { ...manifest, setAside, workspaces };
 }

@@ -1,4 +1,4 @@
-import { buffer } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { toText } from '../job-output.ts';
 import type { Job, Sandbox, Workspace } from '../sandbox.ts';
 import { checkedId } from '../workspace.ts';
@@ -10,6 +10,9 @@ export function reachBroker(line: Line, vet: (workspaceId: string) => void): San
   return {
     workspace: (id) => remoteWorkspace(line, checkedId(id), vet),
     forgetJobs: (expiry) => line.ask('forgetJobs', expiry),
+    traits: (signal) => line.ask('traits', {}, signal),
+    pack: () => line.once('pack', {}),
+    unpack: async (archive) => JSON.parse(await text(line.once('unpack', {}, archive))).result,
     stackLogs: {
       sources: (query) => line.ask('logSources', query),
       fetch: (query) => line.ask('logs', query),
@@ -62,7 +65,7 @@ function remoteJob(line: Line, which: Arguments<'end'>, vet: (workspaceId: strin
     end: () => line.ask('end', which),
     output: (limits) => line.ask('output', { ...which, ...limits }),
     saveOutput: (path) => line.ask('saveOutput', { ...which, path }),
-    input: async (text) => void (await buffer(line.once('input', { ...which, text }))),
+    input: async (typed) => void (await buffer(line.once('input', { ...which, text: typed }))),
     kill: () => line.ask('kill', which),
   };
 }

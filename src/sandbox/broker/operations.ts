@@ -25,6 +25,9 @@ export function operationsOn(sandbox: Sandbox) {
 
   return {
     ping: () => {},
+    traits: () => sandbox.traits(),
+    pack: () => sandbox.pack(),
+    unpack: (_, { content }) => sandbox.unpack(content),
     read: ({ workspace, path }) => sandbox.workspace(workspace).read(path),
     async write({ workspace, path }, { content }) {
       await sandbox.workspace(workspace).write(path, content);

@@ -2,7 +2,8 @@
  * The broker's whole surface: `POST /v1/<operation>` with a bearer token and the arguments as JSON. A caller names
  * workspaces, jobs and paths within a workspace, and never an image, a mount or a cap.
  *
- * A file's bytes are the answer to `read`, and follow the line of arguments of `write`. Status 422 is a SandboxError.
+ * Bytes are the answer to `read` and `pack`, and follow the line of arguments of `write` and `unpack`. Status 422 is a
+ * SandboxError.
  */
 import { z } from 'zod';
 import type { SandboxSettings } from '../../config/sections/sandbox.ts';
@@ -23,6 +24,9 @@ const Spec = z.strictObject({
 
 export const OPERATIONS = {
   ping: z.strictObject({}),
+  traits: z.strictObject({}),
+  pack: z.strictObject({}),
+  unpack: z.strictObject({}),
   forgetJobs: z.strictObject({ beforeMs: z.number(), keep: z.array(z.string()) }),
   read: OfFile,
   write: OfFile,

@@ -65,3 +65,21 @@ test('SANDBOX_BACKEND=broker with no broker named uses bubblewrap and says so', 
   expect(await run('pwd')).toEqual(succeeded('/workspace\n'));
   expect(warnings).toEqual([expect.stringContaining('run in bubblewrap')]);
 });
+
+test('what was installed with an earlier toolchain runs on the present one', async () => {
+  const cache = temporaryHome();
+  chmodSync(cache, 0o755);
+  const [former, present] = [join(cache, 'toolchain-1'), join(cache, 'toolchain-2')];
+  mkdirSync(former);
+  const { run } = startService({
+    mounts: ['--bind', dirname(dirname(process.execPath)), present],
+    env: { PATH: `${present}/bin:${process.env.PATH}` },
+  });
+  const script = `printf '#!${former}/bin/python3\\nprint(6 * 7)' >script; chmod +x script; ./script`;
+  expect(await run(script)).toEqual(succeeded('42\n'));
+});
+
+test("Holdfast's image says what it needs to run commands", async () => {
+  const { run } = startService({ env: { container: 'holdfast' } });
+  await expect(run('true')).rejects.toThrow(/no sandbox of its own.*SANDBOX_BACKEND=docker/);
+});

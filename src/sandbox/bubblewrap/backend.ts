@@ -7,19 +7,17 @@ import type { Logger } from '../../contracts/logger.ts';
 import { type Backend, type Folders, type Mounts, NOBODY, type Visit } from '../backend.ts';
 import { kernelLimits } from '../caps.ts';
 import { commandEnvironment, OUTER_ENVIRONMENT } from '../environment.ts';
+import { findProgram } from '../programs.ts';
 import { holds } from '../projects/vetting.ts';
 import { SandboxError } from '../sandbox.ts';
 import { AGENT_HOME, WORKSPACE } from '../workspace-path.ts';
+import { adviceOnNamespaces, IN_IMAGE, isInImage } from './advice.ts';
 import { type Holder, type HolderPlan, leaseHolder } from './holder.ts';
-import { planNetwork } from './network.ts';
+import { obstacleTo, PROXY_CODE, PROXY_VARIABLES, planNetwork } from './network.ts';
 import { Tidying } from './tidying.ts';
 import { findToolchain } from './toolchain.ts';
 import { DEVICES, prepareView } from './view.ts';
 import { WarmHolders } from './warm-holders.ts';
-
-const FIX =
-  'Bubblewrap needs Linux with unprivileged user namespaces; docs/sandbox.md says how to allow them. ' +
-  'To run commands unconfined instead, set SANDBOX_BACKEND=host.';
 
 /** Each program gets its own bwrap, inside a network that a holder keeps for its workspace. */
 export function bubblewrapBackend(options: { home: string; settings: SandboxSettings; log: Logger }): Backend {
@@ -30,10 +28,12 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   const tidying = new Tidying();
   let machine: ReturnType<typeof survey> | undefined;
   let trial: Promise<void> | undefined;
-  let saidOffline = false;
+  let saidProxied = false;
+  const pasta = findProgram('pasta');
 
   function survey() {
     if (process.platform !== 'linux') throw new Error(`this is ${process.platform}`);
+    if (isInImage()) throw new SandboxError(IN_IMAGE);
     const toolchain = findToolchain();
     const view = prepareView({ home, etc, toolchain: toolchain.folders });
     // A job from before a restart may keep a holder alive. New jobs join it only if it was made on the same terms.
@@ -41,9 +41,9 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
     return { ...toolchain, view, leaseName: `lease-${hash('sha256', JSON.stringify(terms)).slice(0, 12)}` };
   }
 
-  function onOffline(cause: string): void {
-    if (!saidOffline) log.warn(`Commands have no internet: ${cause}. See "Requirements" in docs/sandbox.md.`);
-    saidOffline = true;
+  function onProxied(cause: string): void {
+    if (!saidProxied) log.warn(`Commands reach the internet only through a proxy: ${cause}. See docs/sandbox.md.`);
+    saidProxied = true;
   }
 
   async function visit(folders: Folders, mounts: Mounts | undefined): Promise<Visit> {
@@ -55,18 +55,16 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
 
     const plan = (): HolderPlan => {
       const isOnline = settings.SANDBOX_NETWORK && !mounts?.offline;
-      const pasta = isOnline ? programs.pasta : undefined;
-      if (isOnline && !pasta) onOffline('pasta is not installed');
       return {
         ...(owner ?? { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 }),
-        folders: [folders.files, folders.jobs, folders.state, etc, ...tools, ...outermost],
+        folders: [folders.files, folders.jobs, folders.state, etc, PROXY_CODE, ...tools, ...outermost],
         sealed: mounts?.owner?.uid === 0 ? DEVICES : [],
-        ...(pasta && planNetwork(pasta, settings.SANDBOX_ALLOWED_ADDRESSES)),
+        ...(isOnline && planNetwork(obstacleTo(pasta) ? undefined : pasta, settings.SANDBOX_ALLOWED_ADDRESSES)),
       };
     };
     const leasePath = join(folders.state, leaseName + identityOf(outermost));
     const { holder, leave } = await holders.visit(leasePath, () =>
-      leaseHolder({ python: programs.python, path: leasePath, plan, onOffline }),
+      leaseHolder({ python: programs.python, path: leasePath, plan, onProxied }),
     );
 
     const tidy = tidying.enter(mounts?.isGuarded ? writable : []);
@@ -76,9 +74,10 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
       entrance: [programs.nsenter, ...entranceOptions(holder, owner && (mounts?.owner ?? owner)), '--'],
       lease: leasePath,
       confine(argv, purpose) {
-        const variables = Object.entries(
-          commandEnvironment({ workspace: WORKSPACE, home: agentHome, tmp: '/tmp', path, purpose }),
-        );
+        const variables = Object.entries({
+          ...commandEnvironment({ workspace: WORKSPACE, home: agentHome, tmp: '/tmp', path, purpose }),
+          ...(holder.hasProxy && purpose === 'job' && PROXY_VARIABLES),
+        });
         const bwrap = [
           programs.bwrap,
           ...view(folders, mounts),
@@ -101,6 +100,10 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   return {
     owner,
     canMount: true,
+    traits() {
+      const networkCause = obstacleTo(pasta);
+      return { network: networkCause ? 'proxy' : 'direct', networkCause, mountsWorkspace: true };
+    },
     async enter(folders, mounts) {
       let entered: Visit | undefined;
       try {
@@ -112,7 +115,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
         entered?.leave();
         if (entered) trial = undefined;
         if (error instanceof SandboxError || !(error instanceof Error)) throw error;
-        throw new SandboxError(`The sandbox cannot start: ${error.message}. ${FIX}`, { cause: error });
+        throw new SandboxError(`The sandbox cannot start: ${error.message}. ${adviceOnNamespaces()}`, { cause: error });
       }
     },
     async close() {

@@ -4,9 +4,9 @@ It is Python because Node can neither make a namespace nor speak netlink. It sta
 imports only what loads in no time: `socket` or `json` would double its start. holder.ts is the other side:
 
     argv     the path of the lease, a FIFO, and then the plan as KEY=VALUE words, where a list repeats its key
-    stdout   closed once the namespaces are ready, after a line with the cause if they have no internet
+    stdout   closed once the namespaces are ready, after a line with the cause if the network device failed
     stdin    closed by the service once it has taken the lease
-    LEASE.lock   locked by the holder. It has the holder's pid, and that of a process in the namespaces.
+    LEASE.lock   locked by the holder. It has the holder's pid, that of a process in the namespaces, and the way out.
 """
 
 import _socket as socket
@@ -146,35 +146,49 @@ def make_tap(plan):
     return tap
 
 
-def make_namespaces(plan, path):
-    """Returns the pid of a child that lives in them, a socket that ties its life to ours, and the tap's far end.
+def listen(port):
+    listener = socket.socket()
+    listener.bind(("127.0.0.1", int(port)))
+    listener.listen(128)
+    return listener.detach()
 
-    This process stays in the host's network, because pasta has to start from there.
+
+def make_doors(plan):
+    """Returns the way out, and the descriptors at which its traffic arrives."""
+    try:
+        if plan.pasta:
+            return "pasta", [make_tap(plan)]
+    except OSError as error:
+        print(error, flush=True)
+    if plan.proxy:
+        return "proxy", [listen(port) for port in [plan.proxy_port, *plan.ports]]
+    return "none", []
+
+
+def make_namespaces(plan, path):
+    """Returns the pid of a child that lives in them, a socket that ties its life to ours, and what make_doors does.
+
+    This process stays in the host's network, because pasta and the proxy have to start from there.
     """
     ours, theirs = socket.socketpair()
     resident = os.fork()
     if resident == 0:
         enter_new_namespaces(plan.uid, plan.gid)
         bring_up(LOOPBACK_INDEX, 65536)
-        handed = []
-        try:
-            if plan.pasta:
-                handed = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", make_tap(plan)))]
-        except OSError as error:
-            print(error, flush=True)
+        way, doors = make_doors(plan)
         os.setresuid(plan.uid, plan.uid, plan.uid)
         # A change of user hides a process's namespaces from that user, who has to enter them.
         call("prctl", PR_SET_DUMPABLE, 1, 0, 0, 0)
-        theirs.sendmsg([b"."], handed)
+        theirs.sendmsg([way.encode()], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack(f"{len(doors)}i", *doors))])
         os.dup2(theirs.fileno(), 0)
         close_output()
         os.execv("/bin/sh", ["sh", "-c", "read _", f"holdfast-network:{path}"])
 
     theirs.close()
-    ready, handed, _, _ = ours.recvmsg(1, 64)
-    if not ready:
+    way, handed, _, _ = ours.recvmsg(16, 4096)
+    if not way:
         sys.exit(1)
-    return resident, ours, struct.unpack("i", handed[0][2])[0] if handed else None
+    return resident, ours, way.decode(), list(memoryview(handed[0][2]).cast("i")) if handed else []
 
 
 def close_output():
@@ -201,10 +215,15 @@ def may_end(lease, path):
     return True
 
 
-def start_pasta(plan, path, resident, tap):
-    argv = [*plan.pasta, "--fd", str(tap), "--log-file", f"{path}.log", str(resident)]
-    detached = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
-    return os.posix_spawn(argv[0], argv, {}, file_actions=detached)
+def carrier_of(plan, path, resident, way, doors):
+    """Returns what starts the program that carries the traffic. Its input ends when this process does."""
+    if way == "pasta":
+        argv = [*plan.pasta, "--fd", str(doors[0]), "--log-file", f"{path}.log", str(resident)]
+    else:
+        argv = [*plan.proxy, *map(str, doors)]
+    lifeline, _ = os.pipe()
+    silent = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (1, 2)]
+    return lambda: os.posix_spawn(argv[0], argv, {}, file_actions=[(os.POSIX_SPAWN_DUP2, lifeline, 0), *silent])
 
 
 def await_listeners(pid, count):
@@ -216,18 +235,18 @@ def await_listeners(pid, count):
         time.sleep(0.01)
 
 
-def hold(plan, path, lease, resident, tie, tap, pasta):
-    """Most commands never use the network, so pasta starts at the first packet, which waits for it in the device."""
+def hold(path, lease, resident, tie, doors, start_carrier, carrier):
+    """Most commands never use the network, so the carrier starts at the first traffic, which waits for it at a door."""
+    is_always_needed = carrier is not None
     ready = []
     while tie not in ready and (is_leased(lease) or not may_end(lease, path)):
-        if tap and not pasta and (tap in ready or plan.ports):
-            pasta = start_pasta(plan, path, resident, tap)
-        watched = [lease, tie, tap] if tap and not pasta else [lease, tie]
-        ready, _, _ = select.select(watched, [], [], 1 if pasta else None)
-        if pasta and os.waitpid(pasta, os.WNOHANG)[0]:
-            pasta = None
+        if not carrier and (is_always_needed or set(doors) & set(ready)):
+            carrier = start_carrier()
+        ready, _, _ = select.select([lease, tie, *([] if carrier else doors)], [], [], 1 if carrier else None)
+        if carrier and os.waitpid(carrier, os.WNOHANG)[0]:
+            carrier = None
 
-    for child in filter(None, [pasta, resident]):
+    for child in filter(None, [carrier, resident]):
         os.kill(child, SIGKILL)
         os.waitpid(child, 0)
 
@@ -242,8 +261,8 @@ class Plan:
         single = dict(pairs)
         self.uid, self.gid = int(single["uid"]), int(single["gid"])
         self.address, self.gateway = single.get("address"), single.get("gateway")
-        self.ports = int(single.get("ports", 0))
-        self.sealed = values("sealed")
+        self.proxy_port = single.get("proxyPort")
+        self.sealed, self.ports, self.proxy = map(values, ["sealed", "ports", "proxy"])
         self.folders, self.open, self.closed, self.pasta = map(values, ["folders", "open", "closed", "pasta"])
 
 
@@ -259,23 +278,24 @@ def main(path, plan):
     if os.getuid() == 0:
         reveal(plan.folders)
         seal(plan.sealed)
-    resident, tie, tap = make_namespaces(plan, path)
+    resident, tie, way, doors = make_namespaces(plan, path)
     become(plan.uid, plan.gid)
 
-    pasta = None
-    if tap and plan.ports:
-        pasta = start_pasta(plan, path, resident, tap)
-        await_listeners(resident, plan.ports)
+    start_carrier = carrier_of(plan, path, resident, way, doors)
+    carrier = None
+    if way == "pasta" and plan.ports:
+        carrier = start_carrier()
+        await_listeners(resident, len(plan.ports))
 
     os.ftruncate(lock, 0)
-    os.write(lock, f"{os.getpid()} {resident}".encode())
+    os.write(lock, f"{os.getpid()} {resident} {way}".encode())
     if not os.path.exists(path):
         os.mkfifo(path, 0o600)
     lease = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
 
     close_output()
     sys.stdin.read()
-    hold(plan, path, lease, resident, tie, tap, pasta)
+    hold(path, lease, resident, tie, doors, start_carrier, carrier)
 
 
 try:

@@ -26,6 +26,8 @@ export interface Holder {
   lease: number;
   /** The pid of a process in the namespaces. */
   resident: number;
+  /** Whether the way out is the proxy. */
+  hasProxy: boolean;
   isAlive(): boolean;
 }
 
@@ -33,9 +35,9 @@ export async function leaseHolder(options: {
   python: string;
   path: string;
   plan: () => HolderPlan;
-  onOffline: (cause: string) => void;
+  onProxied: (cause: string) => void;
 }): Promise<Holder> {
-  const { python, path, plan, onOffline } = options;
+  const { python, path, plan, onProxied } = options;
   const deadline = performance.now() + PATIENCE_MS;
 
   while (performance.now() < deadline) {
@@ -46,10 +48,10 @@ export async function leaseHolder(options: {
     await once(child, 'spawn');
     const closed = once(child, 'close');
     child.stdin.on('error', () => child.stdin.destroy());
-    const [offline, complaint] = await Promise.all([text(child.stdout), text(child.stderr)]);
+    const [failureOfDevice, complaint] = await Promise.all([text(child.stdout), text(child.stderr)]);
     const started = takeLease(path);
     child.stdin.end();
-    if (offline) onOffline(offline.trim());
+    if (failureOfDevice) onProxied(failureOfDevice.trim());
     if (started) {
       child.unref();
       return started;
@@ -67,13 +69,13 @@ function takeLease(path: string): Holder | undefined {
   const lease = unless(['ENOENT', 'ENXIO'], () => openSync(path, constants.O_WRONLY | constants.O_NONBLOCK));
   if (lease === undefined) return undefined;
 
-  const [pid, resident] = readFileSync(`${path}.lock`, 'utf8').split(' ');
+  const [pid, resident, way] = readFileSync(`${path}.lock`, 'utf8').split(' ');
   const isAlive = () => runsWithArgument(Number(pid), path);
   if (!isAlive()) {
     closeSync(lease);
     return undefined;
   }
-  return { lease, resident: Number(resident), isAlive };
+  return { lease, resident: Number(resident), hasProxy: way === 'proxy', isAlive };
 }
 
 function toWords(plan: HolderPlan): string[] {

@@ -1,56 +1,67 @@
+/** How commands get to the internet: through pasta where the machine can run it, and otherwise through a proxy. */
+import { closeSync, openSync } from 'node:fs';
+import { extname, join } from 'node:path';
 import type { AllowedAddress } from '../../config/sections/sandbox.ts';
-import { privateRanges } from '../private-ranges.ts';
+import { planRoutes, type Routes } from './routes.ts';
+
+const IS_SOURCE = extname(import.meta.filename) === '.ts';
+const PROXY = join(import.meta.dirname, IS_SOURCE ? 'proxy.ts' : 'sandbox-proxy.js');
+/** All that the proxy loads. */
+export const PROXY_CODE = IS_SOURCE ? join(import.meta.dirname, '../../..') : join(import.meta.dirname, '..');
 
 /** From a range set aside for documentation, so they hide no real address. */
 const GUEST = '192.0.2.254';
 export const NAMESERVER = '192.0.2.253';
 
+/** Above the ports that the kernel hands out. */
+const PROXY_PORT = 61_080;
+const PROXY_URL = `http://127.0.0.1:${PROXY_PORT}`;
+const LOCAL = 'localhost,127.0.0.1,::1';
+
+export const PROXY_VARIABLES = {
+  ...{ HTTP_PROXY: PROXY_URL, HTTPS_PROXY: PROXY_URL, NO_PROXY: LOCAL },
+  ...{ http_proxy: PROXY_URL, https_proxy: PROXY_URL, no_proxy: LOCAL },
+  NODE_USE_ENV_PROXY: '1',
+};
+
 /** What holder.py makes a workspace's network from. */
-export interface NetworkPlan {
+export interface NetworkPlan extends Routes {
   address: string;
   gateway: string;
-  open: string[];
-  /** The more specific range wins, as in any routing table. */
-  closed: string[];
+  /** The command line. Without it, or if the device fails, the proxy is used. */
   pasta: string[];
-  /** How many ports of the host's loopback pasta forwards. */
-  ports: number;
+  proxy: string[];
+  proxyPort: number;
+  /** The ports of the host's loopback that are forwarded. */
+  ports: number[];
 }
 
-export function planNetwork(pasta: string, allowed: AllowedAddress[]): NetworkPlan {
-  const named = allowed.flatMap((entry) => ('range' in entry ? entry.range : []));
-  const ports = new Set(allowed.flatMap((entry) => ('loopbackPort' in entry ? entry.loopbackPort : [])));
-  const open = new Set(named.map(normalised));
-  const closed = new Set(privateRanges().map(normalised));
+/** Why pasta cannot work here, if it cannot. */
+export function obstacleTo(pasta: string | undefined): string | undefined {
+  if (!pasta) return 'pasta is not installed';
+  try {
+    closeSync(openSync('/dev/net/tun', 'r+'));
+    return undefined;
+  } catch {
+    return "Holdfast's user cannot open /dev/net/tun";
+  }
+}
 
+export function planNetwork(pasta: string | undefined, allowed: AllowedAddress[]): NetworkPlan {
+  const ports = [...new Set(allowed.flatMap((entry) => ('loopbackPort' in entry ? entry.loopbackPort : [])))];
+  const routes = planRoutes(allowed);
+  const options = [
+    ...['--foreground', '--quiet', '--ipv4-only', '--no-dhcp', '--no-map-gw'],
+    ...['--address', GUEST, '--netmask', '30', '--gateway', NAMESERVER, '--dns-forward', NAMESERVER],
+    ...['--tcp-ports', 'none', '--udp-ports', 'none', '--udp-ns', 'none', '--tcp-ns', ports.join(',') || 'none'],
+  ];
   return {
+    ...routes,
     address: GUEST,
     gateway: NAMESERVER,
-    ports: ports.size,
-    open: [...open.add('0.0.0.0/0')],
-    closed: [...closed].filter((range) => range.startsWith('127.') || !named.some((outer) => contains(outer, range))),
-    pasta: [
-      ...[pasta, '--foreground', '--quiet', '--ipv4-only', '--no-dhcp', '--no-map-gw'],
-      ...['--address', GUEST, '--netmask', '30', '--gateway', NAMESERVER, '--dns-forward', NAMESERVER],
-      ...['--tcp-ports', 'none', '--udp-ports', 'none', '--udp-ns', 'none'],
-      ...['--tcp-ns', [...ports].join(',') || 'none'],
-    ],
+    pasta: pasta ? [pasta, ...options] : [],
+    proxy: [process.execPath, PROXY, JSON.stringify(routes)],
+    proxyPort: PROXY_PORT,
+    ports,
   };
-}
-
-function parse(range: string): { first: number; bits: number } {
-  const [address = '', bits = '32'] = range.split('/');
-  const value = address.split('.').reduce((sum, part) => sum * 256 + Number(part), 0);
-  return { first: value - (value % 2 ** (32 - Number(bits))), bits: Number(bits) };
-}
-
-/** As the kernel wants a route: with a length, and no bits set beyond it. */
-function normalised(range: string): string {
-  const { first, bits } = parse(range);
-  return `${[24, 16, 8, 0].map((shift) => (first >>> shift) & 255).join('.')}/${bits}`;
-}
-
-function contains(outer: string, inner: string): boolean {
-  const [a, b] = [parse(outer), parse(inner)];
-  return a.bits <= b.bits && b.first >= a.first && b.first < a.first + 2 ** (32 - a.bits);
 }

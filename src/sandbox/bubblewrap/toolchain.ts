@@ -7,7 +7,7 @@ export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib6
 const FOR_COMMANDS = ['node', 'python3', 'git', 'curl', 'rg', 'bash', 'ffmpeg', 'yt-dlp'];
 
 interface Toolchain {
-  programs: Record<'bwrap' | 'nsenter' | 'prlimit' | 'setsid' | 'python', string> & { pasta: string | undefined };
+  programs: Record<'bwrap' | 'nsenter' | 'prlimit' | 'setsid' | 'python', string>;
   /** What the programs need outside the system's folders. */
   folders: string[];
   path: string[];
@@ -20,9 +20,10 @@ export function findToolchain(): Toolchain {
     prlimit: requireProgram('prlimit', 'util-linux'),
     setsid: requireProgram('setsid', 'util-linux'),
     python: requireProgram('python3', 'Python 3'),
-    pasta: findProgram('pasta'),
   };
-  const found = [...FOR_COMMANDS.map(findProgram), ...Object.values(programs)].filter((path) => path !== undefined);
+  const found = [...FOR_COMMANDS.map(findProgram), findProgram('pasta'), ...Object.values(programs)].filter(
+    (path) => path !== undefined,
+  );
   const bins = unique(found.map((path) => dirname(path)));
   const own = bins.filter((bin) => !SYSTEM_FOLDERS.some((system) => bin.startsWith(`${system}/`)));
   return { programs, folders: unique(own.flatMap(installationOf)), path: unique([...own, ...bins, ...SYSTEM_PATH]) };

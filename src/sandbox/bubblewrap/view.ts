@@ -1,6 +1,16 @@
 /** What a command sees of the machine, as options for bwrap. */
-import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isToolchain } from '../../system/cache.ts';
 import type { Folders, Mounts } from '../backend.ts';
 import { MB } from '../caps.ts';
 import { WORKSPACE } from '../workspace-path.ts';
@@ -34,6 +44,7 @@ export function prepareView(options: { home: string; etc: string; toolchain: str
   const { home, etc, toolchain } = options;
   const system = [...SYSTEM_FOLDERS.filter(existsSync).flatMap(systemMount), ...etcMounts(etc)];
 
+  const formerPaths = toolchain.filter(isToolchain).flatMap(linksFromOthers);
   const homeIsExposed = [...SYSTEM_FOLDERS, ...toolchain].some((folder) => home.startsWith(`${folder}/`));
   const hidden = homeIsExposed ? [home] : [];
 
@@ -50,6 +61,7 @@ export function prepareView(options: { home: string; etc: string; toolchain: str
       ...bare.flatMap((folder) => ['--tmpfs', folder]),
       ...(mounts ? furtherMounts(mounts) : []),
       ...toolchain.flatMap(readOnly),
+      ...formerPaths,
       ...hidden.flatMap((folder) => ['--tmpfs', folder]),
       ...[...bare, ...hidden].flatMap((folder) => ['--remount-ro', folder]),
       ...['--proc', '/proc', '--dev', '/dev', '--size', String(SHARED_MEMORY_MB * MB), '--tmpfs', '/dev/shm'],
@@ -58,6 +70,14 @@ export function prepareView(options: { home: string; etc: string; toolchain: str
       ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', WORKSPACE],
     ];
   };
+}
+
+/** Scripts and virtual environments name the Python that made them, which an upgrade may since have replaced. */
+function linksFromOthers(toolchain: string): string[] {
+  return readdirSync(dirname(toolchain))
+    .map((name) => join(dirname(toolchain), name))
+    .filter((other) => isToolchain(other) && other !== toolchain)
+    .flatMap((other) => ['--symlink', toolchain, other]);
 }
 
 function systemMount(folder: string): string[] {

@@ -81,6 +81,7 @@ export function dockerBackend(
 
   return {
     owner,
+    traits: () => ({ network: 'direct', mountsWorkspace: true }),
     keeper: containerKeeper(engine, plan, outputCapMb(settings)),
 
     async enter(folders) {

@@ -15,13 +15,15 @@ import { SandboxError } from '../sandbox.ts';
 const RUNNER = join(import.meta.dirname, extname(import.meta.filename) === '.ts' ? 'runner.ts' : 'seatbelt-runner.js');
 const PERSONAL_FOLDERS = ['/Users', '/Volumes'];
 
-/** macOS's own Bash, coreutils and findutils lack what the wrapper and the file tools use. */
+/** macOS's own Bash, coreutils and findutils lack what the wrapper and the file tools use, so the launcher brings others. */
 const TRIAL = '((BASH_VERSINFO >= 5)) && realpath -m . && find . -maxdepth 0 -printf ""';
 
 export interface Policy {
   config: SandboxRuntimeConfig;
   isOnline: boolean;
   closed: string[];
+  /** A folder that commands have no part in. */
+  aside: string;
   /** How many the program inherits. */
   descriptors: number;
 }
@@ -33,7 +35,7 @@ export function seatbeltBackend({ home, settings }: { home: string; settings: Sa
   const toolchain = dirname(dirname(process.execPath));
   let isTried = false;
 
-  function policyFor({ files, tmp }: Folders, purpose: Purpose): Policy {
+  function policyFor({ files, tmp, state }: Folders, purpose: Purpose): Policy {
     const isOnline = settings.SANDBOX_NETWORK && purpose === 'job';
     const closed = privateRanges();
     const network = {
@@ -55,11 +57,12 @@ export function seatbeltBackend({ home, settings }: { home: string; settings: Sa
       denyWrite: [],
       allowGitConfig: true,
     };
-    return { config: { network, filesystem }, isOnline, closed, descriptors: purpose === 'job' ? 3 : 4 };
+    return { config: { network, filesystem }, isOnline, closed, aside: state, descriptors: purpose === 'job' ? 3 : 4 };
   }
 
   return {
     owner: undefined,
+    traits: () => ({ network: 'proxy', networkCause: 'Seatbelt has no other way out', mountsWorkspace: false }),
     async enter(folders) {
       const bash = requireProgram('bash', 'Bash');
       function confine(argv: string[], purpose: Purpose): string[] {
@@ -83,7 +86,7 @@ export function seatbeltBackend({ home, settings }: { home: string; settings: Sa
           cwd: folders.files,
           env: {},
         }).catch((error) => {
-          const fix = 'Seatbelt needs Bash 5 and GNU coreutils and findutils first on PATH; see docs/sandbox.md.';
+          const fix = 'It needs Bash 5 and the GNU tools, so start Holdfast with its ./holdfast launcher.';
           throw new SandboxError(`The sandbox cannot start. ${fix}\n${error.stderr}`.trim(), { cause: error });
         });
         isTried = true;

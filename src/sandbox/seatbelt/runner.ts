@@ -6,11 +6,17 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { BlockList, isIP } from 'node:net';
 import { constants } from 'node:os';
+import type { Duplex } from 'node:stream';
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
+import { quoted } from '../../text/shell.ts';
 import type { Policy } from './backend.ts';
 
 const [json = '', ...argv] = process.argv.slice(2);
-const { config, isOnline, closed, descriptors }: Policy = JSON.parse(json);
+const { config, isOnline, closed, aside, descriptors }: Policy = JSON.parse(json);
+
+// Below its working folder the runtime forbids writing dotfiles and git's hooks, so that no repository could be cloned.
+const workspace = process.cwd();
+process.chdir(aside);
 
 const blocked = new BlockList();
 for (const [address = '', bits = '32'] of closed.map((range) => range.split('/')))
@@ -22,11 +28,14 @@ await SandboxManager.initialize(
   async ({ host }) => isOnline && !host.includes(':') && !(isIP(host) && blocked.check(host)),
 );
 
-const quoted = argv.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
-const child = spawn(await SandboxManager.wrapWithSandbox(quoted), {
+// The program comes through a descriptor, as the runtime would quote it twice more into a single argument.
+const child = spawn(await SandboxManager.wrapWithSandbox('eval "exec $(cat <&4) 4<&-"'), {
+  cwd: workspace,
   shell: true,
-  stdio: Array.from({ length: descriptors }, (_, descriptor) => descriptor),
+  stdio: [0, 1, 2, descriptors > 3 ? 3 : 'ignore', 'pipe'],
 });
+const program = child.stdio[4] as Duplex;
+program.on('error', () => program.destroy()).end(argv.map(quoted).join(' '));
 await once(child, 'exit');
 await SandboxManager.reset();
 process.exit(child.signalCode ? 128 + constants.signals[child.signalCode] : child.exitCode);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
+import { quoted } from '../../text/shell.ts';
 import { reportJob } from '../long-output.ts';
 import { asOutsideData } from '../outside.ts';
-import { quoted } from '../shell.ts';
 import type { ToolContext } from '../tool.ts';
 
 const TIME_LIMIT_MS = 3 * 3_600_000;

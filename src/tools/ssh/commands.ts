@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { CallResult } from '../../contracts/transcript.ts';
+import { quoted } from '../../text/shell.ts';
 import { reportCommand } from '../long-output.ts';
-import { Command, quoted } from '../shell.ts';
+import { Command } from '../shell.ts';
 import { failure } from '../tool.ts';
 import { checkJob, lineToStart } from './jobs.ts';
 import { MAX_TIMEOUT_SECS, type SshParts, sshTool, type Visit } from './target.ts';

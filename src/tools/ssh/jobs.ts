@@ -1,7 +1,7 @@
 // A command that outlives its connection. All that is known of it lies in one folder on the target.
 import type { CallResult } from '../../contracts/transcript.ts';
+import { quoted } from '../../text/shell.ts';
 import { soFar } from '../long-output.ts';
-import { quoted } from '../shell.ts';
 import { failure } from '../tool.ts';
 import type { Session } from './session.ts';
 

@@ -19,7 +19,7 @@ export function fileContract({ localSandbox }) {
 
   test('a write keeps the mode of the file, and goes through a link inside the workspace', async () => {
     const { workspace, run } = localSandbox();
-    await run('echo old >script; chmod 750 script; ln -s /workspace/script link');
+    await run('echo old >script; chmod 750 script; ln -s $PWD/script link');
     await workspace.write('link', 'new\n');
     expect(await run('stat -c "%a %F" script link; cat script')).toEqual(
       succeeded('750 regular file\n777 symbolic link\nnew\n'),

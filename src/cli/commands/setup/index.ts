@@ -1,5 +1,6 @@
 // `holdfast setup`: the web app's first run, through the same routes.
 import type { Client } from '../../../client/client.ts';
+import { lineOf } from '../../../ops/doctor.ts';
 import { openQuestions } from '../../questions.ts';
 import { setUpBot } from './bot.ts';
 import { setUpMcp } from './mcp.ts';
@@ -27,5 +28,6 @@ export async function setUp(client: Client): Promise<void> {
     let isDone = false;
     while (!isDone) isDone = await step(client, questions).then(() => true, tellRefusal(questions));
   }
+  questions.tell(`\n${lineOf(await client.call('GET /setup/sandbox'))}`);
   console.log(`\n${NEXT}`);
 }

@@ -4,6 +4,7 @@ import { Icon } from '../../kit/icon.tsx';
 import { Page } from '../../kit/page.tsx';
 import { BotStep } from './bot-step.tsx';
 import { ModelStep } from './model-step.tsx';
+import { SandboxNotice } from './sandbox-notice.tsx';
 
 export default function Setup() {
   const { needsModel } = useSession().session;
@@ -13,6 +14,7 @@ export default function Setup() {
       {!needsModel && (
         <>
           <BotStep />
+          <SandboxNotice />
           <div className="dialog-actions">
             <Link className="button primary" to="/">
               <Icon name="chat" />
