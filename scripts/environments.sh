@@ -67,7 +67,7 @@ create_environment() {
 
 # trim PREFIX: deletes manuals, translations, static libraries, and the Perl that comes with git for its rarest commands.
 trim() (
-  cd "$1"
+  cd "$1" || exit
   rm -rf man share/doc share/gir-1.0 share/info share/locale share/man lib/*.a lib/perl5 bin/perl*
   for program in bin/*; do
     if [ -f "$program" ] && head -c 300 "$program" | head -n 1 | grep -q '^#!.*perl'; then rm "$program"; fi

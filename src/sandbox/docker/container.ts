@@ -1,6 +1,15 @@
 /** What a workspace's container is made of. */
 import { hash } from 'node:crypto';
-import { chmodSync, chownSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import type Docker from 'dockerode';
 import type { SandboxSettings } from '../../config/sections/sandbox.ts';
@@ -43,13 +52,15 @@ export function blueprint(home: string, settings: SandboxSettings, user: Bluepri
   const limits = [SANDBOX_IDLE_SECS, SANDBOX_MEMORY_MB, SANDBOX_MAX_PROCESSES, SANDBOX_DISK_MB].map(String);
   // A job from before a restart may keep a container up. New jobs join it only if it was made on the same terms.
   const all = [home, kit, limits, SANDBOX_IMAGE, SANDBOX_NETWORK, SANDBOX_ALLOWED_ADDRESSES, SANDBOX_CPUS];
-  const terms = hash('sha256', JSON.stringify(all)).slice(0, 12);
+  const common = hash('sha256', JSON.stringify(all));
+  // It also keeps the folder that it started with, which a restore may have replaced.
+  const termsOf = ({ files }: Folders) => hash('sha256', `${common} ${statSync(files).ino}`).slice(0, 12);
 
-  const nameOf = ({ files }: Folders) => `holdfast-${basename(files)}-${terms}`;
-  const doorFolder = ({ state }: Folders) => join(state, `door-${terms}`);
+  const nameOf = (folders: Folders) => `holdfast-${basename(folders.files)}-${termsOf(folders)}`;
+  const doorFolder = (folders: Folders) => join(folders.state, `door-${termsOf(folders)}`);
 
   function prepare(folders: Folders, homeOnEngine: string): Docker.ContainerCreateOptions {
-    const kitFolder = join(folders.state, `kit-${terms}`);
+    const kitFolder = join(folders.state, `kit-${termsOf(folders)}`);
     writeKit(kitFolder, kit);
     mkdirSync(doorFolder(folders), { recursive: true });
     chownSync(doorFolder(folders), user.uid, user.gid);
