@@ -50,7 +50,6 @@ let firstBoot: string;
 
 beforeAll(async () => {
   machine = await startMachine(process.env.DEBIAN_FOLDER);
-  firstBoot = await afterBoot();
 });
 afterAll(async () => {
   await machine?.[Symbol.asyncDispose]();
@@ -58,6 +57,7 @@ afterAll(async () => {
 });
 
 test('a first run leaves little more than a gigabyte, and no npm packages beside the build', async () => {
+  firstBoot = await afterBoot();
   expect(await sh('ls holdfast')).not.toContain('node_modules');
   const mebibytes = Number.parseInt(await sh('du -scm .cache holdfast/dist | tail -n 1'), 10);
   console.log(`A first run left ${mebibytes} MiB.`);
