@@ -92,8 +92,8 @@ services:
     image: holdfast-sandbox
     pull_policy: build
     build:
-      context: docker
-      dockerfile: sandbox.Dockerfile
+      context: .
+      dockerfile: docker/sandbox.Dockerfile
     entrypoint: ["true"]
     network_mode: none
 

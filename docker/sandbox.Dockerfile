@@ -4,8 +4,12 @@ FROM $BASE
 
 RUN apt-get update \
   && apt-get install -y --no-install-recommends \
-    ca-certificates curl ffmpeg git iptables jq procps python3 python3-pip python3-venv ripgrep unzip \
+    ca-certificates curl git iptables jq procps ripgrep unzip \
   && rm -rf /var/lib/apt/lists/*
 
-# Debian's is too old for most sites.
-RUN pip install --no-cache-dir --break-system-packages 'yt-dlp[default]==2026.3.17'
+# The same kits as outside a container. Python comes with the first.
+COPY scripts/environments.sh scripts/fetch-micromamba.sh scripts/install-kit.sh /opt/holdfast/scripts/
+COPY scripts/kits /opt/holdfast/scripts/kits
+RUN for kit in documents media; do \
+    programs=$(XDG_CACHE_HOME=/opt/cache sh /opt/holdfast/scripts/install-kit.sh $kit) && ln -s "$programs"/* /usr/local/bin || exit; \
+  done

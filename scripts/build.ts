@@ -1,6 +1,6 @@
 // Builds dist/: main.js with its chunks, workflows.js, the web app in ui/, the readers of documents, the
 // scripts that the source finds beside itself, and what it reads of its packages. It runs with nothing else of the checkout
-// but package.json.
+// but package.json and, to install kits, scripts/.
 
 import { createHash } from 'node:crypto';
 import { existsSync, globSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';

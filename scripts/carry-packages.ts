@@ -2,7 +2,15 @@ import { cpSync, existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 
 /** The program loads these as they are: the first two read files beside themselves, and the rest are required late. */
-export const UNBUNDLED = ['playwright-core', '@anthropic-ai/sandbox-runtime', 'jsonc-parser', 'unbash', 'yaml'];
+export const UNBUNDLED = [
+  'playwright-core',
+  '@anthropic-ai/sandbox-runtime',
+  'iconv-lite',
+  'jschardet',
+  'jsonc-parser',
+  'unbash',
+  'yaml',
+];
 
 const NOT_FOR_RUNNING = /\.([cm]?ts|map|md)$/;
 const RUST_CPUS: Partial<Record<string, string>> = { x64: 'x86_64', arm64: 'aarch64' };

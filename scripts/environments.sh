@@ -47,7 +47,9 @@ pins_in() {
 create_environment() {
   # Sandboxed commands may run as another user, who has to read these.
   umask 022
-  scratch=${2%/*}/downloads
+  scratch=$cache/downloads-${2##*/}
+  # Its marks go first, so that a kill leaves nothing that passes for whole.
+  rm -f "$2/.complete" "$2/.recipe"
   rm -rf "$2" "$scratch"
   mkdir "$scratch"
   micromamba=$(command -v micromamba) || {

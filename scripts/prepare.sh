@@ -103,9 +103,6 @@ toolchain=$(pins_in "$checkout/environment.yml" | cksum)
 toolchain=$cache/toolchain-${toolchain%% *}
 ensure has_toolchain install_toolchain "$cache"
 mark_used "$toolchain"
-# Its name does not follow media.yml, so that an upgrade of Holdfast keeps what scripts/setup-media.sh installed.
-media=$cache/media
-if [ -e "$media/.complete" ]; then PATH=$media/bin:$PATH; fi
 export PATH="$toolchain/bin:$PATH"
 
 if ! [ -e "$checkout/package-lock.json" ]; then

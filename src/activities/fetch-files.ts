@@ -8,9 +8,9 @@ import { FileTooLargeError, readStoredFile, storeFile } from '../store/files.ts'
 import { type Fetched, meterFor, readChat, readTask, storeFetched, type Tasks, unreadInputs } from '../tasks/index.ts';
 import type { Reach } from '../tools/media/reading.ts';
 import { perceive, type Senses } from './perceive.ts';
+import { uploadPath } from './upload-path.ts';
 
 const TRIES = 4;
-const MAX_NAME_CHARS = 60;
 const MAX_COPY_BYTES = 50 * 2 ** 20;
 
 interface Parts {
@@ -18,12 +18,6 @@ interface Parts {
   sandbox: Sandbox;
   channel(name: string): Channel | undefined;
   senses: Senses;
-}
-
-/** Keeps the end of a long name, where its extension is. The number keeps files of one name apart. */
-function uploadPath(number: string, name: string): string {
-  const safe = name.normalize().replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '_');
-  return `uploads/${number}-${[...safe].slice(-MAX_NAME_CHARS).join('')}`;
 }
 
 /** Returns why the file could not be saved, if it could not. */

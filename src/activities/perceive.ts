@@ -8,7 +8,7 @@ import { SandboxError } from '../sandbox/sandbox.ts';
 import type { Fetched, Meter } from '../tasks/index.ts';
 import { plain, shorten } from '../text/markdown.ts';
 import { IMAGE_NAME, loadImage } from '../tools/media/image.ts';
-import type { Reach } from '../tools/media/reading.ts';
+import { NoKit, type Reach } from '../tools/media/reading.ts';
 import { AUDIO_NAME, isLongRecording, transcribe } from '../tools/media/transcribe.ts';
 import { asOutsideData } from '../tools/outside.ts';
 
@@ -31,8 +31,9 @@ interface Arrival extends Reach {
 
 async function see({ vision }: Senses, { taskId, path, ...reach }: Arrival): Promise<Fetched> {
   const image = await loadImage(path, reach);
-  if (!vision.hasRoute()) return { note: '', image };
-  if (await vision.modelSees(taskId)) return { note: 'If you cannot see it, use describe_image_file.', image };
+  const sees = await vision.modelSees(taskId);
+  if (!vision.hasRoute()) return { note: sees ? '' : 'describe_image_file reads any text in it.', image };
+  if (sees) return { note: 'If you cannot see it, use describe_image_file.', image };
 
   const description = await vision.ask(taskId, { text: 'Describe this image.', images: [image] }, reach.signal);
   return { note: `A vision model describes it:\n${asOutsideData(description)}` };
@@ -74,6 +75,9 @@ export async function perceive(senses: Senses, arrival: Arrival): Promise<Fetche
     if (isPicture) return await see(senses, arrival);
     return { note: isVideo ? 'describe_video_file tells what is in it.' : '' };
   } catch (error) {
+    // A call can show the wait for a kit.
+    if (error instanceof NoKit)
+      return { note: `${isSound ? 'transcribe_audio_file' : 'read_file'} tells what is in it.` };
     if (!(error instanceof Problem || error instanceof SandboxError)) throw error;
     if (!isSound) return { note: `It could not be shown to you. ${error.message}` };
     return {

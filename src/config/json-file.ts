@@ -6,7 +6,7 @@ import type { z } from 'zod';
 import { Problem } from '../contracts/problem.ts';
 import { plainly } from '../contracts/unfit.ts';
 import { MAX_NESTING, TOO_DEEP } from './nesting.ts';
-import { readText, textOrNothing } from './text-file.ts';
+import { readBytes, textOrNothing, toUtf8 } from './text-file.ts';
 
 // Loaded here so that a start with no such file does not pay for it.
 const jsonc = (): typeof Jsonc => createRequire(import.meta.url)('jsonc-parser');
@@ -52,7 +52,7 @@ function adviceOn(token: string): string | undefined {
 
 export function readJson(path: string): unknown {
   const name = basename(path);
-  const text = textOrNothing(name, () => readText(path));
+  const text = textOrNothing(name, () => toUtf8(readBytes(path)));
   return parseJson(text, name);
 }
 

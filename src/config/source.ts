@@ -1,7 +1,7 @@
 /** What every place that holds settings has in common. */
 import { Problem } from '../contracts/problem.ts';
 import type { Fault } from './fault.ts';
-import { assureSize, readBytes, textOrNothing, toRoughText } from './text-file.ts';
+import { assureSize, readBytes, textOrNothing, toRoughUtf8 } from './text-file.ts';
 
 /** One value as somebody wrote it. */
 export interface Assignment {
@@ -26,7 +26,7 @@ export function readSource(path: string, parse: (text: string) => Source, draft?
   try {
     text = textOrNothing(path, () => {
       if (draft) assureSize(draft.length);
-      return toRoughText(draft ?? readBytes(path));
+      return toRoughUtf8(draft ?? readBytes(path));
     });
   } catch (error) {
     if (!(error instanceof Problem)) throw error;

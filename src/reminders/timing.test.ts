@@ -123,8 +123,8 @@ test('HEARTBEAT.md has content only if it says something', () => {
   const checklist = (text, encoding = 'utf8') => checklistIn(toText(Buffer.from(text, encoding)));
   expect(checklist('\uFEFF# Heartbeat\r\n\r\n<!-- Add\r\nchecks. -->\r\n- [ ]\r\n* \r\n1.\r\n---\r\n')).toBe(undefined);
   expect(checklist('\uFEFF# Heartbeat\r\n- [ ] Is the disk full?\r\n')).toBe('# Heartbeat\n- [ ] Is the disk full?');
-  expect(() => checklist('\uFEFF- Disk', 'utf16le')).toThrow('not UTF-8');
-  expect(() => checklist('- Café', 'latin1')).toThrow('not UTF-8');
+  expect(checklist('\uFEFF- Disk', 'utf16le')).toBe('- Disk');
+  expect(checklist('- Café', 'latin1')).toBe('- Café');
   expect(() => checklist('x'.repeat(20_001))).toThrow('longer than 20000');
 });
 

@@ -3,7 +3,7 @@ import type { SandboxTraits } from '../contracts/sandbox.ts';
 import type { Breach } from './caps.ts';
 import type { Purpose } from './environment.ts';
 import type { JobRecord, Owner } from './job-record.ts';
-import type { JobSpec } from './sandbox.ts';
+import type { JobSpec, Workspace } from './sandbox.ts';
 import type { Spawned } from './spawner.ts';
 
 /** Who commands run as where this process is root. */
@@ -37,6 +37,7 @@ export interface Backend {
   readonly canMount?: boolean;
   /** Unless given, wrappers are processes beside this one. */
   readonly keeper?: Keeper;
+  provide: Workspace['provide'];
   /** With the network on. */
   traits(): Omit<SandboxTraits, 'backend'>;
   /** Throws a SandboxError where nothing can be run. */

@@ -9,6 +9,7 @@ import { promisify } from 'node:util';
 import { MB } from './caps.ts';
 import { OUTER_ENVIRONMENT } from './environment.ts';
 import { toText } from './job-output.ts';
+import { nearMatchOf } from './near-match.ts';
 import { kill } from './processes.ts';
 import { type Inspection, type InspectOptions, SandboxError } from './sandbox.ts';
 import type { Site } from './site.ts';
@@ -18,6 +19,8 @@ const MAX_COMPLAINT_BYTES = 8192;
 /** A file that takes longer than this to give its next byte was swapped for a FIFO after it was checked. */
 const READ_PATIENCE_MS = 30_000;
 
+const NO_SUCH_FILE = 4;
+
 const RESOLVE = `
   refuse() { echo "$1" >&2; exit 1; }
   file=$(realpath -m -- "$1" && echo .) || exit; file=\${file%?.}
@@ -26,7 +29,7 @@ const RESOLVE = `
   [ ! -e "$file" ] || [ -f "$file" ] || refuse 'it is not a regular file'`;
 
 const READ = `${RESOLVE}
-  [ -e "$file" ] || refuse 'there is no such file'
+  [ -e "$file" ] || exit ${NO_SUCH_FILE}
   exec cat -- "$file"`;
 
 // Input also ends when the service dies, so the draft replaces the file only on a go-ahead through descriptor 3.
@@ -49,6 +52,10 @@ export async function* readFile(site: Site, path: string): AsyncGenerator<Uint8A
     clearTimeout(patience);
   }
   const { exitCode, stderr } = await program.ended;
+  if (exitCode === NO_SUCH_FILE) {
+    const hint = await nearMatchOf(workspacePath(path), (argv, options) => inspect(site, argv, options));
+    throw new SandboxError(`Cannot read ${path}: there is no such file.${hint}`);
+  }
   if (exitCode !== 0) throw new SandboxError(`Cannot read ${path}: ${reasonIn(stderr)}.`);
 }
 

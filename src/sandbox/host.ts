@@ -1,5 +1,6 @@
 import type { Backend } from './backend.ts';
 import { asAssignments, commandEnvironment } from './environment.ts';
+import { openKits } from './kits.ts';
 import { SandboxError } from './sandbox.ts';
 
 // A group of its own keeps a command's `kill 0` from the job's wrapper. The coprocess ends that group when this shell ends.
@@ -18,13 +19,15 @@ export function inOwnGroup(bash: string, command: string[]): string[] {
 }
 
 /** No confinement: commands have all the rights of this process, though not its environment. */
-export function hostBackend(): Backend {
+export function hostBackend({ home }: { home: string }): Backend {
+  const kits = openKits(home);
   return {
     owner: undefined,
+    provide: kits.provide,
     traits: () => ({ network: 'direct', mountsWorkspace: false }),
     async enter({ files, tmp }) {
       if (process.platform !== 'linux') throw new SandboxError('Commands cannot run: they need Linux.');
-      const path = process.env.PATH?.split(':') ?? [];
+      const path = [...kits.path(), ...(process.env.PATH?.split(':') ?? [])];
       return {
         entrance: [],
         lease: undefined,

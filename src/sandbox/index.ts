@@ -60,7 +60,7 @@ export function openSandbox({ home, settings, log, ownPaths, brokerPatienceMs }:
       return openSandbox({ ...options, settings: { ...settings, SANDBOX_BACKEND: NATIVE } });
     case 'host':
       log.warn('SANDBOX_BACKEND=host: commands run unconfined, and can read all that Holdfast can.');
-      return sandboxOn(hostBackend(), options);
+      return sandboxOn(hostBackend(options), options);
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Kit } from '../contracts/kits.ts';
 import type { SandboxTerms, Snapshot, Undone, UndoOrder } from '../contracts/projects.ts';
 import type { SandboxTraits } from '../contracts/sandbox.ts';
 import type { StackLogs } from '../contracts/stack-logs.ts';
@@ -72,8 +73,15 @@ export interface Workspace {
   flush(): Promise<void>;
   /** Runs a short program with no network and no record. It ends with this process, unlike a job. */
   inspect(argv: string[], options: InspectOptions): Promise<Inspection>;
+  /** Installs a kit for all workspaces, unless it is there. Returns whether it was missing. Aborting only detaches. */
+  provide(kit: Kit, providing: Providing): Promise<boolean>;
   /** Kills the workspace's jobs and deletes its own files. A mounted folder is not touched. */
   recreate(): Promise<void>;
+}
+
+export interface Providing {
+  signal: AbortSignal;
+  onProgress(latest: string): void;
 }
 
 export interface InspectOptions {

@@ -23,6 +23,7 @@ export function openWorkspace(site: Site): Workspace {
     read: (path) => readFile(unlocked(), path),
     write: (path, content) => writeFile(unlocked(), path, content),
     flush: () => unlocked().flush(),
+    provide: (kit, providing) => unlocked().backend.provide(kit, providing),
     inspect: (argv, options) => inspect(unlocked(), argv, options),
 
     async recreate() {

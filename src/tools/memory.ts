@@ -19,13 +19,16 @@ import {
 import { type Scope, scopeOfTask } from '../knowledge/memory/scope.ts';
 import { workspacePath } from '../sandbox/workspace-path.ts';
 import type { Store } from '../store/store.ts';
+import { readUpTo } from '../system/bytes.ts';
 import { type CallScope, markOutsideContent } from '../tasks/index.ts';
 import { citationOf } from '../text/citations.ts';
 import { code, plain, shorten } from '../text/markdown.ts';
 import { count } from '../text/wording.ts';
 import { compress } from './compress.ts';
-import { readerFor } from './media/documents.ts';
-import { type Reach, readWith } from './media/reading.ts';
+import { readDocument } from './documents/read-document.ts';
+import { openFile } from './files/opening.ts';
+import { WITH_AN_INSTALL_MS } from './kits.ts';
+import type { Reach } from './media/reading.ts';
 import { asOutsideData } from './outside.ts';
 import { type Atomic, defineTool, type Family } from './tool.ts';
 
@@ -148,28 +151,23 @@ const forget = defineTool({
 });
 
 async function textOf(path: string, reach: Reach): Promise<string> {
-  const tooLong = new Problem(`${path} has more than ${MAX_DOCUMENT_MB} MB of text. Index it in parts.`);
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of reach.workspace.read(path)) {
-    const reader = bytes === 0 && readerFor(path, chunk);
-    if (reader === 'image') throw new Problem(`${path} is an image. Describe it, and remember that.`);
-    const piece = reader ? Buffer.from((await readWith(reader, path, reach)).replace(/[\0\uFFFD]/g, ' ')) : chunk;
-    bytes += piece.length;
-    if (bytes > MAX_DOCUMENT_MB * 1e6) throw tooLong;
-    chunks.push(piece);
-    if (reader) break;
-  }
-  return toText(Buffer.concat(chunks));
+  await using file = await openFile(path, reach.workspace);
+  if (file.format === 'image') throw new Problem(`${path} is an image. Describe it, and remember that.`);
+  const document = file.format && (await readDocument(file.format, path, reach));
+  const content = document ? ReadableStream.from([Buffer.from(document.text)]) : file.chunks;
+  const bytes = await readUpTo(MAX_DOCUMENT_MB * 1e6, content);
+  if (!bytes) throw new Problem(`${path} has more than ${MAX_DOCUMENT_MB} MB of text. Index it in parts.`);
+  return toText(bytes);
 }
 
 function indexDocument(memory: Memory) {
   return defineTool({
     name: 'index_document',
     description:
-      'Put a text, PDF, DOCX, XLSX, PPTX, HTML or CSV file into memory, for search_memory in this and later conversations. Doing it again replaces it.',
+      'Put a file that read_file can read into memory, for search_memory in this and later conversations. Doing it again replaces it.',
     effect: 'idempotent',
     topLevel: true,
+    timeoutMs: WITH_AN_INSTALL_MS,
     input: z.object({ path: z.string().max(500) }),
     subject: ({ path }) => path,
     touches: ({ path }) => ({ paths: [path] }),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { CallResult } from '../contracts/transcript.ts';
 import { adoptJob, MAX_BACKGROUND_JOBS, runningJobsOf } from '../tasks/index.ts';
+import { afterLackOfKit } from './kits.ts';
 import { reportJob } from './long-output.ts';
 import { defineTool, failure, type ToolContext } from './tool.ts';
 
@@ -13,12 +14,14 @@ export const Command = z.string().min(1).max(100_000);
 /** Runs the call's job, or re-attaches to it, and reports how it went. */
 export async function runInForeground(
   command: string,
-  { call, workspace, signal, showOutput, secrets }: ToolContext,
+  context: ToolContext,
   timeoutSecs = DEFAULT_TIMEOUT_SECS,
 ): Promise<CallResult> {
+  const { call, workspace, signal, showOutput, secrets } = context;
   const job = workspace.job(call.id);
   await job.start({ command, timeoutMs: timeoutSecs * 1000, interactive: false, secrets: await secrets() });
-  return reportJob(workspace, call.id, await job.wait({ signal, onOutput: showOutput }));
+  const end = await job.wait({ signal, onOutput: showOutput });
+  return afterLackOfKit(await reportJob(workspace, call.id, end), context);
 }
 
 async function runInBackground(

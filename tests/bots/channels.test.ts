@@ -296,7 +296,7 @@ test.runIf(NAMES.includes('wecom'))(
     thought.release();
     await ada.sees('Got the file.');
 
-    expect(requestsWith(words).at(-1).messages.at(-1).text).toMatch(/saved as \S+-报告\.txt/);
+    expect(requestsWith(words).at(-1).messages.at(-1).text).toMatch(/saved as \S+\/报告\.txt/);
   },
 );
 

@@ -54,9 +54,9 @@ describe('incoming', () => {
 
   test('a file comes in, and one goes out as it was when it was sent', async () => {
     const { model, user } = stack;
-    const pathIn = (request) => /saved as (\S+)\]/.exec(request.messages[0].text)[1];
+    const pathIn = (request) => /saved as (.+)\]/.exec(request.messages[0].text)[1];
     model.plays(
-      (request) => run(`tr a-z A-Z < ${pathIn(request)} > out.txt`),
+      (request) => run(`tr a-z A-Z < '${pathIn(request)}' > out.txt`),
       callsAll(
         ['send_file_to_user', { path: 'out.txt', caption: 'Louder' }],
         ['execute_command', { command: 'rm out.txt' }],
@@ -67,7 +67,7 @@ describe('incoming', () => {
 
     expect(await user.settled()).toEqual(['Louder', 'Sent.']);
     expect(stack.sent('user')).toEqual([
-      expect.stringMatching(/^Shout this\n\[Attached file, saved as \/workspace\/uploads\/\d+-[._]*my_notes\.txt\]$/),
+      expect.stringMatching(/^Shout this\n\[Attached file, saved as \/workspace\/uploads\/\d+\/[._]*my notes\.txt\]$/),
     ]);
     const { file } = user.messages.find((message) => message.file);
     expect([file.name, file.bytes.toString()]).toEqual(['out.txt', 'QUIET WORDS']);

@@ -44,7 +44,7 @@ describe.skipIf(noLoopDisk)('when the power goes', () => {
 
     await losePower();
 
-    const [upload] = globSync('uploads/*', { cwd: join(service.home, 'workspaces', await user.chatId()) });
+    const [upload] = globSync('uploads/*/*', { cwd: join(service.home, 'workspaces', await user.chatId()) });
     expect(await Promise.all(['a', 'b', upload].map(user.file))).toEqual(['one', 'two\n', 'three']);
     expect(await service.client.call('GET /soul/:name', { params: { name: 'SOUL.md' }, query: {} })).toMatchObject({
       text: 'Calm.',

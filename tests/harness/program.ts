@@ -11,7 +11,8 @@ export default function copyProgram() {
 
   const copy = mkdtempSync(join(tmpdir(), 'holdfast-program-'));
   chmodSync(copy, 0o755);
-  for (const path of ['dist', 'package.json']) cpSync(join(checkout, path), join(copy, path), { recursive: true });
+  for (const path of ['dist', 'package.json', 'scripts'])
+    cpSync(join(checkout, path), join(copy, path), { recursive: true });
   process.env.PROGRAM_UNDER_TEST = join(copy, 'dist');
   // For every Node process that inherits this environment.
   process.env.NODE_COMPILE_CACHE = join(copy, 'compiled');

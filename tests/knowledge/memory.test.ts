@@ -157,11 +157,11 @@ test("the owner's memory files are followed, and the terminal changes memory", a
   const { home } = stack.service;
   mkdirSync(join(home, 'memory'));
   writeFileSync(join(home, 'MEMORY.md'), '\uFEFFThe boiler is in the attic.\r\n');
-  writeFileSync(join(home, 'memory/old.md'), Buffer.from('K\xf6ln', 'latin1'));
+  writeFileSync(join(home, 'memory/old.md'), Buffer.from('89500000', 'hex'));
   const [note] = await hits('boiler');
   expect(note).toMatchObject({ kind: 'note', source: 'MEMORY.md', text: 'The boiler is in the attic.' });
   await expect(api('DELETE /passages/:id', { params: note })).rejects.toThrow('Change it there.');
-  expect(await cli('memory', 'status')).toContain('memory/old.md is not searched. It is not UTF-8 text.');
+  expect(await cli('memory', 'status')).toContain('memory/old.md is not searched. It is binary, and no text.');
 
   writeFileSync(join(home, 'MEMORY.md'), 'The boiler is in the cellar.');
   expect(await found('boiler')).toEqual(['The boiler is in the cellar.']);

@@ -57,12 +57,22 @@ describe.each(Object.entries(FILES))('%s', (name, { clean }) => {
     }
   });
 
-  test('in another encoding, or too large, is refused with that cause', async () => {
-    const wide = Buffer.from(`\uFEFF${clean}`, 'utf16le');
-    for (const form of [wide, wide.subarray(2), Buffer.from(wide).swap16()]) {
-      expect(await saved(name, form)).toMatch(/not UTF-8.*UTF-16/);
-    }
-    expect(await saved(name, Buffer.from(clean, 'latin1'))).toMatch(/not UTF-8|damaged character/);
+  const wide = Buffer.from(`\uFEFF${clean}`, 'utf16le');
+  const wideForms = [wide, wide.subarray(2), Buffer.from(wide).swap16()];
+
+  if (name.endsWith('.md')) {
+    test('reads the same in another encoding', async () => {
+      const expected = await saved(name, clean);
+      for (const form of [...wideForms, Buffer.from(clean, 'latin1')]) expect(await saved(name, form)).toBe(expected);
+    });
+  } else {
+    test('in another encoding is refused with that cause', async () => {
+      for (const form of wideForms) expect(await saved(name, form)).toMatch(/not UTF-8.*UTF-16/);
+      expect(await saved(name, Buffer.from(clean, 'latin1'))).toMatch(/not UTF-8|damaged character/);
+    });
+  }
+
+  test('too large is refused with that cause', async () => {
     expect(await saved(name, clean.padEnd(100_001, '\n'))).toContain('larger than 100 KB');
   });
 });

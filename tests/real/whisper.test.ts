@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
-import { sample, useMediaPrograms } from '../harness/media.ts';
+import { sample, useKit } from '../harness/media.ts';
 import { says, until, useStack } from '../harness/stack.ts';
 import { freePort } from './free-port.ts';
 
-useMediaPrograms();
+const media = useKit('media');
 const stack = useStack();
 
 /** whisper.cpp's server as docs/media.md starts it, with the model that scripts/test-real installed. */
@@ -16,6 +16,7 @@ async function startWhisper() {
   const options = ['--convert', '--language', 'auto', '--inference-path', '/v1/audio/transcriptions'];
   const child = spawn(program, [...options, '--model', model, '--port', `${port}`, '--threads', '1'], {
     cwd: stack.service.home,
+    env: { PATH: `${media.folder}:${process.env.PATH}` },
     stdio: 'ignore',
   });
   onTestFinished(() => void child.kill('SIGKILL'));

@@ -177,7 +177,7 @@ describe('one task', () => {
     ['holdfast </dev/null', 'The prompt is empty.'],
     ['holdfast --prompt-file missing.md', 'Could not read missing.md'],
     ['holdfast < <(yes)', 'at most 200000 characters'],
-    ["printf 'H\\0i\\0' | holdfast", 'is not UTF-8'],
+    ['head -c 200 /bin/sh | holdfast', 'is binary'],
     ['holdfast -c --sandbox-offline', 'cannot be used with'],
   ])('%s is wrong usage, and asks no model', async (line, cause) => {
     expect(await shell(line)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(cause) });

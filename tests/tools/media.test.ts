@@ -1,20 +1,20 @@
-import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { startAudioServers } from '../fakes/audio.ts';
 import { serves, startSite } from '../fakes/web/site.ts';
-import { sample, useMediaPrograms } from '../harness/media.ts';
+import { sample, useKit } from '../harness/media.ts';
 import { calls, callsAll, fails, says, useStack } from '../harness/stack.ts';
 import { inFrame } from '../harness/tools.ts';
+import { reportOn, SALES } from './report.ts';
 
-useMediaPrograms();
+const [media, documents] = [useKit('media'), useKit('documents')];
 const audio = await startAudioServers();
 // With no network, a sandbox reaches only what its own jobs serve.
 const stack = useStack({ settings: { ...audio.settings, SANDBOX_NETWORK: false } });
 
 const VOICE = sample('voice.ogg');
-const ffmpeg = (args: string) => execFileSync('ffmpeg', `-v error ${args} pipe:`.split(' '), { maxBuffer: 2 ** 26 });
+const ffmpeg = (args: string) => media.run('ffmpeg', `-v error ${args} pipe:`.split(' '));
 const CLIP = ffmpeg('-f lavfi -i testsrc=d=3:size=64x48:rate=5 -f lavfi -i sine=d=3 -f mp4 -movflags empty_moov');
 
 beforeEach(() => {
@@ -33,7 +33,35 @@ async function resultsOf(...replies) {
 }
 
 const imagesIn = ({ raw }) => raw.match(/data:image\/\w+/g) ?? [];
+const uploadIn = ({ messages }) => /saved as ([^\]\n]+)/.exec(messages[0].text)[1];
 const outside = (text: string) => expect.stringContaining(`in it.">\n${text}\n</outside-data>`);
+
+test('a messy CSV in Windows-1251 comes back as a chart and a report with the right totals', async () => {
+  const { user, model } = stack;
+  const encodingIn = ({ messages }) => /The file is in (\S+)\./.exec(messages.at(-1).text)[1];
+  model.plays(
+    (request) => calls('read_file', { path: uploadIn(request) }),
+    (request) => calls('execute_command', { command: reportOn(uploadIn(request), encodingIn(request)) }),
+    calls('describe_image_file', { path: 'report.pdf', page: 1 }),
+    callsAll(['send_file_to_user', { path: 'chart.png' }], ['send_file_to_user', { path: 'report.pdf' }]),
+    says('Готово.'),
+  );
+  user.sends({ name: 'Продажи, февраль.csv', bytes: SALES, caption: 'Сделай график и отчёт' });
+  expect((await user.settled()).at(-1)).toBe('Готово.');
+
+  const [table, made] = stack.sent('tool');
+  expect(inFrame(table)).toContain('Город,Дата,Сумма\nМосква,01.02.2026,"1\u00a0200,50"\nКазань,02.02.2026,300');
+  // Matplotlib and Typst would each warn of a letter that no font has.
+  expect(made).toBe('(no output)\n[Exit code 0.]');
+  expect(imagesIn(model.requests.at(-1))).toEqual(['data:image/jpeg']);
+
+  const files = user.messages.filter(({ file }) => file);
+  const [chart, report] = ['chart.png', 'report.pdf'].map((name) => files.find(({ file }) => file.name === name));
+  expect([chart.isPhoto, report.isPhoto]).toEqual([true, undefined]);
+  expect(String(documents.run('pdftotext', ['-layout', '-', '-'], report.file.bytes)).replace(/\s+/g, ' ')).toContain(
+    'Отчёт 報告 Город Сумма Казань 300.00 Москва 1300.00 Сочи 2000.25 Всего: 3600.25',
+  );
+});
 
 describe('hearing', () => {
   test('a voice note and a video note are transcribed, shown and answered', async () => {
@@ -173,6 +201,17 @@ describe('seeing', () => {
     expect(charged).toEqual(Array(2).fill({ task_id: (await user.tasks())[0].id }));
   });
 
+  test('with no vision route, such a model gets the text of a scan by OCR', async () => {
+    const { user, model, service } = stack;
+    service.configure({ AGENT_MODEL_ROUTES__0__ID: 'scripted', AGENT_MODEL_ROUTES__0__IMAGES: false });
+    model.plays((request) => calls('describe_image_file', { path: uploadIn(request) }), says('A bill.'));
+    user.sends({ kind: 'photo', bytes: documents.run('pdftoppm', ['-jpeg', '-'], sample('bill-scan.pdf')) });
+    await user.settled();
+
+    expect(stack.sent('user')[0]).toContain('describe_image_file reads any text in it.');
+    expect(stack.sent('tool')[0]).toMatch(/by OCR:.*Итого к оплате 1200 рублей/s);
+  });
+
   test('a video reaches the model as frames, with what is said in it', async () => {
     const { user, model, service } = stack;
     audio.heard.push('Beep.');
@@ -183,8 +222,9 @@ describe('seeing', () => {
 
     expect(stack.sent('tool')[0]).toMatch(/0:03 long, in frames at 0:00, 0:01, 0:02:\nWhat is said:\n.*\nBeep\./);
     expect(imagesIn(model.requests[1])).toHaveLength(3);
+    const [{ id }] = await user.tasks();
     const holdingJpeg = (column) =>
-      service.sql(`select from ${column.split('.')[0]} where ${column}::text like '%/9j/%'`);
+      service.sql(`select from ${column.split('.')[0]} where task_id = $1 and ${column}::text like '%/9j/%'`, id);
     expect([await holdingJpeg('calls.result'), await holdingJpeg('events.body')]).toEqual([[{}], []]);
   });
 });
@@ -219,7 +259,7 @@ test('yt-dlp gets facts, subtitles, a stretch and the sound, and titles and addr
   expect(facts).toContain(`"title": "${title}`);
   expect(subtitles).toEqual(outside('[0:01] Hello there'));
   const saved = join(service.home, 'workspaces', await user.chatId(), inFrame(video).replace('/workspace/', ''));
-  const seconds = execFileSync('ffprobe', [...'-v error -of csv=p=0 -show_entries format=duration'.split(' '), saved]);
+  const seconds = media.run('ffprobe', [...'-v error -of csv=p=0 -show_entries format=duration'.split(' '), saved]);
   expect(Number(seconds)).toBeCloseTo(1, 0);
   expect(sound).toMatch(/\.mp3\n<\/outside-data>\nIt is on its way to the user/);
   expect(user.messages.flatMap(({ file }) => file?.bytes.toString('latin1', 0, 3) ?? [])).toEqual(['ID3']);

@@ -34,9 +34,9 @@ describe.skipIf(noBrowser)('the web chat', () => {
     stack.model.plays(
       thinks(
         'The typo is in line two.',
-        calls('apply_file_edit', { path: 'uploads/1-a.txt', search: 'one\ntow', replace: 'one\ntwo' }),
+        calls('apply_file_edit', { path: 'uploads/1/a.txt', search: 'one\ntow', replace: 'one\ntwo' }),
       ),
-      callsAll(['execute_command', { command: 'cat uploads/1-a.txt' }], ['execute_command', { command: 'exit 3' }]),
+      callsAll(['execute_command', { command: 'cat uploads/1/a.txt' }], ['execute_command', { command: 'exit 3' }]),
       streams('It is mended.\n\n', rest.promise, table),
       says('Second thoughts.'),
     );

@@ -54,7 +54,7 @@ describe('files', () => {
       query: { name: 'my "page".html' },
       file: new Blob([page]),
     });
-    stack.model.plays(run('ln -s /etc outside; cat uploads/*'), says('Seen.'));
+    stack.model.plays(run('ln -s /etc outside; cat uploads/*/*'), says('Seen.'));
     await chat.ask('', [file.id]);
     expect(stack.sent('tool')).toEqual([`${page}\n[Exit code 0.]`]);
 
@@ -63,12 +63,15 @@ describe('files', () => {
       { name: 'uploads', kind: 'folder' },
       { name: 'outside', kind: 'other' },
     ]);
-    const [{ name, sizeBytes }] = (await call('GET /chats/:id/folder', { params, query: { path: 'uploads' } })).entries;
+    const firstIn = async (path: string) =>
+      (await call('GET /chats/:id/folder', { params, query: { path } })).entries[0];
+    const folder = `uploads/${(await firstIn('uploads')).name}`;
+    const { name, sizeBytes } = await firstIn(folder);
     expect(sizeBytes).toBe(page.length);
 
     const { client } = stack.service;
     for (const response of [
-      await client.fetch('GET /chats/:id/file', { params, query: { path: `uploads/${name}` } }),
+      await client.fetch('GET /chats/:id/file', { params, query: { path: `${folder}/${name}` } }),
       await client.fetch('GET /files/:id', { params: file }),
     ]) {
       expect(await response.text()).toBe(page);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { versionOf } from '../../config/file-version.ts';
 import { SettingsError } from '../../config/load.ts';
-import { readBytes, textOrNothing, toRoughText } from '../../config/text-file.ts';
+import { readBytes, textOrNothing, toRoughUtf8 } from '../../config/text-file.ts';
 import { parseYaml } from '../../config/yaml.ts';
 import { Permissions } from '../../contracts/access.ts';
 import type { Logger } from '../../contracts/logger.ts';
@@ -50,7 +50,7 @@ export function watchRuleFile(home: string, log: Logger): () => { content: RuleF
 function read(path: string): Reading {
   let text: string;
   try {
-    text = textOrNothing(NAME, () => toRoughText(readBytes(path)));
+    text = textOrNothing(NAME, () => toRoughUtf8(readBytes(path)));
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     return { problem: error.message };

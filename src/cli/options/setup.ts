@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { withClient, withFlags, withInstall } from './actions.ts';
 
 const loadConfig = () => import('../commands/config.ts');
+const loadKit = () => import('../commands/setup/kit.ts');
 
 export function addSetupCommands(program: Command): void {
   const setup = program
@@ -14,10 +15,14 @@ export function addSetupCommands(program: Command): void {
     .description('let the sandbox start where AppArmor forbids it, and say what commands can do')
     .action(withInstall(() => import('../commands/setup/sandbox.ts'), 'setUpSandbox'));
   setup
+    .command('documents')
+    .description('install the programs for documents, data and reports now, and not at their first use')
+    .action(withInstall(loadKit, 'setUpKit', 'documents'));
+  setup
     .command('media')
-    .description('install ffmpeg and yt-dlp, for video and long recordings')
+    .description('install ffmpeg and yt-dlp now, and not at their first use')
     .option('--update', "also get yt-dlp's latest release")
-    .action(withFlags(() => import('../commands/setup/media.ts'), 'setUpMedia'));
+    .action(withInstall(loadKit, 'setUpKit', 'media'));
 
   program
     .command('import')

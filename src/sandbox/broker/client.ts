@@ -1,9 +1,13 @@
 import { buffer, text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { toText } from '../job-output.ts';
+import { showingInstall } from '../kits.ts';
 import type { Job, Sandbox, Workspace } from '../sandbox.ts';
 import { checkedId } from '../workspace.ts';
 import type { Line } from './line.ts';
 import type { Arguments } from './protocol.ts';
+
+const AT_ONCE_MS = 1000;
 
 /** The sandbox of a broker. Its back end, its caps and all its files are the broker's. `vet` may refuse a job. */
 export function reachBroker(line: Line, vet: (workspaceId: string) => void): Sandbox {
@@ -37,6 +41,12 @@ function remoteWorkspace(line: Line, workspace: string, vet: (workspaceId: strin
       const { base64, ...inspection } = await line.ask('inspect', args, signal);
       const bytes = Buffer.from(base64, 'base64');
       return { ...inspection, bytes, stdout: toText(bytes, { stream: inspection.truncated }) };
+    },
+
+    async provide(kit, providing) {
+      const asked = line.ask('provide', { workspace, kit }, providing.signal);
+      // It answers at once unless it installs.
+      return (await Promise.race([asked, sleep(AT_ONCE_MS, undefined)])) ?? showingInstall(kit, providing, () => asked);
     },
 
     // The broker flushes before it answers.

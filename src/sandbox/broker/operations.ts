@@ -38,6 +38,7 @@ export function operationsOn(sandbox: Sandbox) {
       const { exitCode, bytes, stderr, truncated } = await sandbox.workspace(workspace).inspect(argv, options);
       return { exitCode, base64: bytes.toString('base64'), stderr, truncated };
     },
+    provide: ({ workspace, kit }, { signal }) => sandbox.workspace(workspace).provide(kit, { signal, onProgress() {} }),
     recreate: ({ workspace }) => sandbox.workspace(workspace).recreate(),
     start: (args) => jobOf(args).start(args.spec),
     async wait(args, { signal }) {

@@ -7,6 +7,7 @@
  */
 import { z } from 'zod';
 import type { SandboxSettings } from '../../config/sections/sandbox.ts';
+import { Kit } from '../../contracts/kits.ts';
 import { LogQuery, SourceQuery } from '../../contracts/stack-logs.ts';
 import { MB } from '../caps.ts';
 
@@ -35,6 +36,7 @@ export const OPERATIONS = {
     maxBytes: size(256 * MB),
     input: z.string().optional(),
   }),
+  provide: InWorkspace.extend({ kit: Kit }),
   recreate: InWorkspace,
   start: OfJob.extend({ spec: Spec }),
   /** Answers at the job's end, or with output other than what the caller has `seen`, or after a while. */

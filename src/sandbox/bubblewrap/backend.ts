@@ -1,19 +1,22 @@
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SandboxSettings } from '../../config/sections/sandbox.ts';
 import type { Logger } from '../../contracts/logger.ts';
+import { CHECKOUT } from '../../system/cache.ts';
 import { type Backend, type Folders, type Mounts, NOBODY, type Visit } from '../backend.ts';
 import { kernelLimits } from '../caps.ts';
 import { commandEnvironment, OUTER_ENVIRONMENT } from '../environment.ts';
+import { unless } from '../errno.ts';
+import { openKits } from '../kits.ts';
 import { findProgram } from '../programs.ts';
 import { holds } from '../projects/vetting.ts';
 import { SandboxError } from '../sandbox.ts';
 import { AGENT_HOME, WORKSPACE } from '../workspace-path.ts';
 import { adviceOnNamespaces, IN_IMAGE, isInImage } from './advice.ts';
 import { type Holder, type HolderPlan, leaseHolder } from './holder.ts';
-import { obstacleTo, PROXY_CODE, PROXY_VARIABLES, planNetwork } from './network.ts';
+import { obstacleTo, PROXY_VARIABLES, planNetwork } from './network.ts';
 import { Tidying } from './tidying.ts';
 import { findToolchain } from './toolchain.ts';
 import { DEVICES, prepareView } from './view.ts';
@@ -28,6 +31,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   const tidying = new Tidying();
   let machine: ReturnType<typeof survey> | undefined;
   let trial: Promise<void> | undefined;
+  const kits = openKits(home);
   let saidProxied = false;
   const pasta = findProgram('pasta');
 
@@ -35,10 +39,14 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
     if (process.platform !== 'linux') throw new Error(`this is ${process.platform}`);
     if (isInImage()) throw new SandboxError(IN_IMAGE);
     const toolchain = findToolchain();
-    const view = prepareView({ home, etc, toolchain: toolchain.folders });
+    // It is mounted from the start, so that a kit needs no restart.
+    const hasKits =
+      unless(['EACCES', 'EROFS', 'EPERM', 'ENOENT'], () => shareFolder(kits.folder)) ?? existsSync(kits.folder);
+    const folders = [...toolchain.folders, ...(hasKits ? [kits.folder] : [])];
+    const view = prepareView({ home, etc, toolchain: folders });
     // A job from before a restart may keep a holder alive. New jobs join it only if it was made on the same terms.
-    const terms = [settings.SANDBOX_NETWORK, settings.SANDBOX_ALLOWED_ADDRESSES, toolchain.folders];
-    return { ...toolchain, view, leaseName: `lease-${hash('sha256', JSON.stringify(terms)).slice(0, 12)}` };
+    const terms = [settings.SANDBOX_NETWORK, settings.SANDBOX_ALLOWED_ADDRESSES, folders];
+    return { ...toolchain, folders, view, leaseName: `lease-${hash('sha256', JSON.stringify(terms)).slice(0, 12)}` };
   }
 
   function onProxied(cause: string): void {
@@ -57,7 +65,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
       const isOnline = settings.SANDBOX_NETWORK && !mounts?.offline;
       return {
         ...(owner ?? { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 }),
-        folders: [folders.files, folders.jobs, folders.state, etc, PROXY_CODE, ...tools, ...outermost],
+        folders: [folders.files, folders.jobs, folders.state, etc, CHECKOUT, ...tools, ...outermost],
         sealed: mounts?.owner?.uid === 0 ? DEVICES : [],
         ...(isOnline && planNetwork(obstacleTo(pasta) ? undefined : pasta, settings.SANDBOX_ALLOWED_ADDRESSES)),
       };
@@ -75,7 +83,13 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
       lease: leasePath,
       confine(argv, purpose) {
         const variables = Object.entries({
-          ...commandEnvironment({ workspace: WORKSPACE, home: agentHome, tmp: '/tmp', path, purpose }),
+          ...commandEnvironment({
+            workspace: WORKSPACE,
+            home: agentHome,
+            tmp: '/tmp',
+            path: [...kits.path(), ...path],
+            purpose,
+          }),
           ...(holder.hasProxy && purpose === 'job' && PROXY_VARIABLES),
         });
         const bwrap = [
@@ -100,6 +114,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   return {
     owner,
     canMount: true,
+    provide: kits.provide,
     traits() {
       const networkCause = obstacleTo(pasta);
       return { network: networkCause ? 'proxy' : 'direct', networkCause, mountsWorkspace: true };
@@ -123,6 +138,13 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
       tidying.close();
     },
   };
+}
+
+/** Commands may run as another user. */
+function shareFolder(folder: string): true {
+  mkdirSync(folder, { recursive: true });
+  chmodSync(folder, 0o755);
+  return true;
 }
 
 /** A holder may keep the folders that it started with in view, so one that was replaced or given away needs another. */

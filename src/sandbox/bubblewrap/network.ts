@@ -1,13 +1,11 @@
 /** How commands get to the internet: through pasta where the machine can run it, and otherwise through a proxy. */
 import { closeSync, openSync } from 'node:fs';
-import { extname, join } from 'node:path';
+import { join } from 'node:path';
 import type { AllowedAddress } from '../../config/sections/sandbox.ts';
+import { IS_SOURCE } from '../../system/cache.ts';
 import { planRoutes, type Routes } from './routes.ts';
 
-const IS_SOURCE = extname(import.meta.filename) === '.ts';
 const PROXY = join(import.meta.dirname, IS_SOURCE ? 'proxy.ts' : 'sandbox-proxy.js');
-/** All that the proxy loads. */
-export const PROXY_CODE = IS_SOURCE ? join(import.meta.dirname, '../../..') : join(import.meta.dirname, '..');
 
 /** From a range set aside for documentation, so they hide no real address. */
 const GUEST = '192.0.2.254';

@@ -2,9 +2,11 @@
 import {
   chmodSync,
   existsSync,
+  globSync,
   lstatSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   renameSync,
   writeFileSync,
@@ -24,7 +26,20 @@ const ISOLATION = [
 ];
 
 /** The parts of the host's /etc that programs need. None of them holds a secret. */
-const HOST_ETC = ['alternatives', 'ca-certificates', 'ld.so.cache', 'pki/ca-trust', 'pki/tls/certs', 'ssl/certs'];
+const HOST_ETC = [
+  ...[
+    'alternatives',
+    'ca-certificates',
+    'crypto-policies',
+    'ld.so.cache',
+    'pki/ca-trust',
+    'pki/tls/certs',
+    'ssl/certs',
+  ],
+  ...['fonts', 'ghostscript', 'ImageMagick-*', 'java-*', 'libreoffice', 'texmf'],
+];
+/** These are small files, and cheaper to copy once than to mount for every command. */
+const COPIED_ETC = ['mime.types', 'os-release', 'papersize', 'protocols', 'services'];
 
 /** The host's devices that bwrap puts in /dev. */
 export const DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty'].map((name) => `/dev/${name}`);
@@ -88,7 +103,11 @@ function systemMount(folder: string): string[] {
 function etcMounts(etc: string): string[] {
   mkdirSync(etc, { recursive: true, mode: 0o700 });
   chmodSync(etc, 0o755);
-  for (const [name, content] of Object.entries(OWN_ETC)) {
+  const copies = COPIED_ETC.filter((name) => existsSync(`/etc/${name}`)).map(
+    (name) => [name, readFileSync(`/etc/${name}`)] as const,
+  );
+  const files = [...Object.entries(OWN_ETC), ...copies];
+  for (const [name, content] of files) {
     const draft = join(etc, `.${name}-${crypto.randomUUID()}`);
     writeFileSync(draft, content);
     chmodSync(draft, 0o644);
@@ -96,8 +115,8 @@ function etcMounts(etc: string): string[] {
   }
   return [
     ...['--ro-bind', etc, '/etc/sandbox'],
-    ...Object.keys(OWN_ETC).flatMap((name) => ['--symlink', `sandbox/${name}`, `/etc/${name}`]),
-    ...HOST_ETC.map((name) => `/etc/${name}`)
+    ...files.flatMap(([name]) => ['--symlink', `sandbox/${name}`, `/etc/${name}`]),
+    ...globSync(HOST_ETC.map((name) => `/etc/${name}`))
       .filter(existsSync)
       .flatMap(readOnly),
   ];

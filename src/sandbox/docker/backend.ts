@@ -10,6 +10,7 @@ import { outputCapMb } from '../caps.ts';
 import { asAssignments, commandEnvironment } from '../environment.ts';
 import { unless } from '../errno.ts';
 import { requireProgram, SYSTEM_PATH } from '../programs.ts';
+import { SandboxError } from '../sandbox.ts';
 import { WORKSPACE } from '../workspace-path.ts';
 import { blueprint } from './container.ts';
 import { type Engine, pathOnEngine, tolerate } from './engine.ts';
@@ -81,6 +82,11 @@ export function dockerBackend(
 
   return {
     owner,
+    async provide(kit) {
+      throw new SandboxError(
+        `That takes the ${kit} kit, which the image ${settings.SANDBOX_IMAGE} may lack. docs/sandbox.md says how the operator builds one that has it.`,
+      );
+    },
     traits: () => ({ network: 'direct', mountsWorkspace: true }),
     keeper: containerKeeper(engine, plan, outputCapMb(settings)),
 

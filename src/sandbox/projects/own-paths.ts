@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
+import { cacheFolder } from '../../system/cache.ts';
 import { unless } from '../errno.ts';
 
 /** What no sandbox may be shown, by what to call it. */
@@ -38,7 +38,7 @@ export function ownPathsOf(
   const named = {
     "Holdfast's home folder": [home],
     "Holdfast's code": [checkout, join(checkout, 'node_modules'), join(checkout, '.package'), process.execPath],
-    "Holdfast's cache": [join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'holdfast')],
+    "Holdfast's cache": [cacheFolder()],
     "a file of Holdfast's settings": [join(checkout, '.env'), ...linksIn(home), ...(config ? [config] : [])],
     'an extension of Holdfast': linksIn(join(home, 'extensions')),
     "a key of Holdfast's": keyFiles.filter((file) => file !== undefined),

@@ -1,18 +1,20 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, extname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import type { SandboxSettings } from '../../config/sections/sandbox.ts';
+import { IS_SOURCE, TOOLCHAIN } from '../../system/cache.ts';
 import type { Backend, Folders } from '../backend.ts';
 import { asAssignments, commandEnvironment, type Purpose } from '../environment.ts';
 import { inOwnGroup } from '../host.ts';
+import { openKits } from '../kits.ts';
 import { privateRanges } from '../private-ranges.ts';
 import { requireProgram } from '../programs.ts';
 import { SandboxError } from '../sandbox.ts';
 
-const RUNNER = join(import.meta.dirname, extname(import.meta.filename) === '.ts' ? 'runner.ts' : 'seatbelt-runner.js');
+const RUNNER = join(import.meta.dirname, IS_SOURCE ? 'runner.ts' : 'seatbelt-runner.js');
 const PERSONAL_FOLDERS = ['/Users', '/Volumes'];
 
 /** macOS's own Bash, coreutils and findutils lack what the wrapper and the file tools use, so the launcher brings others. */
@@ -32,7 +34,7 @@ export interface Policy {
 export function seatbeltBackend({ home, settings }: { home: string; settings: SandboxSettings }): Backend {
   const path = process.env.PATH?.split(':') ?? [];
   const allowed = settings.SANDBOX_ALLOWED_ADDRESSES;
-  const toolchain = dirname(dirname(process.execPath));
+  const kits = openKits(home);
   let isTried = false;
 
   function policyFor({ files, tmp, state }: Folders, purpose: Purpose): Policy {
@@ -47,12 +49,12 @@ export function seatbeltBackend({ home, settings }: { home: string; settings: Sa
       deniedResolvedAddresses: [...closed, 'fc00::/7'],
       allowLocalPorts: isOnline ? allowed.flatMap((entry) => ('loopbackPort' in entry ? entry.loopbackPort : [])) : [],
     };
-    const programs = [join(toolchain, 'conda-meta'), ...path.map((bin) => join(dirname(bin), 'conda-meta'))]
+    const programs = [join(TOOLCHAIN, 'conda-meta'), ...path.map((bin) => join(dirname(bin), 'conda-meta'))]
       .filter(existsSync)
       .map((meta) => dirname(meta));
     const filesystem = {
       denyRead: [...PERSONAL_FOLDERS, homedir(), home, dirname(import.meta.dirname)],
-      allowRead: [files, tmp, ...programs],
+      allowRead: [files, tmp, kits.folder, ...programs],
       allowWrite: [files, tmp],
       denyWrite: [],
       allowGitConfig: true,
@@ -62,11 +64,17 @@ export function seatbeltBackend({ home, settings }: { home: string; settings: Sa
 
   return {
     owner: undefined,
+    provide: kits.provide,
     traits: () => ({ network: 'proxy', networkCause: 'Seatbelt has no other way out', mountsWorkspace: false }),
     async enter(folders) {
       const bash = requireProgram('bash', 'Bash');
       function confine(argv: string[], purpose: Purpose): string[] {
-        const variables = commandEnvironment({ workspace: folders.files, tmp: folders.tmp, path, purpose });
+        const variables = commandEnvironment({
+          workspace: folders.files,
+          tmp: folders.tmp,
+          path: [...kits.path(), ...path],
+          purpose,
+        });
         const runner = [process.execPath, RUNNER, JSON.stringify(policyFor(folders, purpose))];
         // The runner is not confined, so it must not look for programs in the workspace.
         const command = [

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import { localSandbox } from '../../../tests/sandbox/local.ts';
 import { signal } from '../../../tests/sandbox/open.ts';
@@ -61,14 +62,10 @@ describe('read_file', () => {
   });
 
   test('refuses what is not text, or not in the workspace', async () => {
-    const { call, run, home } = await withFiles({
-      image: [0x89, 0x50, 0, 0],
-      wide: Buffer.from('\uFEFFhi', 'utf16le'),
-    });
+    const { call, run, home } = await withFiles({ image: [0x89, 0x50, 0, 0] });
     await run(`mkfifo fifo; ln -s ${home}/jobs link`);
 
     expect(await call('read_file', { path: 'image' })).toEqual(failed('binary'));
-    expect(await call('read_file', { path: 'wide' })).toEqual(failed('UTF-16'));
     await expect(call('read_file', { path: 'fifo' })).rejects.toThrow('not a regular file');
     await expect(call('read_file', { path: '../../.env' })).rejects.toThrow('outside the workspace');
     await expect(call('read_file', { path: 'link' })).rejects.toThrow('outside the workspace');
@@ -83,7 +80,7 @@ describe('apply_file_edit', () => {
     ['an LF file, from CRLF text', 'a\nb\n', 'a\r\nb', 'x\r\ny', 'x\ny\n'],
     ['mixed line ends', 'a\nb\r\nc\nd\r\n', '\nc\n', '\n', 'a\nb\r\nd\r\n'],
     ['a file with a BOM', '\uFEFFnaïve\n', 'naïve', 'wise', '\uFEFFwise\n'],
-    ['bytes that are not UTF-8', [0xe9, 0x61, 0xff], 'a', 'b', [0xe9, 0x62, 0xff]],
+    ['UTF-8 with a stray byte', [...Buffer.from('Привет a'), 0xff], 'a', 'b', [...Buffer.from('Привет b'), 0xff]],
     ['an empty file', '', '', 'first\n', 'first\n'],
   ])('edits %s and changes no other byte', async (_, before, search, replace, after) => {
     const { call, bytesOf } = await withFiles({ file: before });
@@ -108,6 +105,46 @@ describe('apply_file_edit', () => {
     expect(await call('apply_file_edit', { path: 'binary', search: 'a', replace: 'b' })).toEqual(failed('binary'));
     expect(await call('apply_file_edit', { path: 'huge', search: 'a', replace: 'b' })).toEqual(failed('than 10 MB'));
   });
+});
+
+describe.each(['Windows-1251', 'UTF-16LE', 'UTF-16BE'])('a file in %s', (encoding) => {
+  const saved = (text) => iconv.encode(text, encoding, { addBOM: true });
+  const note = `[The file is in ${encoding}.]\n`;
+
+  test('is read, searched and edited, and stays in it', async () => {
+    const { call, bytesOf } = await withFiles({
+      'a.txt': saved('Договор аренды\r\nСрок: 1 год\r\n'),
+      'b.txt': 'Срок вышел\n',
+    });
+    const found = async (pattern) => (await call('grep', { pattern })).split('\n').filter((line) => line[0] !== '[');
+
+    expect(await call('read_file', { path: 'a.txt' })).toBe(`${note}Договор аренды\nСрок: 1 год\n`);
+    expect((await found('(?i)срок')).sort()).toEqual(['a.txt:2:Срок: 1 год', 'b.txt:1:Срок вышел']);
+    expect(await found(': 1')).toEqual(['a.txt:2:Срок: 1 год']);
+    expect(await call('apply_file_edit', { path: 'a.txt', search: '1 год', replace: '2 года\nс мая' })).toContain(note);
+    expect(bytesOf('a.txt')).toEqual(saved('Договор аренды\r\nСрок: 2 года\r\nс мая\r\n'));
+  });
+});
+
+test('an edit that the encoding cannot hold is refused with the letter', async () => {
+  const before = iconv.encode('Город: Москва\n', 'windows-1251');
+  const { call, bytesOf } = await withFiles({ file: before });
+  await expect(call('apply_file_edit', { path: 'file', search: 'Москва', replace: 'Köln' })).rejects.toThrow(
+    'Nothing was changed: the file is in Windows-1251, which has no "ö".',
+  );
+  expect(bytesOf('file')).toEqual(before);
+});
+
+test('a name that is retyped slightly wrong gets the near match', async () => {
+  const { call } = await withFiles({ 'Shots/at 9\u202fAM.txt': '', 'cafe\u0301.txt': '', 'a.txt': '' });
+  const hint = (name, path) =>
+    call(name, { path, pattern: 'x' }).catch(({ message }) => /Did you mean (.*)\?/.exec(message)?.[1]);
+
+  expect(await hint('read_file', 'shots/at 9 am.txt')).toBe(String.raw`"Shots/at 9\u202fAM.txt"`);
+  expect(await hint('grep', '/workspace/caf\u00e9.txt')).toBe(String.raw`"cafe\u0301.txt"`);
+  expect(await hint('list_files', 'Shot')).toBeUndefined();
+  expect(await hint('list_files', 'SHOTS')).toBe('"Shots"');
+  expect(await hint('read_file', 'budget.txt')).toBeUndefined();
 });
 
 describe('searching', () => {

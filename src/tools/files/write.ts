@@ -1,10 +1,11 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { readUpTo } from '../../system/bytes.ts';
+import { encodingOf, noteOnEncoding } from '../../system/encoding.ts';
 import { count } from '../../text/wording.ts';
 import { defineTool, failure } from '../tool.ts';
 import { replaceText } from './replace-text.ts';
-import { isBinary, notText } from './text.ts';
+import { notText } from './text.ts';
 
 const MAX_EDIT_MB = 10;
 
@@ -50,10 +51,11 @@ export const applyFileEdit = defineTool({
   async run({ path, search, replace, expected_replacements: expected = 1 }, { workspace, signal }) {
     const before = await readUpTo(MAX_EDIT_MB * 1024 * 1024, workspace.read(path));
     if (!before) return failure(`${path} is larger than ${MAX_EDIT_MB} MB. Edit it with a command, such as sed.`);
-    if (isBinary(before)) return notText(path);
+    const encoding = encodingOf(before);
+    if (!encoding) return notText(path);
     if (search === '' && before.length > 0) return failure('search may be empty only when the file is.');
 
-    const { count: found, after } = replaceText(before, search, replace);
+    const { count: found, after } = replaceText(before, encoding, search, replace);
     if (found === 0) {
       return failure(`The search text is not in ${path}. Read the file and copy the text exactly, with its spaces.`);
     }
@@ -66,6 +68,6 @@ export const applyFileEdit = defineTool({
 
     signal.throwIfAborted();
     await workspace.write(path, Readable.from([after()]));
-    return `Made ${count(found, 'replacement')} in ${path}.`;
+    return `${noteOnEncoding(encoding)}Made ${count(found, 'replacement')} in ${path}.`;
   },
 });

@@ -20,7 +20,8 @@ export async function resultOf(blocks: ContentBlock[], context: ToolContext, ok 
     const path = `/workspace/.holdfast/mcp/${context.call.id}-${++files}.${extension}`;
     try {
       await context.workspace.write(path, ReadableStream.from([Buffer.from(base64, 'base64')]));
-      if (mediaType.startsWith('image/') && images.length < MAX_IMAGES) images.push(await loadImage(path, context));
+      if (mediaType.startsWith('image/') && images.length < MAX_IMAGES)
+        images.push(await loadImage(path, { workspace: context.workspace, signal: context.signal }));
       return `[${mediaType}, saved as ${path}]`;
     } catch (error) {
       // The call has had its effect, so the rest of its result must still arrive.

@@ -3,23 +3,16 @@ import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
 import type { Image } from '../../contracts/transcript.ts';
 import { workspacePath } from '../../sandbox/workspace-path.ts';
-import { inspectFile, lastComplaint, type Reach } from './reading.ts';
-
-const NOT_FOUND = 127;
+import { inspectWith, lastComplaint, type Reach } from './reading.ts';
 
 const Probe = z.object({
   format: z.object({ duration: z.coerce.number().optional() }),
   streams: z.array(z.object({ codec_type: z.string().optional() })),
 });
 
-export class NoFfmpeg extends Problem {}
-
 async function run(path: string, [program = '', ...args]: string[], reach: Reach): Promise<Buffer> {
-  const inspection = await inspectFile(path, ['env', program, '-v', 'error', ...args], reach);
+  const inspection = await inspectWith({ argv: [program, '-v', 'error', ...args], kit: 'media' }, path, reach);
   if (inspection.exitCode === 0) return inspection.bytes;
-  if (inspection.exitCode === NOT_FOUND) {
-    throw new NoFfmpeg(`Reading ${path} takes ffmpeg, which the operator can install with: holdfast setup media`);
-  }
   throw new Problem(
     `Cannot read ${path}: it is damaged, or of a kind that ffmpeg does not know (${lastComplaint(inspection)}).`,
   );

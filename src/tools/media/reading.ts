@@ -1,26 +1,37 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import pLimit from 'p-limit';
+import type { Kit } from '../../contracts/kits.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Inspection, Workspace } from '../../sandbox/sandbox.ts';
 import { workspacePath } from '../../sandbox/workspace-path.ts';
 import { unlessAborted } from '../../system/unless-aborted.ts';
 
-export type ReaderName = 'pdf' | 'docx' | 'xlsx' | 'pptx' | 'html' | 'csv' | 'image' | 'scan';
-
 export interface Reach {
   workspace: Workspace;
   signal: AbortSignal;
+  /** A kit is installed only where this can show the wait. */
+  showOutput?(latest: string): void;
+}
+
+/** The work takes a kit, and may not wait for one. */
+export class NoKit extends Problem {}
+
+interface Program {
+  argv: string[];
+  input?: Uint8Array;
+  /** Where it comes from, if the sandbox lacks it. */
+  kit?: Kit;
 }
 
 const TIME_LIMIT_SECS = 60;
 const MEMORY_MB = 2048;
 const MAX_OUTPUT_MB = 16;
 const REFUSED = 3;
+const NOT_INSTALLED = 127;
 
-/** The sandbox sees none of Holdfast's files, so the reader comes through standard input. It may have a lower cap. */
-const START = `ulimit -d ${MEMORY_MB * 1024} 2>/dev/null
-  exec node --max-old-space-size=${MEMORY_MB / 2} --input-type=module - "$@"`;
+/** The sandbox may have a lower cap. */
+const CAPPED = `ulimit -d ${MEMORY_MB * 1024} 2>/dev/null; OPENBLAS_NUM_THREADS=1 exec "$@"`;
 
 /** Shared by all tasks, as the machine's memory is. */
 const inTurn = pLimit(2);
@@ -52,12 +63,34 @@ export function lastComplaint({ stderr }: Inspection): string {
   return stderr.trim().split('\n').at(-1) ?? '';
 }
 
-/** What one of the programs in readers/ prints for a file. */
-export async function readWith(reader: ReaderName, path: string, reach: Reach, ...args: string[]): Promise<string> {
-  const program = await readFile(createRequire(import.meta.url).resolve(`#readers/${reader}`));
-  const inspection = await inspectFile(path, ['sh', '-c', START, 'sh', workspacePath(path), ...args], reach, program);
+/** As `inspectFile`, for a program that may have to be installed first. */
+export async function inspectWith({ argv, input, kit }: Program, path: string, reach: Reach): Promise<Inspection> {
+  const inspect = () => inspectFile(path, ['sh', '-c', CAPPED, 'sh', ...argv], reach, input);
+  const first = await inspect();
+  if (first.exitCode !== NOT_INSTALLED || !kit) return first;
+
+  const { workspace, signal, showOutput } = reach;
+  if (!showOutput) throw new NoKit(`Reading ${path} takes the ${kit} kit, which is not installed yet.`);
+  await workspace.provide(kit, { signal, onProgress: showOutput });
+  return inspect();
+}
+
+/** What a reader prints for a file. One that refuses it exits with 3, after a line with the cause. */
+export async function runReader(reader: Program, path: string, reach: Reach, args: string[]): Promise<string> {
+  const inspection = await inspectWith(
+    { ...reader, argv: [...reader.argv, workspacePath(path), ...args] },
+    path,
+    reach,
+  );
   if (inspection.exitCode === 0) return inspection.stdout;
 
   const crash = /memory|alloc/i.test(inspection.stderr) ? 'it takes too much memory' : 'its reader crashed';
   throw new Problem(`Cannot read ${path}: ${inspection.exitCode === REFUSED ? lastComplaint(inspection) : crash}.`);
+}
+
+/** The programs in readers/ need no kit. The sandbox sees none of Holdfast's files, so they come through standard input. */
+export async function readInNode(reader: 'html' | 'csv' | 'image', path: string, reach: Reach, ...args: string[]) {
+  const input = await readFile(createRequire(import.meta.url).resolve(`#readers/${reader}`));
+  const argv = ['node', `--max-old-space-size=${MEMORY_MB / 2}`, '--input-type=module', '-'];
+  return runReader({ argv, input }, path, reach, args);
 }

@@ -5,13 +5,15 @@ import { Problem } from '../../contracts/problem.ts';
 import type { CallResult, Image } from '../../contracts/transcript.ts';
 import type { Vision } from '../../contracts/vision.ts';
 import { meterFor } from '../../tasks/index.ts';
+import { recogniseText, renderPage } from '../documents/read-document.ts';
+import { WITH_AN_INSTALL_MS } from '../kits.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool, type Tool, type ToolContext } from '../tool.ts';
 import { fetchGuarded } from '../web/fetch.ts';
 import { type Guard, hostsOf } from '../web/guard.ts';
 import { clock } from './clock.ts';
 import { frameAt, probe } from './ffmpeg.ts';
-import { loadImage, loadScan } from './image.ts';
+import { loadImage } from './image.ts';
 import { requireContent } from './reading.ts';
 import { type Heard, transcribe } from './transcribe.ts';
 
@@ -19,7 +21,7 @@ const MAX_DOWNLOAD_BYTES = 500 * 2 ** 20;
 const DOWNLOAD_MS = 180_000;
 const FRAMES = 8;
 const FRAME_SIDE = 1024;
-const LONG_MS = 2 * 3_600_000;
+const CANNOT_SEE = 'You take no images, and no vision model is set up. The operator can set VISION_MODEL_ID.';
 
 export interface SenseParts {
   settings(): MediaSettings;
@@ -41,6 +43,7 @@ const listening = (context: ToolContext) => ({ ...context, meter: meterFor(conte
 const ofSource = {
   effect: 'read',
   bringsOutside: true,
+  timeoutMs: WITH_AN_INSTALL_MS,
   subject: ({ path }: { path: string }) => path,
   touches: ({ path }: { path: string }) => (isUrl(path) ? { hosts: hostsOf(path) } : { paths: [path] }),
 } as const;
@@ -79,7 +82,7 @@ export function senseTools({ settings, vision, guard }: SenseParts): Tool[] {
       return { ok: true, text: `${lead}\n${asOutsideData(answer)}` };
     }
     if (await vision.modelSees(call.taskId)) return { ok: true, text: lead, images };
-    throw new Problem('You take no images, and no vision model is set up. The operator can set VISION_MODEL_ID.');
+    throw new Problem(CANNOT_SEE);
   }
 
   async function soundtrack(path: string, context: ToolContext): Promise<string> {
@@ -100,7 +103,6 @@ export function senseTools({ settings, vision, guard }: SenseParts): Tool[] {
       description: 'Write down what is said in an audio or video file.',
       input: Source.extend({ prompt: z.string().optional().describe('Names and terms, to have them spelled right.') }),
       available: canHear,
-      timeoutMs: LONG_MS,
       async run({ path, prompt }, context) {
         const heard = await transcribe(settings(), await inWorkspace(path, guard, context), {
           ...listening(context),
@@ -114,13 +116,18 @@ export function senseTools({ settings, vision, guard }: SenseParts): Tool[] {
       ...ofSource,
       name: 'describe_image_file',
       look: { icon: 'search', verb: 'Look at', noun: 'look' },
-      description: 'Look at an image, or have a vision model answer a question about it.',
-      input: Source.extend({ page: z.int().min(1).optional().describe('Of a scanned PDF.') }),
-      async run({ path: source, prompt = 'Describe it.', page }, context) {
+      description: 'Look at an image or a page of a PDF, or have a vision model answer a question about it.',
+      input: Source.extend({ page: z.int().min(1).optional().describe('Of a PDF.') }),
+      async run({ path: source, prompt = 'Describe it.', page: named }, context) {
         const path = await inWorkspace(source, guard, context);
-        const isPdf = page !== undefined || /\.pdf$/i.test(path);
-        const image = await (isPdf ? loadScan(path, page ?? 1, context) : loadImage(path, context));
-        return look(`The image ${isPdf ? `on page ${page ?? 1} of ` : ''}${path}:`, prompt, [image], context);
+        const page = named ?? (/\.pdf$/i.test(path) ? 1 : undefined);
+        const what = page ? `Page ${page} of ${path}` : `The image ${path}`;
+        if (!vision.hasRoute() && !(await vision.modelSees(context.call.taskId))) {
+          const text = await recogniseText(path, page, context);
+          return `${CANNOT_SEE}\n${what} has ${text ? `this text, by OCR:\n${asOutsideData(text)}` : 'no text that OCR finds.'}`;
+        }
+        const image = await (page ? renderPage(path, page, context) : loadImage(path, context));
+        return look(`${what}:`, prompt, [image], context);
       },
     }),
 
@@ -130,7 +137,6 @@ export function senseTools({ settings, vision, guard }: SenseParts): Tool[] {
       look: { icon: 'search', verb: 'Watch', noun: 'look' },
       description: 'Find out what a video file shows, from frames of it, and what is said in it.',
       input: Source.extend({ frames: z.int().min(1).max(20).optional().describe(`Default ${FRAMES}.`) }),
-      timeoutMs: LONG_MS,
       async run({ path: source, prompt = 'Describe what happens.', frames: count = FRAMES }, context) {
         const path = await inWorkspace(source, guard, context);
         await requireContent(path, context.workspace);

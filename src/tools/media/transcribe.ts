@@ -8,8 +8,8 @@ import { sidePrice } from '../../models/facts/side-prices.ts';
 import type { Meter } from '../../tasks/index.ts';
 import { post } from './audio-server.ts';
 import { clock } from './clock.ts';
-import { NoFfmpeg, probe, soundOf } from './ffmpeg.ts';
-import { type Reach, requireContent } from './reading.ts';
+import { probe, soundOf } from './ffmpeg.ts';
+import { NoKit, type Reach, requireContent } from './reading.ts';
 
 /** OpenAI's and Groq's limit is 25 MB, with the rest of the form. */
 const MAX_UPLOAD_BYTES = 24_000_000;
@@ -38,7 +38,6 @@ export interface Listening extends Reach {
   meter: Meter;
   /** Names and terms that help the server to spell. */
   prompt?: string;
-  showOutput?(latest: string): void;
 }
 
 export interface Heard {
@@ -87,9 +86,10 @@ async function send(settings: MediaSettings, sound: Sound, { prompt, signal, met
   return heard.text.replace(/\s+/g, ' ').trim();
 }
 
-async function lengthOf(path: string, reach: Reach): Promise<number | undefined> {
+/** It is not worth a kit. */
+async function lengthOf(path: string, { workspace, signal }: Reach): Promise<number | undefined> {
   try {
-    return (await probe(path, reach)).durationSecs;
+    return (await probe(path, { workspace, signal })).durationSecs;
   } catch (error) {
     if (error instanceof Problem) return undefined;
     throw error;
@@ -156,7 +156,7 @@ export async function transcribe(settings: MediaSettings, path: string, listenin
     );
   } catch (error) {
     // Hosted services find the sound of a small video themselves.
-    const heard = error instanceof NoFfmpeg ? await sendWhole(settings, path, VIDEOS[extension], listening) : undefined;
+    const heard = error instanceof NoKit ? await sendWhole(settings, path, VIDEOS[extension], listening) : undefined;
     if (!heard) throw error;
     return heard;
   }

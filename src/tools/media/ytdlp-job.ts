@@ -4,6 +4,7 @@ import { quoted } from '../../text/shell.ts';
 import { reportJob } from '../long-output.ts';
 import { asOutsideData } from '../outside.ts';
 import type { ToolContext } from '../tool.ts';
+import { inspectWith } from './reading.ts';
 
 const TIME_LIMIT_MS = 3 * 3_600_000;
 const MAX_OUTPUT_BYTES = 2 ** 20;
@@ -11,6 +12,8 @@ const MAX_OUTPUT_BYTES = 2 ** 20;
 /** Nothing in the workspace is loaded, so that writing a file is no way to run a command. Its programs lead PATH. */
 const START = `PATH=\${PATH#*:} PYTHONNOUSERSITE=1 yt-dlp --ignore-config --no-plugin-dirs --no-cache-dir --no-update`;
 const ALWAYS = ['--js-runtimes', 'node', '--color', 'never', '--progress', '--newline', '--progress-delta', '1'];
+
+const HAS_PROGRAMS = 'command -v yt-dlp && command -v ffmpeg || exit 127';
 
 const ADVICE: [RegExp, string][] = [
   [/HTTP Error (429|5\d\d)|timed out|Connection reset/i, 'This may pass: wait, and try once more.'],
@@ -29,6 +32,7 @@ const Printed = z.record(z.string(), z.unknown());
  */
 export async function runYtdlp(options: string[], target: string, context: ToolContext) {
   const { call, workspace, signal, showOutput } = context;
+  await inspectWith({ argv: ['sh', '-c', HAS_PROGRAMS], kit: 'media' }, target, context);
   const job = workspace.job(call.id);
   const command = [START, ...[...ALWAYS, ...options, '--', target].map(quoted)].join(' ');
   await job.start({ command, timeoutMs: TIME_LIMIT_MS, interactive: false });

@@ -4,10 +4,10 @@ import type { SFTPWrapper, Stats } from 'ssh2';
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
 import { storeFile } from '../../store/files.ts';
+import { decode, encodingOf, noteOnEncoding } from '../../system/encoding.ts';
 import { type LockedChat, say } from '../../tasks/index.ts';
 import { maxDeliveryBytes } from '../delivery-limit.ts';
 import { replaceText } from '../files/replace-text.ts';
-import { isBinary } from '../files/text.ts';
 import { failure } from '../tool.ts';
 import { MAX_TIMEOUT_SECS, type SshParts, sshTool } from './target.ts';
 
@@ -79,8 +79,9 @@ export const fileTools = (parts: SshParts) => [
     timeoutSecs: () => 120,
     async run({ path, max_bytes }, { session }) {
       const { bytes, isWhole } = await session.overSftp((sftp) => read(sftp, path, max_bytes));
-      if (isBinary(bytes.subarray(0, 8000))) return failure(`${path} is not text. ssh_send_file_to_user can send it.`);
-      const text = new TextDecoder().decode(bytes) || '(empty)';
+      const decoded = decode(bytes);
+      if (!decoded) return failure(`${path} is not text. ssh_send_file_to_user can send it.`);
+      const text = noteOnEncoding(decoded.encoding) + (decoded.text || '(empty)');
       return isWhole ? text : `${text}…\n[It goes on after these ${max_bytes} bytes.]`;
     },
   }),
@@ -111,10 +112,12 @@ export const fileTools = (parts: SshParts) => [
         const { bytes, isWhole } = await read(sftp, path, MAX_TEXT_BYTES);
         if (!isWhole) return failure(`${path} is over ${MAX_TEXT_BYTES / 2 ** 20} MB, too large to edit this way.`);
         if (!search && bytes.length > 0) return failure(`Not changed: ${path} exists, so search cannot be empty.`);
-        const { count, after } = replaceText(bytes, search, replace);
+        const encoding = encodingOf(bytes);
+        if (!encoding) return failure(`Not changed: ${path} is not text.`);
+        const { count, after } = replaceText(bytes, encoding, search, replace);
         if (count !== 1) return failure(`Not changed: the text occurs ${count} times in ${path}, and must occur once.`);
         await overwrite(sftp, path, after(), stats);
-        return `Edited ${path}.`;
+        return `${noteOnEncoding(encoding)}Edited ${path}.`;
       }),
   }),
 

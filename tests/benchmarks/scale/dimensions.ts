@@ -107,7 +107,7 @@ const files = {
         ['list_files', { path: 'many' }],
         ['glob', { pattern: '*z' }],
         ['grep', { pattern: '^777$' }],
-        ['read_file', { path: /uploads\/[\w-]+\.log/.exec(raw)[0], offset: Math.floor(bytes.length / 16) }],
+        ['read_file', { path: /uploads\/\d+\/big\.log/.exec(raw)[0], offset: Math.floor(bytes.length / 16) }],
       );
     await task(id, [searches], { fileIds: [file.id] });
     const { chatId } = await client.call('GET /conversations/:id', { params: { id } });

@@ -1,6 +1,7 @@
 import { CsvError, parse } from 'csv-parse/sync';
-import { runReader, Unreadable, utf8 } from './parts/reader.ts';
+import { runReader, Unreadable } from './parts/reader.ts';
 import { toCsv } from './parts/rows.ts';
+import { textOf } from './parts/text.ts';
 
 /** On a tie the earlier wins: commas are also found inside the numbers of a file that has another separator. */
 const SEPARATORS = ['\t', ';', ',', '|'];
@@ -21,7 +22,7 @@ function separatorOf(text: string): string {
 }
 
 await runReader('CSV', (bytes) => {
-  const whole = utf8(bytes).replace(/\r\n?/g, '\n');
+  const whole = textOf(bytes).replace(/\r\n?/g, '\n');
   // Excel's way to name the separator.
   const [hint = '', named] = /^"?sep=(.)"?\n/i.exec(whole) ?? [];
   const text = whole.slice(hint.length);

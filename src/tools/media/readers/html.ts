@@ -1,4 +1,5 @@
 import { toMarkdown } from './parts/markdown.ts';
-import { runReader, utf8 } from './parts/reader.ts';
+import { runReader } from './parts/reader.ts';
+import { textOf } from './parts/text.ts';
 
-await runReader('HTML', (bytes) => toMarkdown(utf8(bytes)));
+await runReader('HTML', (bytes) => toMarkdown(textOf(bytes)));

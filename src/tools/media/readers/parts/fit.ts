@@ -14,13 +14,12 @@ interface Bitmap {
 export const printed = (mediaType: string, bytes: Buffer) =>
   JSON.stringify({ mediaType, base64: bytes.toString('base64') } satisfies Image);
 
-/** As a printed JPEG within the limits, turned clockwise by `degrees`. */
-export async function fitted(bitmap: Bitmap, degrees = 0): Promise<string> {
+/** As a printed JPEG within the limits. */
+export async function fitted(bitmap: Bitmap): Promise<string> {
   const image = Jimp.fromBitmap(bitmap);
   const scale = MAX_SIDE / Math.max(image.width, image.height);
   const scaled = (side: number) => Math.max(1, Math.round(side * scale));
   if (scale < 1) image.resize({ w: scaled(image.width), h: scaled(image.height) });
-  if (degrees) image.rotate(-degrees);
 
   const onWhite = new Jimp({ width: image.width, height: image.height, color: 0xffffffff }).composite(image);
   const jpeg = await onWhite.getBuffer('image/jpeg', { quality: 85 });

@@ -1,6 +1,6 @@
 import Turndown from 'turndown';
 
-export function tableRow(cells: string[]): string {
+function tableRow(cells: string[]): string {
   return `| ${cells.map((cell) => cell.trim().replace(/\s+/g, ' ').replaceAll('|', '\\|')).join(' | ')} |`;
 }
 
@@ -15,6 +15,11 @@ export function toMarkdown(html: string): string {
       filter: 'img',
       replacement: (_, image) => `[${`Image ${image.getAttribute('alt') ?? ''}`.trim()}]`,
     })
+    .addRule('struck', {
+      filter: ({ nodeName }) => /^(DEL|S|STRIKE)$/.test(nodeName),
+      replacement: (text) => `~~${text}~~`,
+    })
+    .addRule('raised', { filter: 'sup', replacement: (text) => `^${text}^` })
     .addRule('cell', {
       filter: ['td', 'th'],
       replacement: (text, cell) => `${text}${'\0'.repeat(Math.min(Number(cell.getAttribute('colspan')) || 1, 100))}`,

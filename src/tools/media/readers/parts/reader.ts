@@ -3,7 +3,6 @@
 import { readFile, stat } from 'node:fs/promises';
 
 const MAX_FILE_MB = 100;
-const OLD_OFFICE_SIGNATURE = 'd0cf11e0a1b11ae1';
 
 /** Its message finishes the sentence "Cannot read the file: …". */
 export class Unreadable extends Error {}
@@ -25,18 +24,4 @@ function whyUnreadable(error: unknown, kind: string): string {
   const detail = String(error instanceof Error ? error.message : error).replace(/\s+/g, ' ');
   if (/allocation failed|memory|invalid (string|typed array) length/i.test(detail)) return 'it takes too much memory';
   return `it is damaged, or is not ${kind} (${detail.slice(0, 150)})`;
-}
-
-/** Office wraps a file with a password in the same container as its old formats. */
-export function officeZip(bytes: Buffer): Buffer {
-  if (bytes.toString('hex', 0, 8) !== OLD_OFFICE_SIGNATURE) return bytes;
-  throw new Unreadable('it has a password, or is in the format of Office 2003. Ask for a copy that is saved otherwise');
-}
-
-export function utf8(bytes: Buffer): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new Unreadable('it is not UTF-8. Convert it with iconv: Windows saves UTF-16, CP1252 or, in Russian, CP1251');
-  }
 }

@@ -1,4 +1,4 @@
-# What `holdfast setup media` adds to the toolchain.
+# The kit for video and sound.
 channels:
   - conda-forge
 dependencies:

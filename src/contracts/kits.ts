@@ -1,0 +1,10 @@
+import { z } from 'zod';
+
+/** A set of heavy programs for the sandbox, which is installed when it is first needed. scripts/kits has the recipes. */
+export const Kit = z.enum(['documents', 'media']);
+export type Kit = z.infer<typeof Kit>;
+
+export const KITS: Record<Kit, { purpose: string; downloadMb: number }> = {
+  documents: { purpose: 'documents and data', downloadMb: 550 },
+  media: { purpose: 'video and sound', downloadMb: 200 },
+};
