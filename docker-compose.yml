@@ -111,6 +111,7 @@ services:
       HTTP_PROXY:
       ALL_PROXY:
       NO_PROXY:
+      NODE_EXTRA_CA_CERTS:
       # Docker forbids the namespaces that Chromium's own sandbox needs.
       CHROMIUM_SANDBOX: "false"
     networks: [browser]

@@ -28,7 +28,6 @@ export async function bundleProgram(checkout: string) {
       main: 'src/cli/main.ts',
       'workflow-thread': WORKFLOW_THREAD,
       'seatbelt-runner': 'src/sandbox/seatbelt/runner.ts',
-      'sandbox-proxy': 'src/sandbox/bubblewrap/proxy.ts',
       'markdown-thread': 'src/tools/web/markdown-thread.ts',
     },
     outdir: 'dist',

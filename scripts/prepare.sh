@@ -14,7 +14,8 @@ install_toolchain() {
 }
 
 # mark_used FOLDER: src/ops/old-installs.ts deletes those that no launcher has marked for a day.
-mark_used() { if [ -w "$1" ]; then echo >"$1/.used"; fi; }
+# The disk may be full, or the folder read-only.
+mark_used() { touch "$1/.used" 2>/dev/null || true; }
 
 npm_install() {
   (cd "$1" && npm install --no-save --include=dev --prefer-offline --no-audit --no-fund --no-update-notifier \
@@ -32,7 +33,8 @@ install_anew() {
   mkdir -p "$checkout/dist"
   discard_packages
   mkdir "$draft"
-  cp "$checkout/package.json" "$checkout/package-lock.json" "$checkout/.npmrc" "$draft"
+  cp "$checkout/package.json" "$checkout/.npmrc" "$draft"
+  cp "$checkout/scripts/npm-lock.json" "$draft/package-lock.json"
   if [ $# -gt 0 ]; then
     node -e 'const manifest = require(process.argv[1]);
       for (const name of manifest.notForServing) delete manifest.devDependencies[name];

@@ -28,8 +28,18 @@ jobs:
       # As root, which installs the system programs that some tests need. Ubuntu's own Chromium is a snap.
       - name: Run every test
         run: sudo --set-home env CHROMIUM_PATH=/usr/bin/google-chrome .ci/run
+
+  seatbelt:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Allow user namespaces, and install socat
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && sudo apt-get install -qy socat
       - name: Run the contract on macOS's back end
-        run: sudo apt-get install -qy socat && sudo --set-home ./scripts/test-seatbelt
+        run: ./scripts/test-seatbelt
 
   # Each machine is left as it comes: on Ubuntu, with user namespaces forbidden.
   first-run:

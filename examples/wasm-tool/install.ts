@@ -1,4 +1,4 @@
-// Compiles word_count.wat into the home folder, where a running Holdfast finds it.
+// Compiles word_count.wat into the home folder, where a running Holdfast finds it. Run `npm install` first.
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';

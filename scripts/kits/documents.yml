@@ -18,6 +18,10 @@ dependencies:
   - pandas=3.0.6
   - matplotlib-base=3.11
   - openpyxl=3.1.5
+  # What pandas asks for to read XLS and ODS, and to write Markdown.
+  - xlrd
+  - odfpy
+  - tabulate
   - python-docx=1.2.0
   - python-pptx=1.0.2
   - pypdf=6.14.2

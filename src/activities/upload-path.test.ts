@@ -5,6 +5,7 @@ test.each([
   ['Отчёт №3 (март), итог.xlsx', 'Отчёт №3 (март), итог.xlsx'],
   ['Screenshot at 9.41\u202fAM.png', 'Screenshot at 9.41 AM.png'],
   ['cafe\u0301.txt', 'caf\u00e9.txt'],
+  ['見積書「最終」100€.pdf', '見積書「最終」100€.pdf'],
   ['../../.env', '.._.._.env'],
   ['..', 'file'],
   ['', 'file'],

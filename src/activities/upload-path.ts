@@ -1,8 +1,8 @@
 /** Linux allows 255 bytes, and tools add endings of their own. */
 const MAX_NAME_BYTES = 200;
 
-/** All but what would end a quoted word in a shell, hide in a prompt, or lead to another folder. */
-const UNSAFE = /[^\p{L}\p{M}\p{N}\p{So} ._,()+=@#%&~–—-]+/gu;
+/** What would end a quoted word in a shell, hide in a prompt, or lead to another folder. */
+const UNSAFE = /[\p{C}/\\"'`$!*?<>|;:[\]{}]+/gu;
 
 /** A file keeps its own name, or the end of a long one, where its extension is. The number keeps files of one name apart. */
 export function uploadPath(number: string, name: string): string {

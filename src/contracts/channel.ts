@@ -100,7 +100,7 @@ export interface TextMessage {
 }
 
 export interface FileMessage {
-  file: { name: string; sizeBytes: number; isVoice?: boolean; open(): AsyncIterable<Uint8Array> };
+  file: { name: string; sizeBytes: number; isVoice?: boolean; isOriginal?: boolean; open(): AsyncIterable<Uint8Array> };
   caption?: string;
 }
 

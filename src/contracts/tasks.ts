@@ -36,8 +36,8 @@ export type StoredFile = z.infer<typeof StoredFile>;
 export const Outgoing = z.object({
   text: z.string(),
   buttons: z.array(Button).optional(),
-  /** One that `isVoice` is speech, to be played in place. */
-  file: StoredFile.extend({ isVoice: z.boolean().optional() }).optional(),
+  /** One that `isVoice` is speech, to be played in place. A picture that `isOriginal` must not be compressed. */
+  file: StoredFile.extend({ isVoice: z.boolean().optional(), isOriginal: z.boolean().optional() }).optional(),
   /** Names what the buttons decide. Once it is settled, every surface shows the outcome in their place. */
   ticket: z.string().optional(),
 });

@@ -20,7 +20,7 @@ export function briefOnSandbox(sandbox: Sandbox): Briefer {
 
   return async ({ chatId, listsAbilities }): Promise<Briefings> => {
     if (!listsAbilities) return {};
-    traits ??= await sandbox.traits(AbortSignal.timeout(PATIENCE_MS)).catch(() => undefined);
+    traits = await sandbox.traits(AbortSignal.timeout(PATIENCE_MS)).catch(() => traits);
     if (!traits) return {};
     const network = sandbox.projects?.termsOf(chatId)?.offline ? 'none' : traits.network;
     const limits = [NETWORKS[network], !traits.mountsWorkspace && NO_MOUNT].filter(Boolean);

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, realpathSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { newHome } from '../../tests/harness/servers.ts';
@@ -20,7 +20,7 @@ function install(cache: string, name: string, { installed = 100, used = undefine
   return folder;
 }
 
-const filled = (cache: string) => readdirSync(cache).filter((name) => readdirSync(join(cache, name)).length > 0);
+const filled = (cache: string) => readdirSync(cache).filter((name) => existsSync(join(cache, name, '.complete')));
 
 test('nothing goes until the new toolchain has served for a day', async () => {
   const cache = newHome();
@@ -42,6 +42,6 @@ test('then those go that nobody has started since, and that no process runs from
 
   expect(await deleteOldInstalls(current)).toBe(2);
   expect(filled(cache)).toEqual(['media', 'toolchain-2', 'toolchain-3', 'toolchain-4']);
-  expect(readdirSync(join(cache, 'toolchain-1'))).toEqual([]);
+  expect(realpathSync(join(cache, 'toolchain-1/bin/node'))).toBe(join(realpathSync(current), 'bin/node'));
   expect(await deleteOldInstalls(current)).toBe(0);
 });

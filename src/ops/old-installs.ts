@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, readlinkSync, statSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { mkdir, rm, symlink } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { unless } from '../sandbox/errno.ts';
-import { isPackageCopy, isToolchain } from '../system/cache.ts';
+import { CHECKOUT, isPackageCopy, isToolchain } from '../system/cache.ts';
 import { listProcesses } from '../system/processes.ts';
 
 const DAY_MS = 24 * 3_600_000;
@@ -10,6 +10,8 @@ const DAY_MS = 24 * 3_600_000;
 const MARKS = ['.complete', '.package', '.used'];
 
 const isOld = (path: string) => Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > DAY_MS;
+
+const isDeleted = (folder: string) => lstatSync(join(folder, 'bin'), { throwIfNoEntry: false })?.isSymbolicLink();
 
 /** The command line and the program of each process. */
 function pathsInUse(): string[] {
@@ -28,7 +30,7 @@ export async function deleteOldInstalls(toolchain: string): Promise<number> {
   const unused = readdirSync(cache, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && (isToolchain(entry.name) || isPackageCopy(entry.name)))
     .map(({ name }) => join(cache, name))
-    .filter((folder) => folder !== toolchain && readdirSync(folder).length > 0)
+    .filter((folder) => ![toolchain, CHECKOUT].includes(folder) && !isDeleted(folder))
     .filter((folder) => isOld(existsSync(join(folder, '.used')) ? join(folder, '.used') : folder));
   const inUse = unused.length > 0 ? pathsInUse() : [];
   const due = unused.filter((folder) => !inUse.some((path) => path.includes(`${folder}/`)));
@@ -36,8 +38,10 @@ export async function deleteOldInstalls(toolchain: string): Promise<number> {
   for (const folder of due) {
     for (const mark of MARKS) await rm(join(folder, mark), { force: true });
     await rm(folder, { recursive: true, force: true });
-    // Its name stays, for the sandbox to lead what was installed with it to the toolchain of today.
-    if (isToolchain(folder)) await mkdir(folder);
+    if (!isToolchain(folder)) continue;
+    // Scripts and virtual environments in workspaces name its Python.
+    await mkdir(folder);
+    for (const part of ['lib', 'bin']) await symlink(join('..', basename(toolchain), part), join(folder, part));
   }
   return due.length;
 }

@@ -23,14 +23,17 @@ function findingOn({ backend, network, networkCause }: SandboxTraits): Finding {
   }
 }
 
+/** Where there is a proxy, it is asked for an address that it refuses. That needs no internet. */
+const TRIAL = `[ -z "$HTTP_PROXY" ] || curl -sS -m 30 -o /dev/null --noproxy none http://0.0.0.0 && echo sound`;
+
 /** Runs a command in this workspace, and says what commands can do here. */
 export async function examineSandbox(sandbox: Sandbox, workspaceId: string): Promise<Finding> {
   try {
     const job = sandbox.workspace(workspaceId).job(crypto.randomUUID());
-    await job.start({ command: 'echo sound', timeoutMs: PATIENCE_MS, interactive: false });
+    await job.start({ command: TRIAL, timeoutMs: PATIENCE_MS, interactive: false });
     await job.wait({ signal: AbortSignal.timeout(2 * PATIENCE_MS) });
     const { head } = await job.output({ headBytes: 500, tailBytes: 0 });
-    if (head !== 'sound\n') return broken('Sandbox', `A command did not run. ${head}`, 'See docs/sandbox.md.');
+    if (head !== 'sound\n') return broken('Sandbox', `A trial command failed. ${head}`, 'See docs/sandbox.md.');
     return findingOn(await sandbox.traits());
   } catch (error) {
     if (error instanceof SandboxError) return broken('Sandbox', error.message);

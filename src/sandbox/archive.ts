@@ -13,8 +13,8 @@ import { SandboxError, type Unpacked } from './sandbox.ts';
 import { checkedId } from './workspace.ts';
 
 const FOLDER = 'workspaces';
-/** GNU tar ends with this when a running command changed a file as it was read. */
-const CHANGED_MEANWHILE = 1;
+/** GNU tar ends with this when a running command changed a file as it was read. For macOS's it is any failure. */
+const CHANGED_MEANWHILE = process.platform === 'linux' ? 1 : 0;
 
 function startTar(args: string[], options: { cwd: string } & Partial<Owner>) {
   const tar = spawn('tar', args, { ...options, env: OUTER_ENVIRONMENT });

@@ -13,7 +13,7 @@ import {
 import { networkObstacle, startFakeNetwork } from '../../tests/sandbox/fake-network.ts';
 import { killAll, processesOf, stillRunning } from '../../tests/sandbox/local.ts';
 import { UNTIL_GO } from '../../tests/sandbox/open.ts';
-import { isRoot, USERS } from '../../tests/sandbox/service.ts';
+import { isRoot, startService as startOnHost, USERS } from '../../tests/sandbox/service.ts';
 
 const obstacle = networkObstacle();
 if (obstacle) console.warn(`The sandbox's network tests are left out: ${obstacle}.`);
@@ -69,12 +69,14 @@ describe.skipIf(obstacle)('on a fake host', () => {
     expect(await run(fetchPublic)).toEqual(lines('world'));
   });
 
-  describe.runIf(isRoot)('for a user who may not open the tun device', () => {
+  describe.runIf(isRoot)('with no use of the tun device', () => {
     const startService = (options = {}) =>
       network.startService({ user: 'an ordinary user', tunMode: '600', ...options });
     const proxies = (home) => {
       const holders = processesOf(home).filter(({ command }) => command.includes('holder.py'));
-      return processesOf(home).filter(({ parent, command }) => parent === holders[0]?.pid && /^\S*node /.test(command));
+      return processesOf(home).filter(
+        ({ parent, command }) => parent === holders[0]?.pid && command.includes('proxy.py ROUTES'),
+      );
     };
 
     test('commands get out through a proxy, which starts only then and ends with its holder', async () => {
@@ -94,6 +96,18 @@ describe.skipIf(obstacle)('on a fake host', () => {
       await expect.poll(() => stillRunning([proxy])).toEqual([]);
     });
 
+    test("root's commands get the proxy too where the device fails, and the doctor then says so", async () => {
+      const mounts = ['--dev-bind', '/dev/null', '/dev/net/tun'];
+      const { run, traits } = startOnHost({
+        before: network.enter,
+        mounts,
+        settings: { SANDBOX_ALLOWED_ADDRESSES: '0.0.0.0/0' },
+      });
+      const refusal = '0.0.0.0 is a private address, which commands may not reach.\n';
+      expect(await run(fetchEach(at8080([HOST, '0.0.0.0'])))).toEqual(lines('host', refusal));
+      expect(await traits()).toMatchObject({ network: 'proxy', networkCause: expect.stringContaining('ioctl') });
+    });
+
     test('the proxy refuses what pasta does, and reaches what is named', async () => {
       const { run } = startService({ settings: { SANDBOX_ALLOWED_ADDRESSES: '192.168.1.21, localhost:8080' } });
       const closed = ['127.0.0.1', '0.0.0.0', HOST, 'lan.test', ...PRIVATE];
@@ -102,7 +116,7 @@ describe.skipIf(obstacle)('on a fake host', () => {
 
       const tunnelled = at8080([...closed, '[::ffff:7f00:1]']);
       const tunnels = await run(fetchEach(tunnelled, '--noproxy none --proxytunnel -w "%{http_connect} "'));
-      expect(tunnels.output.match(/^\d+/gm)).toEqual([...closed.map(() => '403'), '502']);
+      expect(tunnels.output.match(/^\d+/gm)).toEqual(tunnelled.map(() => '403'));
 
       const named = ['192.168.1.21:8080', 'localhost:8080', 'localhost:8081'];
       expect(await run(fetchEach(named))).toEqual(lines('world', 'host', REFUSED));

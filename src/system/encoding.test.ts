@@ -12,6 +12,9 @@ const SAVED = [
   ['Windows-1251', RUSSIAN],
   ['Windows-1251', `${'1,plain,2\n'.repeat(20_000)}2,Иванов Пётр,3\n`],
   ['Windows-1252', 'Stadt;Summe\nKöln;1,5\nMünchen;2 €'],
+  ['Windows-1251', `Дата;Сумма;Количество\n${'01.02.2026;12,50;3\n'.repeat(200)}`],
+  ['Windows-1252', 'Rent,£12.50\nFood,€3\n'],
+  ['Windows-1252', `${'1,Customer,London\n'.repeat(200)}2,Müller,Bonn`],
   ['Windows-1250', 'Miasto;Kwota\nŁódź;12\nGdańsk;5'],
   ['CP932', '都市,合計\n東京,12\n大阪,5'],
 ] as const;
@@ -44,4 +47,9 @@ test('a stray byte, or a NUL far in, leaves UTF-8 what it is', async () => {
 test('a program is no text', async () => {
   const bytes = Buffer.concat([Buffer.from('7f454c460201010000000000', 'hex'), Buffer.alloc(40_000, 0xe8)]);
   expect([decode(bytes), await streamed(bytes, 4097)]).toEqual([undefined, { text: '', encoding: undefined }]);
+});
+
+test('so does one stray NUL at its start', () => {
+  const text = 'City,Total\nKö\0ln,12\nZürich,300\n';
+  expect(decode(Buffer.from(text))).toEqual({ text, encoding: 'UTF-8' });
 });

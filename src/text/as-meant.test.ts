@@ -32,6 +32,10 @@ const LITERAL = String.raw`
   \d+\.\d+
   List<T> and <T> and <!-- note -->
   [ERROR]: refused
+  138****1234, 139****5678
+  >= 18 years
+  SELECT o.*, c.* FROM
+  sed 's/\(a\)\(b\)/\2\1/'
   $5 and $10, $5-$10, 5$ or 6$, $5 (or 5$)
   Rated $$ or $$$
   $HOME/$USER/__init__.py, $a,$(b) and $PATH:$`
@@ -66,10 +70,22 @@ test.each([
   ['> \\[\n> a*b*c\n> \\]', 'a*b*c'],
   [String.raw`\[ E = mc^2 \] for $m$, $O(n)$ and $5`, 'E = mc² for m, O(n) and $5'],
   [String.raw`$2\frac{1}{2}$, $\frac{1}{2}mv^2$, $\sqrt{2}x$`, '2 1/2, 1/2 mv², √2 x'],
+  [String.raw`$\sqrt{2gh}$, $\sigma\sqrt{2\pi}$, $\sqrt{12}$ at $30^\circ$`, '√(2gh), σ√(2π), √12 at 30°'],
   [String.raw`$$\begin{pmatrix}1&20\\30&4\end{pmatrix}$$`, '⎛ 1  │ 20 ⎞\n⎝ 30 │ 4  ⎠'],
   [String.raw`\(\unheard{a_1}\,b_2\)`, String.raw`\(\unheard{a_1}\,b_2\)`],
 ])('%s is readable', (text, shown) => {
   expect(inTelegram(text).replaceAll('\u00a0', ' ')).toBe(shown);
+});
+
+test.each([
+  ['3. May: dentist\n17. May: flight', '3. May: dentist\n17. May: flight'],
+  ['3. a\n2. b\n1. c', '3. a\n2. b\n1. c'],
+  ['- handlers[name](args)', '• handlers[name](args)'],
+  ['1. a\n1. b', '1. a\n2. b'],
+  ['+ new\n+ newer', '+ new\n+ newer'],
+  ['- > 5 GB\n- >= 18', '• > 5 GB\n• >= 18'],
+])('the list %j keeps its numbers and signs', (text, shown) => {
+  expect(inTelegram(text)).toBe(shown);
 });
 
 test('a messenger that renders Markdown itself gets the escapes, and its code as it was', () => {

@@ -32,6 +32,10 @@ const LITERALS = [
     String.raw`(?<=(?:[/\\=]|\w[_\-]|["'(]\.)\*)`,
     String.raw`(?<=["'(\[]\*)(?=["')\]])`,
   ].join('|')})`,
+  // 138****1234, SELECT o.*, c.*
+  String.raw`(?<=\d)\*{3,20}(?=\d)|(?<=\w\.)\*(?=, ?\w{1,60}\.\*)`,
+  // >= 18, and > 5 GB in a list
+  String.raw`>(?:(?==)|(?= ?\d)(?<=^ {0,20}[\-*+] >))`,
   // A comment, and [ERROR]: refused, which would define a link. Both would be hidden.
   String.raw`<(?=!--)|:(?<=^\[[^\]\n]{1,100}\]:)(?= *(?!https?:|<)\S{1,200}$)`,
 ].join('|');

@@ -13,7 +13,8 @@ const BODY = String.raw`(?:(?!(?<!\\)\\[(\[])[^\x60\n]|\n(?!\s{0,20}\n)){1,1000}
 export const FORMULA = [
   String.raw`(?<![\w$])\$\$(?!\$)${BODY}\$\$(?![\w$])`,
   String.raw`(?<![\w$])\$(?![\s$])(?:[^\x60\n$\\]|\\.){1,300}(?<!\s)\$(?![\w$\x7b(])`,
-  String.raw`\\\(${BODY}\\\)`,
+  // Not the groups of sed and grep, as in s/\(a\)\(b\)/.
+  String.raw`(?<![/^]|\\\))\\\(${BODY}\\\)`,
   String.raw`\\\[${BODY}\\\]`,
 ].join('|');
 
@@ -31,6 +32,9 @@ const NEEDS_SPACE = new RegExp(
   'g',
 );
 
+/** The renderer takes 2gh for one term, and would write √2gh. */
+const ROOT_OF_PRODUCT = /\\sqrt\{(?![\d.]+\}|\\?[a-z]\}|\\[a-z]+\})([\w. \\]{2,60})\}/gi;
+
 function texIn(written: string): string {
   const marks = /^\$[^$]/.test(written) ? 1 : 2;
   return written.slice(marks, -marks);
@@ -47,7 +51,8 @@ export function isFormula(written: string): boolean {
 /** As Markdown. What the renderer does not know stays as it is written. */
 export function readable(written: string): string {
   const tex = texIn(written).replace(/\n *>/g, '\n');
-  const text = renderLatex(tex.replace(NEEDS_SPACE, '$&\\,'));
+  const spaced = tex.replace(NEEDS_SPACE, '$&\\,');
+  const text = renderLatex(spaced.replace(ROOT_OF_PRODUCT, '√($1)').replace(/\^(\\circ\b|\{\\circ\})/g, '°'));
   if (!text || text.length > MAX_CHARS) return plain(written.replace(/\s*\n[\s>]*/g, ' '));
   if (!text.includes('\n')) return plain(text);
   // The rows of a matrix line up only as code.

@@ -1,5 +1,5 @@
 // When a call gets a kit installed.
-import type { Kit } from '../contracts/kits.ts';
+import { KITS, type Kit } from '../contracts/kits.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import type { ToolContext } from './tool.ts';
@@ -10,8 +10,10 @@ export const WITH_AN_INSTALL_MS = 2 * 3_600_000;
 const LAST_WORDS_CHARS = 4000;
 
 function lackOf(programs: string, modules = '(?!)'): RegExp {
-  const forms = [`\\b(${programs}): (command )?not found`, `No such file or directory: '(${programs})'`];
-  return new RegExp([...forms, `No module named '(${modules})'`].join('|'));
+  const forms = [`\\b(${programs})'?:? (command )?not found`, `No such file or directory: '(${programs})'`];
+  return new RegExp(
+    [...forms, `(No module named|optional dependency) '(${modules})'`, `Import (${modules})\` failed`].join('|'),
+  );
 }
 
 /** The words in which shells and Python say that a part of a kit is missing. */
@@ -20,7 +22,7 @@ const LACKS: [Kit, RegExp][] = [
     'documents',
     lackOf(
       'pandoc|typst|pdftotext|pdftoppm|pdfinfo|pdfimages|tesseract|bsdtar',
-      'pandas|numpy|matplotlib|openpyxl|docx|pptx|pypdf|PIL|python_calamine',
+      'pandas|numpy|matplotlib|openpyxl|docx|pptx|pypdf|PIL|python_calamine|xlrd|odfpy|tabulate',
     ),
   ],
   ['media', lackOf('ffmpeg|ffprobe|yt-dlp')],
@@ -43,9 +45,11 @@ export async function afterLackOfKit(result: CallResult, context: ToolContext): 
   const noted = (note: string) => ({ ...result, text: `[${note}]\n${result.text}` });
   try {
     const isNew = await provideKit(kit, context);
-    return isNew ? noted('What it lacked has now been installed. Run again what failed.') : result;
+    return isNew
+      ? noted(`Holdfast has now installed the programs for ${KITS[kit].purpose}, for a command that lacked them.`)
+      : result;
   } catch (error) {
-    if (error instanceof SandboxError) return noted(error.message);
+    if (error instanceof SandboxError) return result.ok ? result : noted(error.message);
     throw error;
   }
 }

@@ -153,7 +153,7 @@ const forget = defineTool({
 async function textOf(path: string, reach: Reach): Promise<string> {
   await using file = await openFile(path, reach.workspace);
   if (file.format === 'image') throw new Problem(`${path} is an image. Describe it, and remember that.`);
-  const document = file.format && (await readDocument(file.format, path, reach));
+  const document = file.format && (await readDocument(file.format, path, reach, { isWhole: true }));
   const content = document ? ReadableStream.from([Buffer.from(document.text)]) : file.chunks;
   const bytes = await readUpTo(MAX_DOCUMENT_MB * 1e6, content);
   if (!bytes) throw new Problem(`${path} has more than ${MAX_DOCUMENT_MB} MB of text. Index it in parts.`);

@@ -32,10 +32,14 @@ export function sendFileToUser({ settings, ownUrl }: SendingParts) {
     effect: 'idempotent',
     alone: true,
     topLevel: true,
-    input: z.object({ path: z.string().min(1), caption: z.string().optional() }),
+    input: z.object({
+      path: z.string().min(1),
+      caption: z.string().optional(),
+      as_file: z.boolean().optional().describe('Keeps a picture uncompressed.'),
+    }),
     subject: ({ path }) => path,
     touches: ({ path }) => ({ paths: [path] }),
-    async run({ path, caption = '' }, context) {
+    async run({ path, caption = '', as_file: isOriginal }, context) {
       const { call, tasks, workspace } = context;
       const maxBytes = await maxDeliveryBytes(settings(), tasks, call.chatId);
       const sizeBytes = await sizeOfFile(workspace, path);
@@ -49,7 +53,7 @@ export function sendFileToUser({ settings, ownUrl }: SendingParts) {
         const file = await storeFile(tasks, { ...source, chatId: call.chatId, maxBytes });
         if (file.sizeBytes === 0) return failure(`${path} is empty, and an empty file cannot be sent.`);
         return async (chat) => {
-          await say(chat, call, 'note', { text: caption, file });
+          await say(chat, call, 'note', { text: caption, file: { ...file, isOriginal } });
           return `${file.name} (${file.sizeBytes} bytes) is on its way to the user.`;
         };
       } catch (error) {

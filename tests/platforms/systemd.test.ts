@@ -110,7 +110,7 @@ test('after a reboot the service starts by itself, and the command that died is 
   const result = await starts('sleep 3000');
   await sh('sudo systemd-run --quiet --on-active=1 systemctl reboot');
   await afterBoot(firstBoot);
-  expect(await result()).toMatch(/outcome is unknown/i);
+  expect(await result()).toMatch(/Interrupted, outcome unknown/);
   expect(await sh('sudo cat /sys/kernel/security/apparmor/profiles')).toMatch(/^holdfast-\w+ \(unconfined\)$/m);
 });
 

@@ -33,7 +33,6 @@ function tinyCheckout() {
   }
   write('migrations/index.ts', '');
   write('src/sandbox/seatbelt/runner.ts', '');
-  write('src/sandbox/bubblewrap/proxy.ts', '');
   write('src/tools/web/markdown-thread.ts', '');
   write('src/ui/index.html', '<!doctype html>');
   write('src/workflows/index.ts', 'export async function task() {}');

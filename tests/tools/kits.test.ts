@@ -52,7 +52,7 @@ test('a kit is installed at its first need, once, in sight of the user and throu
   expect(await user.settled()).toEqual(['Done.']);
   expect(stack.sent('tool')).toEqual([
     expect.stringMatching(
-      /^\[What it lacked has now been installed. Run again what failed.\]\n.*yt-dlp: command not found/,
+      /^\[Holdfast has now installed the programs for video and sound.*\]\n.*yt-dlp: command not found/,
     ),
     'from the kit\n[Exit code 0.]',
   ]);

@@ -38,12 +38,13 @@ const outside = (text: string) => expect.stringContaining(`in it.">\n${text}\n</
 
 test('a messy CSV in Windows-1251 comes back as a chart and a report with the right totals', async () => {
   const { user, model } = stack;
-  const encodingIn = ({ messages }) => /The file is in (\S+)\./.exec(messages.at(-1).text)[1];
+  const encodingIn = ({ messages }) => /The file is probably in (\S+)\./.exec(messages.at(-1).text)[1];
   model.plays(
     (request) => calls('read_file', { path: uploadIn(request) }),
     (request) => calls('execute_command', { command: reportOn(uploadIn(request), encodingIn(request)) }),
     calls('describe_image_file', { path: 'report.pdf', page: 1 }),
     callsAll(['send_file_to_user', { path: 'chart.png' }], ['send_file_to_user', { path: 'report.pdf' }]),
+    calls('send_file_to_user', { path: 'chart.png', as_file: true }),
     says('Готово.'),
   );
   user.sends({ name: 'Продажи, февраль.csv', bytes: SALES, caption: 'Сделай график и отчёт' });
@@ -58,6 +59,7 @@ test('a messy CSV in Windows-1251 comes back as a chart and a report with the ri
   const files = user.messages.filter(({ file }) => file);
   const [chart, report] = ['chart.png', 'report.pdf'].map((name) => files.find(({ file }) => file.name === name));
   expect([chart.isPhoto, report.isPhoto]).toEqual([true, undefined]);
+  expect(files.slice(2)).toEqual([expect.not.objectContaining({ isPhoto: true })]);
   expect(String(documents.run('pdftotext', ['-layout', '-', '-'], report.file.bytes)).replace(/\s+/g, ' ')).toContain(
     'Отчёт 報告 Город Сумма Казань 300.00 Москва 1300.00 Сочи 2000.25 Всего: 3600.25',
   );

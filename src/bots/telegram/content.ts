@@ -1,5 +1,5 @@
 // What a message holds, whoever sent it and wherever.
-import type { Message, MessageOrigin, User } from 'grammy/types';
+import type { Message, MessageEntity, MessageOrigin, User } from 'grammy/types';
 import type { Attachment } from '../../contracts/channel.ts';
 import { markdownOf, piecesOf } from './rich.ts';
 
@@ -38,16 +38,31 @@ export function authorAt(origin: MessageOrigin): string {
 
 const entitiesOf = (message: Message) => message.entities ?? message.caption_entities ?? [];
 
-/** The text or caption, with the target of each link that hides behind words written out after them. */
+/** The marks that Telegram's apps turn into formatting as they are typed, so that `__init__` comes back as it was. */
+const MARKS: Partial<Record<MessageEntity['type'], string>> = { bold: '**', italic: '__', strikethrough: '~~' };
+
+/** What to put into the text, and where. */
+function markupOf(entity: MessageEntity, text: string): [at: number, markup: string][] {
+  const { type, offset, length } = entity;
+  const end = offset + length;
+  if (entity.type === 'text_link') return [[end, ` (${entity.url})`]];
+  if (type === 'blockquote' || type === 'expandable_blockquote') {
+    const breaks = [...text.slice(offset, end - 1).matchAll(/\n/g)].map(({ index }) => offset + index + 1);
+    return [offset, ...breaks].map((at) => [at, '> ']);
+  }
+  const mark = MARKS[type];
+  return mark ? [offset, end].map((at) => [at, mark]) : [];
+}
+
+/** The text or caption as Markdown, with the target of each link that hides behind words written out after them. */
 export function wordsOf(message: Message): string {
   if (message.rich_message) return markdownOf(message.rich_message.blocks);
-  let text = message.text ?? message.caption ?? '';
-  for (const entity of entitiesOf(message).toReversed()) {
-    if (entity.type !== 'text_link') continue;
-    const end = entity.offset + entity.length;
-    text = `${text.slice(0, end)} (${entity.url})${text.slice(end)}`;
-  }
-  return text;
+  const text = message.text ?? message.caption ?? '';
+  const markup = entitiesOf(message)
+    .flatMap((entity) => markupOf(entity, text))
+    .sort(([one], [other]) => one - other);
+  const pieces = markup.map(([at, added], index) => text.slice(markup[index - 1]?.[0] ?? 0, at) + added);
+  return pieces.join('') + text.slice(markup.at(-1)?.[0] ?? 0);
 }
 
 /** Whom it mentions: by username, or by id. */
@@ -85,6 +100,9 @@ const MEDIA_BLOCKS = ['animation', 'audio', 'document', 'photo', 'video'];
 
 /** A message, or a block of a rich one. */
 type Holder = Pick<Message, 'photo' | 'voice' | 'audio' | 'video' | 'video_note' | 'animation' | 'document'>;
+
+export const fileOfExternalReply = ({ external_reply: reply, message_id: id }: Message) =>
+  reply && fileIn(reply, `${id}-quoted`);
 
 export function attachmentsOf(message: Message): Attachment[] {
   const id = message.message_id;

@@ -6,6 +6,7 @@ import { addressOf, isGroup } from './address.ts';
 import {
   attachmentsOf,
   authorAt,
+  fileOfExternalReply,
   mentionsIn,
   nameOf,
   opensWithCommand,
@@ -188,7 +189,7 @@ function quoteIn(message: Message, bot: Bot): Said['quote'] {
 /** So that "what is this?" can be asked about a picture or a file. */
 function filesRepliedTo(message: Message, bot: Bot): Attachment[] {
   const replied = repliedTo(message);
-  const files = replied && !isFrom(bot, replied) ? attachmentsOf(replied) : [];
+  const files = replied && !isFrom(bot, replied) ? attachmentsOf(replied) : [fileOfExternalReply(message) ?? []].flat();
   return files.filter((file) => !whyTooLarge(file, bot.limits)).map(asSomeoneElses);
 }
 

@@ -168,9 +168,9 @@ async function verdictOn(sending: Promise<string>): Promise<SendResult> {
   }
 }
 
-function kindOf({ name, sizeBytes, isVoice }: FileMessage['file']): FileKind {
+function kindOf({ name, sizeBytes, isVoice, isOriginal }: FileMessage['file']): FileKind {
   if (isVoice && PLAYS_AS_VOICE.test(name)) return 'voice';
-  return SHOWS_AS_PHOTO.test(name) && sizeBytes <= MAX_PHOTO_BYTES ? 'photo' : 'document';
+  return !isOriginal && SHOWS_AS_PHOTO.test(name) && sizeBytes <= MAX_PHOTO_BYTES ? 'photo' : 'document';
 }
 
 const lookOf = (ref: string, { part, buttons = [] }: TextMessage) => JSON.stringify([ref, part.formatted, buttons]);

@@ -79,7 +79,8 @@ export async function restore(install: Install, named: string): Promise<void> {
   console.log(`Restored ${install.home} as it was at ${madeAt}, under Holdfast ${version}.`);
   for (const name of setAside) console.log(`The settings that were here stay in force. The backup's are in ${name}.`);
   if (workspaces?.kept) console.log(`The broker had ${count(workspaces.kept, 'workspace')} already, and kept its own.`);
+  const place = hasBroker(install.settings()) ? "the broker's home, unless it is there" : 'this home';
   if (!workspaces)
-    console.log('The backup holds no workspaces. If you have the old `workspaces/` folder, move it into this home.');
+    console.log(`The backup holds no workspaces. If you have the old \`workspaces/\` folder, move it into ${place}.`);
   console.log('Stop the old service if it still runs, then start `holdfast serve`. Open tasks ask before they go on.');
 }

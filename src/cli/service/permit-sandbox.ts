@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { hasBroker } from '../../config/sections/sandbox.ts';
 import { isHeldBackByAppArmor, profileCommand } from '../../sandbox/bubblewrap/apparmor.ts';
 import { findProgram } from '../../sandbox/programs.ts';
 import type { Install } from '../install.ts';
@@ -16,7 +17,9 @@ async function mayUseSudo(command: string): Promise<boolean> {
 
 /** Mends what AppArmor forbids: at once as root, and otherwise after a question. Returns whether nothing is left to mend. */
 export async function permitSandbox({ settings }: Pick<Install, 'settings'>): Promise<boolean> {
-  if ((settings().SANDBOX_BACKEND ?? 'bubblewrap') !== 'bubblewrap' || !isHeldBackByAppArmor()) return true;
+  const usesBubblewrap =
+    [undefined, 'bubblewrap', 'broker'].includes(settings().SANDBOX_BACKEND) && !hasBroker(settings());
+  if (!usesBubblewrap || !isHeldBackByAppArmor()) return true;
 
   const command = profileCommand();
   if (process.getuid?.() === 0 || (await mayUseSudo(command))) {
@@ -29,6 +32,6 @@ export async function permitSandbox({ settings }: Pick<Install, 'settings'>): Pr
       return true;
     }
   }
-  console.error(`${CAUSE} Have an administrator run this. Holdfast needs no restart for it.\n\n  ${command}\n`);
+  console.error(`${CAUSE} Have an administrator run this, and then restart Holdfast.\n\n  ${command}\n`);
   return false;
 }

@@ -1,9 +1,11 @@
-import { createReadStream, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { HOLDFAST } from '../../access/may.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { packWorkspaces } from '../../sandbox/archive.ts';
+import { NOBODY } from '../../sandbox/backend.ts';
+import { readTerms } from '../../sandbox/projects/terms.ts';
 import type { Sandbox, Unpacked } from '../../sandbox/sandbox.ts';
 import { type Db, SCHEMA } from '../../store/database.ts';
 import { appliedMigrations, migrate } from '../../store/migrate.ts';
@@ -44,7 +46,16 @@ async function placeWorkspaces(unpacked: string, broker: ReturnType<RestoreParts
     return outcome;
   }
   if (existsSync(packed)) await runProgram('tar', ['-xpzf', packed, '--numeric-owner', '-C', unpacked, 'workspaces']);
+  await handToCommands(unpacked);
   return { kept: 0 };
+}
+
+/** An ordinary user's commands ran as that user, and root's run as nobody. Those of a project run as its owner under both. */
+async function handToCommands(unpacked: string): Promise<void> {
+  if (process.getuid?.() !== 0 || statSync(join(unpacked, DUMP)).uid === 0) return;
+  for (const id of readdirSync(join(unpacked, 'workspaces')).filter((each) => !readTerms(unpacked, each)?.project)) {
+    await runProgram('chown', ['-hR', `${NOBODY.uid}:${NOBODY.gid}`, join(unpacked, 'workspaces', id)]);
+  }
 }
 
 /** Fills an empty home, which the caller holds. */

@@ -4,7 +4,6 @@ import { chmodSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SandboxSettings } from '../../config/sections/sandbox.ts';
 import type { Logger } from '../../contracts/logger.ts';
-import { CHECKOUT } from '../../system/cache.ts';
 import { type Backend, type Folders, type Mounts, NOBODY, type Visit } from '../backend.ts';
 import { kernelLimits } from '../caps.ts';
 import { commandEnvironment, OUTER_ENVIRONMENT } from '../environment.ts';
@@ -32,7 +31,8 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   let machine: ReturnType<typeof survey> | undefined;
   let trial: Promise<void> | undefined;
   const kits = openKits(home);
-  let saidProxied = false;
+  /** Known only once a holder has tried. */
+  let faultOfDevice: string | undefined;
   const pasta = findProgram('pasta');
 
   function survey() {
@@ -50,8 +50,8 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   }
 
   function onProxied(cause: string): void {
-    if (!saidProxied) log.warn(`Commands reach the internet only through a proxy: ${cause}. See docs/sandbox.md.`);
-    saidProxied = true;
+    if (!faultOfDevice) log.warn(`Commands reach the internet only through a proxy: ${cause}. See docs/sandbox.md.`);
+    faultOfDevice = `its network device failed (${cause})`;
   }
 
   async function visit(folders: Folders, mounts: Mounts | undefined): Promise<Visit> {
@@ -65,7 +65,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
       const isOnline = settings.SANDBOX_NETWORK && !mounts?.offline;
       return {
         ...(owner ?? { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 }),
-        folders: [folders.files, folders.jobs, folders.state, etc, CHECKOUT, ...tools, ...outermost],
+        folders: [folders.files, folders.jobs, folders.state, etc, ...tools, ...outermost],
         sealed: mounts?.owner?.uid === 0 ? DEVICES : [],
         ...(isOnline && planNetwork(obstacleTo(pasta) ? undefined : pasta, settings.SANDBOX_ALLOWED_ADDRESSES)),
       };
@@ -116,7 +116,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
     canMount: true,
     provide: kits.provide,
     traits() {
-      const networkCause = obstacleTo(pasta);
+      const networkCause = obstacleTo(pasta) ?? faultOfDevice;
       return { network: networkCause ? 'proxy' : 'direct', networkCause, mountsWorkspace: true };
     },
     async enter(folders, mounts) {

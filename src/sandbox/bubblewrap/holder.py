@@ -220,10 +220,11 @@ def carrier_of(plan, path, resident, way, doors):
     if way == "pasta":
         argv = [*plan.pasta, "--fd", str(doors[0]), "--log-file", f"{path}.log", str(resident)]
     else:
-        argv = [*plan.proxy, *map(str, doors)]
+        argv = [sys.executable, "-ISc", *plan.proxy, *map(str, doors)]
     lifeline, _ = os.pipe()
-    silent = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (1, 2)]
-    return lambda: os.posix_spawn(argv[0], argv, {}, file_actions=[(os.POSIX_SPAWN_DUP2, lifeline, 0), *silent])
+    log = (os.POSIX_SPAWN_OPEN, 2, f"{path}.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    outputs = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0), log]
+    return lambda: os.posix_spawn(argv[0], argv, {}, file_actions=[(os.POSIX_SPAWN_DUP2, lifeline, 0), *outputs])
 
 
 def await_listeners(pid, count):
@@ -279,6 +280,10 @@ def main(path, plan):
         reveal(plan.folders)
         seal(plan.sealed)
     resident, tie, way, doors = make_namespaces(plan, path)
+    if way == "proxy":
+        # Read now, since the commands' user may have no way to the script.
+        with open(plan.proxy[0]) as script:
+            plan.proxy[0] = script.read()
     become(plan.uid, plan.gid)
 
     start_carrier = carrier_of(plan, path, resident, way, doors)

@@ -2,10 +2,9 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AllowedAddress } from '../../config/sections/sandbox.ts';
-import { IS_SOURCE } from '../../system/cache.ts';
 import { planRoutes, type Routes } from './routes.ts';
 
-const PROXY = join(import.meta.dirname, IS_SOURCE ? 'proxy.ts' : 'sandbox-proxy.js');
+const PROXY = join(import.meta.dirname, 'proxy.py');
 
 /** From a range set aside for documentation, so they hide no real address. */
 const GUEST = '192.0.2.254';
@@ -28,6 +27,7 @@ export interface NetworkPlan extends Routes {
   gateway: string;
   /** The command line. Without it, or if the device fails, the proxy is used. */
   pasta: string[];
+  /** The script, and its first argument. */
   proxy: string[];
   proxyPort: number;
   /** The ports of the host's loopback that are forwarded. */
@@ -58,7 +58,7 @@ export function planNetwork(pasta: string | undefined, allowed: AllowedAddress[]
     address: GUEST,
     gateway: NAMESERVER,
     pasta: pasta ? [pasta, ...options] : [],
-    proxy: [process.execPath, PROXY, JSON.stringify(routes)],
+    proxy: [PROXY, JSON.stringify(routes)],
     proxyPort: PROXY_PORT,
     ports,
   };

@@ -1,6 +1,9 @@
 import type { AllowedAddress } from '../../config/sections/sandbox.ts';
 import { privateRanges } from '../private-ranges.ts';
 
+/** A connection to 0.0.0.0 also ends at the loopback of whoever makes it. */
+const IS_THE_HOST = /^(127|0)\./;
+
 /** Ranges of IPv4 addresses. The more specific one wins, as in any routing table. */
 export interface Routes {
   open: string[];
@@ -13,14 +16,8 @@ export function planRoutes(allowed: AllowedAddress[]): Routes {
   const closed = new Set(privateRanges().map(normalised));
   return {
     open: [...open.add('0.0.0.0/0')],
-    closed: [...closed].filter((range) => range.startsWith('127.') || !named.some((outer) => contains(outer, range))),
+    closed: [...closed].filter((range) => IS_THE_HOST.test(range) || !named.some((outer) => contains(outer, range))),
   };
-}
-
-export function isOpen({ open, closed }: Routes, address: string): boolean {
-  const bestFit = (ranges: string[]) =>
-    Math.max(...ranges.filter((range) => contains(range, address)).map((range) => parse(range).bits));
-  return bestFit(open) > bestFit(closed);
 }
 
 function parse(range: string): { first: number; bits: number } {

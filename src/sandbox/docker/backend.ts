@@ -84,7 +84,7 @@ export function dockerBackend(
     owner,
     async provide(kit) {
       throw new SandboxError(
-        `That takes the ${kit} kit, which the image ${settings.SANDBOX_IMAGE} may lack. docs/sandbox.md says how the operator builds one that has it.`,
+        `Nothing is installed into the image ${settings.SANDBOX_IMAGE}. If it lacks the ${kit} kit, docs/sandbox.md says how the operator builds it anew.`,
       );
     },
     traits: () => ({ network: 'direct', mountsWorkspace: true }),

@@ -27,7 +27,8 @@ function reading(settings = {}) {
   return { read, again, files, workspace };
 }
 
-const PDF_LEAD = '[Pictures and drawings are left out. describe_image_file shows any page.]\n\n';
+const PDF_LEAD =
+  '[Pictures, drawings and marks such as striking out are left out. describe_image_file shows any page.]\n\n';
 
 /** One line in a Japanese font that the file only names. */
 function japanesePdf(direction: 'H' | 'V') {
@@ -43,7 +44,7 @@ function japanesePdf(direction: 'H' | 'V') {
     `<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3${system}${metrics}>>`,
   ];
   const body = objects.map((object, index) => `${index + 1} 0 obj\n${object}\nendobj\n`).join('');
-  return `%PDF-1.4\n${body}trailer\n<</Root 1 0 R>>\n%%EOF\n`;
+  return `%PDF-1.4\n${body}trailer\n<</Root 1 0 R>>\nstartxref\n0\n%%EOF\n`;
 }
 
 test('a PDF gives its pages and its form, Japanese in either direction, and a scan by OCR', async () => {
@@ -84,6 +85,18 @@ test.each(['odt', 'rtf', 'epub'])('%s is read', async (format) => {
   expect(await reading().read(`lease.${format}`, saved)).toContain('Кошки ~~не~~ можно.');
 });
 
+test("WordPad's code pages are read, and the values of Word's fields", async () => {
+  const { read } = reading();
+  const fonts = String.raw`{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset204 Arial;}}`;
+  const typed = String.raw`{\rtf1\ansi\ansicpg1252\deff0${fonts}K\'f6ln {\f1 \'c4\'ee\'ec} caf\'e9\par}`;
+  expect(await read('a.rtf', typed)).toContain('Köln Дом café');
+
+  const filled = python(`import docx
+document = docx.Document(); paragraph = document.add_paragraph("Tenant: "); name = paragraph.add_run("Acme")._r
+field = docx.oxml.OxmlElement("w:fldSimple"); paragraph._p.append(field); field.append(name); document.save(out)`);
+  expect(inFrame(await read('a.docx', filled))).toBe('Tenant: Acme');
+});
+
 test('a workbook gives its values whatever its format, its epoch and its name', async () => {
   const { read } = reading();
   const sheetsOf = async (...file) => inFrame(await read(...file)).replace(/^\[Numbers are as stored.*\]\n\n/, '');
@@ -101,7 +114,9 @@ test('a workbook gives its values whatever its format, its epoch and its name', 
     await sheetsOf('till.ods'),
     await sheetsOf('till.csv', sample('till.xls')),
   ]).toEqual(Array(3).fill(till));
-  expect(await sheetsOf('bank.xls', '<table><tr><td>Rent<td>12</table>')).toBe('| Rent | 12 |');
+  expect(await sheetsOf('bank.xls', '<table><tr><td rowspan=2>Rent<td>12<tr><td><s>13</s></table>')).toBe(
+    '| Rent | 12 |\n|  | ~~13~~ |',
+  );
   expect(await sheetsOf('shop.xls', 'Rent\t12\r\n')).toBe('Rent,12');
 });
 
@@ -110,9 +125,10 @@ test('saved mail gives its text and names what is attached, and an archive is li
   const mail = python(`from email.message import EmailMessage
 mail = EmailMessage(); mail["From"] = "shop@example.com"; mail["Subject"] = "Счёт"
 mail.set_content("<table><tr><td>Итого</td><td><b>12</b></td></tr></table>", subtype="html", charset="koi8-r")
-mail.add_attachment(b"12345", "application", "pdf", filename="счёт.pdf"); out.write(bytes(mail))`);
+mail.add_attachment(b"12345", "application", "pdf", filename="счёт.pdf")
+mail.add_attachment("Do not pay yet.", disposition="inline"); out.write(bytes(mail))`);
   expect(inFrame(await read('bill.eml', mail))).toBe(
-    "From: shop@example.com\nSubject: Счёт\n\nИтого · **12**\n\n[Attached, and left out: счёт.pdf, 5 bytes. Python's email module can save it.]",
+    "From: shop@example.com\nSubject: Счёт\n\nИтого · **12**\n\n[Attached, and left out: счёт.pdf, 5 bytes. Python's email module can save it.]\n\nDo not pay yet.",
   );
 
   const zip = python('import zipfile\nwith zipfile.ZipFile(out, "w") as z: z.mkdir("а"); z.writestr("а/б.txt", "123")');
@@ -150,7 +166,7 @@ test('a table reads the same however it was saved', async () => {
   expect(await rowsOf('\uFEFFГород;Sum;\r\n;;\r\nKöln, Süd;1,5;\r\n東京;2,5;\r\n')).toBe(clean);
   expect(await rowsOf(iconv.encode('Город\tSum\r\nKöln, Süd\t1,5\r\n東京\t2,5', 'utf-16'))).toBe(clean);
   expect(await read('table.csv', iconv.encode('Город;Sum\r\nМосква;1,5', 'windows-1251'))).toMatch(
-    /^\[The file is in Windows-1251\.\].*Город,Sum\nМосква,"1,5"/s,
+    /^\[The file is probably in Windows-1251\.\].*Город,Sum\nМосква,"1,5"/s,
   );
   expect(await rowsOf('Город\tSum\rKöln, Süd\t1,5\r東京\t2,5')).toBe(clean);
   expect(await rowsOf('Город , Sum\n"Köln, Süd", "1,5"\n 東京, "2,5"')).toBe(clean);

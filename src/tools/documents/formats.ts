@@ -19,7 +19,9 @@ const NAMES = {
 
 const ZIP = 'PK\x03\x04';
 const OFFICE_2003 = '\xd0\xcf\x11\xe0';
-const MARKUP = /^(\xef\xbb\xbf)?\s*</;
+const MAIL = /^mime-version:/im;
+/** Not Office's own XML of 2003, which is best read as it is. */
+const HTML = /^[\xef\xbb\xbf\xfe\xff\s]*<(?!\?xml(?!.*<html))/is;
 
 /** Downloads often have no name to go by. */
 const SIGNATURES: [RegExp, Format][] = [
@@ -31,7 +33,7 @@ const SIGNATURES: [RegExp, Format][] = [
 /** The format of a file that starts with these bytes. Undefined for plain text. */
 export function formatOf(path: string, start: Uint8Array): Format | undefined {
   if (start.length === 0) return undefined;
-  const signature = Buffer.from(start.subarray(0, 64)).toString('latin1');
+  const signature = Buffer.from(start.subarray(0, 500)).toString('latin1');
   const byContent = SIGNATURES.find(([pattern]) => pattern.test(signature))?.[1];
   if (byContent) return byContent;
 
@@ -39,7 +41,11 @@ export function formatOf(path: string, start: Uint8Array): Format | undefined {
   // Banks and shops name a page or a table .xls or .doc, and people rename a workbook .csv.
   const isContainer = signature.startsWith(ZIP) || signature.startsWith(OFFICE_2003);
   if (byName === 'csv' && isContainer) return 'workbook';
-  if (/\.(xls|doc)$/i.test(path) && MARKUP.test(signature)) return 'html';
-  if (/\.xls$/i.test(path) && !isContainer) return 'csv';
+  if (/\.(xls|doc)$/i.test(path) && !isContainer) {
+    const text = signature.replaceAll('\0', '');
+    if (HTML.test(text)) return 'html';
+    if (MAIL.test(text)) return 'mail';
+    return byName === 'workbook' && !text.includes('<?xml') ? 'csv' : undefined;
+  }
   return byName ?? (signature.startsWith(ZIP) ? 'archive' : undefined);
 }

@@ -9,7 +9,7 @@ const READERS = {
   read_mail: [],
   read_pdf: ['ocr'],
   read_picture: ['ocr'],
-  read_prose: [],
+  read_prose: ['rtf', 'word'],
   read_slides: [],
   read_workbook: [],
   render_page: [],

@@ -31,12 +31,13 @@ async function encodingOfFile(path: string, { workspace }: Reach): Promise<strin
   return decoder.encoding;
 }
 
-/** What a person would see in a file, and a word on what is left out. A PDF is read from `firstPage` on. */
+/** What a person would see in a file, and a word on what is left out. A PDF is read from `firstPage` on. If it has
+ * more slow pages than one reading takes, they are named, or with `isWhole` it is refused. */
 export async function readDocument(
   format: Exclude<Format, 'image'>,
   path: string,
   reach: Reach,
-  firstPage = 1,
+  { firstPage = 1, isWhole = false } = {},
 ): Promise<Document> {
   const plainly = async (text: Promise<string>) => ({ lead: '', text: await text });
   switch (format) {
@@ -44,7 +45,7 @@ export async function readDocument(
     case 'html': {
       const encoding = await encodingOfFile(path, reach);
       const text = await readInNode(format, path, reach, encoding);
-      return { lead: noteOnEncoding(encoding) + NOT_THE_SOURCE[format], text };
+      return { lead: noteOnEncoding(encoding, text) + NOT_THE_SOURCE[format], text };
     }
     case 'docx':
     case 'odt':
@@ -52,7 +53,7 @@ export async function readDocument(
     case 'epub':
       return plainly(readInPython('read_prose', path, reach, format));
     case 'pdf':
-      return plainly(readInPython('read_pdf', path, reach, String(firstPage)));
+      return plainly(readInPython('read_pdf', path, reach, String(firstPage), isWhole ? 'whole' : 'part'));
     case 'workbook':
     case 'slides':
     case 'mail':

@@ -7,6 +7,15 @@ import re
 from reader import pandoc, run
 
 HEADERS = ["From", "To", "Cc", "Date", "Subject"]
+# What mail programs mean by these labels.
+WIDER = {
+    "us-ascii": "utf-8",
+    "iso-8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "ks_c_5601-1987": "cp949",
+    "shift_jis": "cp932",
+    "windows-874": "cp874",
+}
 
 
 def parse(file):
@@ -20,38 +29,36 @@ def without_tables(html):
     return re.sub(r"(?i)<(/?)(table|tr)\b", r"<\1div", html)
 
 
-def text_of(body):
-    charset = body.get_content_charset("utf-8")
+def text_of(part):
+    label = part.get_content_charset("utf-8")
     try:
-        text = body.get_payload(decode=True).decode(charset, errors="replace")
+        text = part.get_payload(decode=True).decode(WIDER.get(label, label), errors="replace")
     except LookupError:
-        return f"[Its text is in {charset}, which is no known encoding.]"
-    if body.get_content_subtype() == "html":
-        return pandoc("--from=html-native_divs-native_spans", given=without_tables(text).encode())
-    return text.replace("\r\n", "\n").strip()
+        return f"[A text in {label}, which is no known encoding, is left out.]"
+    if part.get_content_subtype() == "html":
+        text = pandoc("--from=html-native_divs-native_spans", given=without_tables(text).encode())
+    remark = "\n[It does not name its encoding rightly, so letters are lost. A command can decode it.]"
+    return text.replace("\r\n", "\n").strip() + remark * ("\ufffd" in text)
+
+
+def shown_by(part):
+    """In the order in which a mail program shows it."""
+    kind = part.get_content_type()
+    if kind == "message/rfc822":
+        return ["[An attached message follows.]", *sections_of(part.get_content())]
+    if kind == "multipart/alternative":
+        # The last form is the richest, and the plain one is often a stub.
+        return next(filter(any, map(shown_by, reversed(list(part.iter_parts())))), [])
+    if part.get_content_maintype() == "multipart":
+        return [section for each in part.iter_parts() for section in shown_by(each)]
+    if kind in ("text/plain", "text/html") and not part.is_attachment():
+        return [text_of(part)]
+    size = len(part.get_payload(decode=True) or b"")
+    return [f"[Attached, and left out: {part.get_filename() or kind}, {size} bytes. Python's email module can save it.]"]
 
 
 def sections_of(message):
-    yield "\n".join(f"{name}: {message[name]}" for name in HEADERS if message[name])
-    body = message.get_body(preferencelist=("plain", "html"))
-    yield text_of(body) if body else "[No text.]"
-    for part in attachments_of(message):
-        if part.get_content_type() == "message/rfc822":
-            yield "[An attached message follows.]"
-            yield from sections_of(part.get_content())
-        else:
-            size = len(part.get_payload(decode=True) or b"")
-            name = part.get_filename() or part.get_content_type()
-            yield f"[Attached, and left out: {name}, {size} bytes. Python's email module can save it.]"
-
-
-def attachments_of(message):
-    """At any depth, but not those of attached messages."""
-    for part in message.iter_parts():
-        if part.get_content_maintype() == "multipart":
-            yield from attachments_of(part)
-        elif part.get_filename() or part.get_content_maintype() != "text":
-            yield part
+    return ["\n".join(f"{name}: {message[name]}" for name in HEADERS if message[name]), *shown_by(message)]
 
 
 def read(path):

@@ -1,4 +1,4 @@
-"""read_pdf FILE FIRST_PAGE: each page's text as it is laid out, by Poppler, or by OCR where it is a scan."""
+"""read_pdf FILE FIRST_PAGE whole|part: each page's text as it is laid out, by Poppler, or by OCR where it is a scan."""
 
 import logging
 import re
@@ -6,10 +6,11 @@ import textwrap
 import time
 
 from ocr import recognise_page
-from reader import assure_page, call, count_pages, printed_by, run
+from reader import Unreadable, assure_page, call, count_pages, printed_by, run
 
-# A scan may carry a stamp or a page number as text.
-SCAN_CHARS = 60
+# A scan may carry a stamp or a few lines as text. Its picture covers most of a page.
+SCAN_CHARS = 400
+SCAN_SQUARE_INCHES = 30
 # No further slow page is begun after this, so that a long scan ends well within the reader's time limit.
 SLOW_SECS = 20
 BY_OCR = "[Read by OCR, which makes mistakes.]"
@@ -19,14 +20,18 @@ def tidy(page):
     return textwrap.dedent(re.sub(r"\n\s*\n", "\n\n", re.sub(r" +$", "", page, flags=re.MULTILINE))).strip("\n")
 
 
-def pages_with_pictures(path, first):
-    rows = printed_by("pdfimages", "-list", "-f", str(first), path).splitlines()[2:]
-    return {int(row.split()[0]) for row in rows}
+def pages_under_a_picture(path, first):
+    rows = [row.split() for row in printed_by("pdfimages", "-list", "-f", str(first), path).splitlines()[2:]]
+    return {
+        int(row[0])
+        for row in rows
+        if int(row[3]) * int(row[4]) >= SCAN_SQUARE_INCHES * float(row[-4]) * float(row[-3])
+    }
 
 
-def is_vertical(path):
-    """By the names of its fonts' encodings."""
-    return bool(re.search(r"[ -]V +(yes|no) ", printed_by("pdffonts", path)))
+def share_of(pattern, text):
+    letters = "".join(text.split())
+    return len(re.findall(pattern, letters)) / max(1, len(letters))
 
 
 def read_vertical(path, number):
@@ -37,42 +42,58 @@ def read_vertical(path, number):
     return extract_text(path, page_numbers=[number - 1], laparams=LAParams(detect_vertical=True)).replace("\f", "")
 
 
-def form_fields(path):
+def beside_the_pages(path):
+    """Forms, comments and attached files, which Poppler does not give."""
     from pypdf import PdfReader
 
     try:
-        fields = PdfReader(path).get_fields() or {}
+        document = PdfReader(path)
+        fields = (document.get_fields() or {}).items()
+        notes = [(number, note.get_object()) for number, page in enumerate(document.pages, 1) for note in page.annotations or []]
+        lists = {
+            "Form fields": [f"{name}: {str(field['/V']).removeprefix('/')}" for name, field in fields if field.get("/V")],
+            "Comments and marks": [
+                f"Page {number}, {note.get('/Subtype', '/Note')[1:]}: {note.get('/Contents', '')}"
+                for number, note in notes
+                if note.get("/Subtype") not in ("/Link", "/Widget", "/Popup")
+            ],
+            "Attached files, which are left out": list(document.attachments),
+        }
     except Exception:
-        return "[The values of its form could not be read. The pages' pictures show them.]"
-    filled = [f"{name}: {str(field['/V']).removeprefix('/')}" for name, field in fields.items() if field.get("/V")]
-    return "## Form fields\n\n" + "\n".join(filled) if filled else ""
+        return ["[Any form, comments or attached files could not be read.]"]
+    return [f"## {title}\n\n" + "\n".join(lines) for title, lines in lists.items() if lines]
 
 
-def read(path, first):
+def read(path, first, extent):
     first, total = int(first), count_pages(path)
     assure_page(first, total)
     printed, complaints = call("pdftotext", "-layout", "-f", str(first), path, "-")
-    illustrated = pages_with_pictures(path, first)
-    yield "[Pictures and drawings are left out. describe_image_file shows any page.]"
+    covered = pages_under_a_picture(path, first)
+    yield "[Pictures, drawings and marks such as striking out are left out. describe_image_file shows any page.]"
     if re.search("No font in show|Missing language pack|Unknown character collection", complaints):
         yield "[Some text is in a font that cannot be read, and is left out.]"
 
-    vertical = is_vertical(path)
+    # By the names of the fonts' encodings.
+    has_vertical_font = re.search(r"[ -]V +(yes|no) ", printed_by("pdffonts", path))
     deadline = time.monotonic() + SLOW_SECS
     for number, page in enumerate(printed.decode(errors="replace").split("\f")[:-1], first):
         text = tidy(page)
         yield f"## Page {number} of {total}"
-        is_scan = not text or (number in illustrated and len("".join(text.split())) <= SCAN_CHARS)
-        if (is_scan or vertical) and time.monotonic() > deadline:
+        # A font may not say which letters its shapes are.
+        if share_of(r"[\x00-\x1f\ue000-\uf8ff\ufffd]", text) > 0.3:
+            text = ""
+        is_scan = not text or (number in covered and len("".join(text.split())) <= SCAN_CHARS)
+        is_vertical = has_vertical_font and share_of(r"[\u3000-\u9fff]", text) > 0.5
+        if (is_scan or is_vertical) and time.monotonic() > deadline:
+            if extent == "whole":
+                raise Unreadable(f"OCR gets only to page {number} at once. Save its text with a command, and use that")
             yield f"[Not read yet, as it takes long. Read on with page: {number}.]"
         elif is_scan:
             seen = recognise_page(path, number)
             yield f"{BY_OCR}\n{seen}" if len(seen.split()) > len(text.split()) else text or "[No text.]"
         else:
-            yield tidy(read_vertical(path, number)) if vertical else text
-
-    if re.search(r"^Form: +(?!none)\w", printed_by("pdfinfo", path), re.MULTILINE):
-        yield form_fields(path)
+            yield tidy(read_vertical(path, number)) if is_vertical else text
+    yield from beside_the_pages(path)
 
 
 logging.disable()

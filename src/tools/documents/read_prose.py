@@ -3,68 +3,43 @@
 import re
 import sys
 import zipfile
-from xml.etree import ElementTree
 
+import rtf
+import word
 from reader import pandoc, refuse_office_2003, run
 
 KINDS = {"docx": "a Word document", "odt": "an OpenDocument text", "rtf": "an RTF document", "epub": "an EPUB book"}
-WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+ODT_SIGNS = {
+    rb"text:continue-(list|numbering)|<text:h\b": "Its clauses and headings may have other numbers than these.",
+    rb"<draw:text-box\b": "Its text boxes may be left out.",
+}
 
 
-def text_of(paragraph):
-    pieces = (piece.text or " " for piece in paragraph.iter() if piece.tag in (WORD + "t", WORD + "tab"))
-    return " ".join("".join(pieces).split())
+def content_of(path, format):
+    if format == "docx":
+        return word.with_plain_fields(path)
+    with open(path, "rb") as file:
+        return rtf.in_unicode(file.read()) if format == "rtf" else file.read()
 
 
-def margins_of(package):
-    """Pandoc passes over what stands at the top and the foot of each page."""
-    parts = [name for name in sorted(package.namelist()) if re.fullmatch(r"word/(header|footer)\d*\.xml", name)]
-    paragraphs = [each for name in parts for each in ElementTree.fromstring(package.read(name)).iter(WORD + "p")]
-    # A bare page number says nothing.
-    return list(dict.fromkeys(text for text in map(text_of, paragraphs) if any(map(str.isalpha, text))))
-
-
-def has_numbered_headings(package):
-    """Word computes their numbers as it draws them."""
-    styles = ElementTree.fromstring(package.read("word/styles.xml")) if "word/styles.xml" in package.namelist() else []
-    headings = {
-        style.get(WORD + "styleId"): style.find(f".//{WORD}numId") is not None
-        for style in styles
-        if (name := style.find(WORD + "name")) is not None and name.get(WORD + "val").lower().startswith("heading")
-    }
-    with package.open("word/document.xml") as body:
-        for _, element in ElementTree.iterparse(body):
-            if element.tag == WORD + "pPr" and (style := element.find(WORD + "pStyle")) is not None:
-                is_numbered = headings.get(style.get(WORD + "val"))
-                if is_numbered or (is_numbered is False and element.find(WORD + "numPr") is not None):
-                    return True
-            if element.tag == WORD + "p":
-                element.clear()
-    return False
-
-
-def remarks_on_word(path):
-    with zipfile.ZipFile(path) as package:
-        names = package.namelist()
-        if "word/document.xml" in names and has_numbered_headings(package):
-            yield "[Its headings have automatic numbers, which are left out. Count them before you cite one.]"
-        if any(re.match("word/(charts|diagrams|embeddings)/", name) for name in names):
-            yield "[Its charts, diagrams and embedded files are left out.]"
-        if margins := margins_of(package):
-            yield f"[In the pages' headers and footers: {' | '.join(margins)}]"
+def remarks_on(path, format, text):
+    if re.search(r"\]\{\.(paragraph-)?(insertion|deletion)\b", text):
+        yield "It has tracked changes that nobody has accepted. Each is marked as an insertion or a deletion."
+    if "![" in text:
+        yield "Its pictures are only named."
+    if format == "docx":
+        yield from word.remarks_on(path)
+    if format in ("odt", "rtf"):
+        yield "Any page headers, footers, comments and tracked changes are left out."
+    if format == "odt":
+        content = zipfile.ZipFile(path).read("content.xml")
+        yield from (remark for sign, remark in ODT_SIGNS.items() if re.search(sign, content))
 
 
 def read(path, format):
     refuse_office_2003(path)
-    text = pandoc(f"--from={format}", "--standalone", "--track-changes=all", path)
-    if re.search(r"\]\{\.(paragraph-)?(insertion|deletion)\b", text):
-        yield "[It has tracked changes that nobody has accepted. Each is marked as an insertion or a deletion.]"
-    if "![" in text:
-        yield "[Its pictures are only named.]"
-    if format == "docx":
-        yield from remarks_on_word(path)
-    elif format != "epub":
-        yield "[Any page headers, footers, comments and tracked changes are left out.]"
+    text = pandoc(f"--from={format}", "--standalone", "--track-changes=all", given=content_of(path, format))
+    yield from (f"[{remark}]" for remark in remarks_on(path, format, text))
     yield text
 
 

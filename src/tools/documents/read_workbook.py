@@ -13,6 +13,11 @@ from reader import PASSWORD, Unreadable, run
 
 NOT_CALCULATED = "#NOT-CALCULATED"
 LEFT_OUT = {"charts": "xl/charts/|Object", "pictures": "xl/media/|Pictures/", "comments": "xl/(threaded)?[cC]omments"}
+SIGNS = {
+    (r"xl/drawings/[^/]+\.xml", rb"<a:t>"): "Its text boxes are left out.",
+    (r"xl/(styles|sharedStrings)\.xml", rb'<strike(?! val="(0|false)")'): "Some cells may be struck out, which does not show here.",
+    (r"xl/worksheets/[^/]+\.xml", rb' hidden="(1|true)"'): "Some of these rows or columns are hidden.",
+}
 
 # Calamine gives these two kinds of cell as empty. A formula whose result is an empty text has the type `str`.
 CELL = rb'<(?:\w+:)?c (?=[^>]*\br="([A-Z]+)(\d+)")'
@@ -54,7 +59,13 @@ def faults_in(xml):
 
 def as_csv(sheet, faults):
     """Without empty rows, the empty columns before a table, or the empty cells that end a row."""
-    rows = dict(enumerate([text_of(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)))
+    # One stray cell far down makes a million empty rows. Each row starts at the first column that is in use.
+    margin = [""] * (sheet.start or (0, 0))[1]
+    rows = {
+        index: margin + [text_of(cell) for cell in row]
+        for index, row in enumerate(sheet.iter_rows() if sheet.start else [])
+        if row.count("") < len(row)
+    }
     for row, column, text in faults:
         cells = rows.setdefault(row, [])
         cells += [""] * (column + 1 - len(cells))
@@ -69,13 +80,17 @@ def as_csv(sheet, faults):
     return written.getvalue().rstrip("\n")
 
 
-def remark_on(names, is_xlsx):
+def remark_on(package, is_xlsx):
+    names = package.namelist() if package else []
     gaps = [what for what, pattern in LEFT_OUT.items() if any(re.match(pattern, name) for name in names)]
     sentences = ["Numbers are as stored, without their formats: 15% is 0.15."]
     if gaps:
         sentences.append(f"Its {' and '.join(gaps)} are left out.")
+    for (parts, sign), sentence in SIGNS.items():
+        if any(re.search(sign, package.read(name)) for name in names if re.fullmatch(parts, name)):
+            sentences.append(sentence)
     if not is_xlsx:
-        sentences.append("A cell with an error may read as empty, and any charts and comments are left out.")
+        sentences.append("A cell with an error may read as empty, and only cells are read, hidden ones too.")
     return f"[{' '.join(sentences)}]"
 
 
@@ -96,7 +111,7 @@ def read(path):
     package = zipfile.ZipFile(path) if zipfile.is_zipfile(path) else None
     names = package.namelist() if package else []
     parts = parts_of_sheets(package) if "xl/workbook.xml" in names else {}
-    yield remark_on(names, bool(parts))
+    yield remark_on(package, bool(parts))
 
     for sheet in workbook.sheets_metadata:
         yield f"## Sheet {sheet.name}{'' if sheet.visible == SheetVisibleEnum.Visible else ' (hidden)'}"

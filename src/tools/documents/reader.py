@@ -82,7 +82,7 @@ def run(kind, read, max_mb=MAX_FILE_MB):
     path, *args = sys.argv[1:]
     try:
         if os.path.getsize(path) > max_mb * 2**20:
-            raise Unreadable(f"it is larger than {max_mb} MB")
+            raise Unreadable(f"it is larger than {max_mb} MB. Use a command on it")
         sys.stdout.buffer.write("\n\n".join(filter(None, read(path, *args))).encode(errors="replace"))
         return
     except Unreadable as error:

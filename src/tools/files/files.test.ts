@@ -109,7 +109,7 @@ describe('apply_file_edit', () => {
 
 describe.each(['Windows-1251', 'UTF-16LE', 'UTF-16BE'])('a file in %s', (encoding) => {
   const saved = (text) => iconv.encode(text, encoding, { addBOM: true });
-  const note = `[The file is in ${encoding}.]\n`;
+  const note = `[The file is ${encoding.startsWith('UTF') ? '' : 'probably '}in ${encoding}.]\n`;
 
   test('is read, searched and edited, and stays in it', async () => {
     const { call, bytesOf } = await withFiles({
@@ -120,6 +120,7 @@ describe.each(['Windows-1251', 'UTF-16LE', 'UTF-16BE'])('a file in %s', (encodin
 
     expect(await call('read_file', { path: 'a.txt' })).toBe(`${note}Договор аренды\nСрок: 1 год\n`);
     expect((await found('(?i)срок')).sort()).toEqual(['a.txt:2:Срок: 1 год', 'b.txt:1:Срок вышел']);
+    expect(await found('^\\w+: 1 ...$')).toEqual(['a.txt:2:Срок: 1 год']);
     expect(await found(': 1')).toEqual(['a.txt:2:Срок: 1 год']);
     expect(await call('apply_file_edit', { path: 'a.txt', search: '1 год', replace: '2 года\nс мая' })).toContain(note);
     expect(bytesOf('a.txt')).toEqual(saved('Договор аренды\r\nСрок: 2 года\r\nс мая\r\n'));
@@ -195,6 +196,11 @@ describe('searching', () => {
     expect(await grep('absent')).toBe('No matches.');
     await expect(grep('(')).rejects.toThrow('unclosed group');
     await expect(grep('x', 'fifo')).rejects.toThrow('neither a file nor a folder');
+  });
+
+  test('grep says that it does not look into documents', async () => {
+    const { call } = await withFiles({ 'a/Lease.DOCX': 'PK\x03\x04\0' });
+    expect(await call('grep', { pattern: 'pets' })).toMatch(/^No matches\.\n.*a\/Lease\.DOCX.*read_file/);
   });
 
   test('an empty workspace has no matches', async () => {

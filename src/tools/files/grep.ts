@@ -7,6 +7,7 @@ import { pattern, present, search, skipClutter } from './searching.ts';
 
 const MAX_OTHER_FILES = 200;
 const SAMPLE_LINES = 40;
+const DOCUMENT_NAME = /\.(pdf|docx|odt|epub|xls[xmb]?|ods|pptx)$/i;
 
 const MATCHING = [
   ...['rg', '--sort=path', '--crlf', '--engine=auto', '--with-filename', '--line-number'],
@@ -38,8 +39,8 @@ export const grep = defineTool({
     const matching = [...MATCHING, `--regexp=${pattern}`];
     let { lines, bytes, complete } = await search(start, [...matching, ...everywhere], context);
 
-    // Ripgrep takes every file for UTF-8, or for UTF-16 by its mark. Others matter once a letter is beyond ASCII.
-    const mayDiffer = !isAscii(Buffer.from(pattern)) || /\\[pPxu]/.test(pattern) || !isUtf8(bytes);
+    // Ripgrep takes every file for UTF-8, or for UTF-16 by its mark. Others matter once a match may go beyond ASCII.
+    const mayDiffer = !isAscii(Buffer.from(pattern)) || /\\[pPxuwWSD]|\[\^|(?<!\\)\./.test(pattern) || !isUtf8(bytes);
     const notes: string[] = [];
     for (const [encoding, files] of mayDiffer ? await otherEncodings(start, everywhere, context) : []) {
       const again = await search(start, [...matching, `--encoding=${LABELS[encoding] ?? encoding}`, ...files], context);
@@ -50,9 +51,16 @@ export const grep = defineTool({
       const matched = names.filter((name) => again.lines.some(isOf(name)));
       if (matched.length > 0) notes.push(`\n[In ${encoding}: ${matched.slice(0, 10).join(', ')}]`);
     }
-    return (present(lines, complete, 'Narrow the pattern or the path.') || 'No matches.') + notes.join('');
+    if (lines.length === 0) return `No matches.${await noteOnDocuments(start, everywhere, context)}`;
+    return present(lines, complete, 'Narrow the pattern or the path.') + notes.join('');
   },
 });
+
+async function noteOnDocuments(start: string, everywhere: string[], context: ToolContext): Promise<string> {
+  const { lines } = await search(start, ['rg', '--files', ...everywhere], context);
+  const document = lines.find((name) => DOCUMENT_NAME.test(name));
+  return document ? `\n[Documents such as ${document} were not searched. read_file gives their text.]` : '';
+}
 
 /** The files that are not in UTF-8, by their encoding. */
 async function otherEncodings(start: string, everywhere: string[], context: ToolContext) {

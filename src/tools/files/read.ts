@@ -42,14 +42,16 @@ export const readFile = defineTool({
     const format = raw ? undefined : file.format;
     if (format === 'image') return { ok: true, text: `The image ${path}:`, images: [await loadImage(path, context)] };
     if (format) {
-      const document = await readDocument(format, path, context, firstPage);
+      const document = await readDocument(format, path, context, { firstPage });
       return showDocument(document, [workspacePath(path), firstPage ?? ''].join(''), page, context);
     }
 
     const decoder = new StreamDecoder();
     const text = await fill(page, decoder.read(file.chunks), context.signal);
     if (!decoder.encoding) return notText(path);
-    return noteOnEncoding(decoder.encoding) + (FROM_OUTSIDE.test(workspacePath(path)) ? asOutsideData(text) : text);
+    return (
+      noteOnEncoding(decoder.encoding, text) + (FROM_OUTSIDE.test(workspacePath(path)) ? asOutsideData(text) : text)
+    );
   },
 });
 

@@ -39,7 +39,7 @@ export class StdioTransport implements Transport {
       cwd: folder,
       env: {
         ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
-        ...networkEnvironment(this.#home),
+        ...networkEnvironment(this.#home, [...args, ...Object.values(env)]),
         ...env,
       },
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],

@@ -12,6 +12,7 @@ const Probe = z.object({
 
 async function run(path: string, [program = '', ...args]: string[], reach: Reach): Promise<Buffer> {
   const inspection = await inspectWith({ argv: [program, '-v', 'error', ...args], kit: 'media' }, path, reach);
+  if (inspection.truncated) throw new Problem(`Cannot read ${path}: what ffmpeg makes of it is too large.`);
   if (inspection.exitCode === 0) return inspection.bytes;
   throw new Problem(
     `Cannot read ${path}: it is damaged, or of a kind that ffmpeg does not know (${lastComplaint(inspection)}).`,

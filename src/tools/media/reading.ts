@@ -49,7 +49,6 @@ async function inspectNow(path: string, argv: string[], { workspace, signal }: R
     if (signal.aborted || !deadline.aborted) throw error;
     throw new Problem(`Cannot read ${path}: it takes longer than ${TIME_LIMIT_SECS} s.`);
   });
-  if (inspection.truncated) throw new Problem(`Cannot read ${path}: it gives more than ${MAX_OUTPUT_MB} MB of text.`);
   return inspection;
 }
 
@@ -82,6 +81,8 @@ export async function runReader(reader: Program, path: string, reach: Reach, arg
     path,
     reach,
   );
+  if (inspection.truncated)
+    return `${inspection.stdout}…\n[It is cut after ${MAX_OUTPUT_MB} MB. A command can read the rest.]`;
   if (inspection.exitCode === 0) return inspection.stdout;
 
   const crash = /memory|alloc/i.test(inspection.stderr) ? 'it takes too much memory' : 'its reader crashed';

@@ -6,6 +6,7 @@ import type { CallResult, Image } from '../../contracts/transcript.ts';
 import type { Vision } from '../../contracts/vision.ts';
 import { meterFor } from '../../tasks/index.ts';
 import { recogniseText, renderPage } from '../documents/read-document.ts';
+import { openFile } from '../files/opening.ts';
 import { WITH_AN_INSTALL_MS } from '../kits.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool, type Tool, type ToolContext } from '../tool.ts';
@@ -120,7 +121,8 @@ export function senseTools({ settings, vision, guard }: SenseParts): Tool[] {
       input: Source.extend({ page: z.int().min(1).optional().describe('Of a PDF.') }),
       async run({ path: source, prompt = 'Describe it.', page: named }, context) {
         const path = await inWorkspace(source, guard, context);
-        const page = named ?? (/\.pdf$/i.test(path) ? 1 : undefined);
+        await using file = await openFile(path, context.workspace);
+        const page = file.format === 'pdf' ? (named ?? 1) : undefined;
         const what = page ? `Page ${page} of ${path}` : `The image ${path}`;
         if (!vision.hasRoute() && !(await vision.modelSees(context.call.taskId))) {
           const text = await recogniseText(path, page, context);

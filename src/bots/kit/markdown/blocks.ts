@@ -50,9 +50,13 @@ function code({ text, lang: info = '' }: Tokens.Code, marks: Marks): Run[] {
 }
 
 function list({ items, ordered, start, loose }: Tokens.List, marks: Marks): Run[] {
+  // Numbers may be dates, or those of questions. Only a 1 that is written again and again asks to be counted up.
+  const written = items.map(({ raw }) => Number.parseInt(raw, 10));
+  const isCounted = written.every((number) => number === 1);
   return items.flatMap((item, index) => {
-    const number = ordered && `${Number(start) + index}.`;
-    const bullet = [number, item.task && checkbox(item.checked)].filter(Boolean).join(' ') || '•';
+    const number = ordered && `${isCounted ? Number(start) + index : written[index]}.`;
+    const sign = item.raw.trimStart().startsWith('+') ? '+' : '•';
+    const bullet = [number, item.task && checkbox(item.checked)].filter(Boolean).join(' ') || sign;
     const gap = index === 0 ? [] : [{ text: loose ? '\n\n' : '\n', marks }];
     return [...gap, ...prefixed(blocks(item.tokens, marks), marks, `${bullet} `, INDENT)];
   });

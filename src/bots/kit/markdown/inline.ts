@@ -46,6 +46,9 @@ function linked(token: Tokens.Link | Tokens.Image, marks: Marks): Run[] {
   // Messengers find bare addresses by themselves.
   if ('autolink' in token && token.autolink) return [{ text, marks }];
 
+  // Code, as in handlers[name](args).
+  if (/^\w+$/.test(href) && !title) return [{ text: token.raw, marks }];
+
   const titled = title ? [{ text: ` "${title}"`, marks }] : [];
   if (isBlank(text) || text === href) return [{ text: href, marks }, ...titled];
 

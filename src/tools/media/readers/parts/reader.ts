@@ -11,7 +11,8 @@ export class Unreadable extends Error {}
 export async function runReader(kind: string, read: (bytes: Buffer) => string | Promise<string>): Promise<void> {
   const path = process.argv[2] ?? '';
   try {
-    if ((await stat(path)).size > MAX_FILE_MB * 2 ** 20) throw new Unreadable(`it is larger than ${MAX_FILE_MB} MB`);
+    if ((await stat(path)).size > MAX_FILE_MB * 2 ** 20)
+      throw new Unreadable(`it is larger than ${MAX_FILE_MB} MB. Use a command on it`);
     process.stdout.write(await read(await readFile(path)));
   } catch (error) {
     process.stderr.write(`\n${whyUnreadable(error, kind)}`);
