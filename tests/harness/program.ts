@@ -11,7 +11,7 @@ export default function copyProgram() {
 
   const copy = mkdtempSync(join(tmpdir(), 'holdfast-program-'));
   chmodSync(copy, 0o755);
-  for (const path of ['dist', 'package.json', 'scripts'])
+  for (const path of ['dist', 'package.json', 'scripts', 'src/client/bundled.js'])
     cpSync(join(checkout, path), join(copy, path), { recursive: true });
   process.env.PROGRAM_UNDER_TEST = join(copy, 'dist');
   // For every Node process that inherits this environment.

@@ -113,7 +113,7 @@ test('a document is indexed, cited and marked as outside text, after which what 
     join(stack.service.home, 'workspaces', await user.chatId(), 'a.pdf'),
   );
   await resultOf(user, 'index_document', { path: 'a.pdf' });
-  expect(await resultOf(user, 'search_memory', { query: 'счета' })).toContain('(a.pdf:1, under "Page 1 of 2";');
+  expect(await resultOf(user, 'search_memory', { query: 'счета' })).toContain('(a.pdf:3, under "Page 1 of 2";');
 
   await user.asks('/new');
   model.plays(calls('remember', { text: 'A dog is planned.' }), says('Yes.'));

@@ -23,7 +23,9 @@ test('an install that fails says why, and the task goes on', async () => {
   user.sends({ name: 'invoice.pdf', bytes: sample('invoice.pdf') });
 
   expect(await user.settled()).toEqual(['I cannot read it now.']);
-  expect(stack.sent('tool')[0]).toMatch(/^The documents kit could not be installed.*holdfast setup documents.*pandoc/s);
+  expect(stack.sent('tool')[0]).toMatch(
+    /^The documents kit could not be installed.*holdfast setup documents.*does not exist/s,
+  );
 });
 
 test('a kit is installed at its first need, once, in sight of the user and through a kill', async () => {

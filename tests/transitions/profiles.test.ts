@@ -2,7 +2,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { rightsOf } from '../../src/access/rights.ts';
-import { grep } from '../../src/tools/files/search.ts';
+import { grep } from '../../src/tools/files/grep.ts';
 import { useCore } from './core.ts';
 import { newChat, newPerson } from './people.ts';
 import { taskOf } from './work.ts';

@@ -10,7 +10,8 @@ async function search(args, printed) {
     wait: async () => ({ kind: 'exited', exitCode: 0 }),
     output: async () => ({ head: '', tail: printed }),
   };
-  const result = await callerOf({ rest: ytdlpTools }, { workspace: { job: () => job } })('ytdlp_search_videos', args);
+  const workspace = { job: () => job, inspect: async () => ({ exitCode: 0 }) };
+  const result = await callerOf({ rest: ytdlpTools }, { workspace })('ytdlp_search_videos', args);
   return { commands, result };
 }
 
