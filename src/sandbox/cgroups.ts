@@ -1,12 +1,12 @@
 /** A cgroup for each job, where systemd delegates one. The kernel then holds the sum of a job's processes to its caps. */
 import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { SandboxSettings } from '../config/sections/sandbox.ts';
 import { MB, processCap } from './caps.ts';
 import { OUTER_ENVIRONMENT } from './environment.ts';
-import { unless } from './errno.ts';
+import { textIfReadable, unless } from './errno.ts';
 
 const ROOT = '/sys/fs/cgroup';
 const PATIENCE_MS = 10_000;
@@ -18,14 +18,13 @@ echo +memory +pids >"$scope/cgroup.subtree_control" && echo "$scope" && read -r 
 
 const JOIN = 'echo $$ >"$0/cgroup.procs"; exec "$@"';
 
-const textOf = (path: string) => unless(['ENOENT', 'EACCES'], () => readFileSync(path, 'utf8'));
-
 /** The options that name the systemd to ask, unless jobs had better stay in this process's own cgroup. */
 function managerOptions(): string[] | undefined {
-  const own = /^0::(.*)\n$/.exec(textOf('/proc/self/cgroup') ?? '')?.[1];
+  const own = /^0::(.*)\n$/.exec(textIfReadable('/proc/self/cgroup') ?? '')?.[1];
   if (own === undefined) return undefined;
   // An operator's limit on the whole service is meant for its commands too.
-  if (['memory.max', 'cpu.max'].some((limit) => /^\d/.test(textOf(join(ROOT, own, limit)) ?? ''))) return undefined;
+  if (['memory.max', 'cpu.max'].some((limit) => /^\d/.test(textIfReadable(join(ROOT, own, limit)) ?? '')))
+    return undefined;
   if (process.getuid?.() === 0) return [];
   // From anywhere else, such as an SSH session, jobs would now end with the user's last logout.
   return own.includes(`/user@${process.getuid?.()}.service/`) ? ['--user'] : undefined;

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+
 /** Undefined where `action` fails with one of the system's error `codes`. */
 export function unless<T>(codes: string[], action: () => T): T | undefined {
   try {
@@ -7,3 +9,5 @@ export function unless<T>(codes: string[], action: () => T): T | undefined {
     throw error;
   }
 }
+
+export const textIfReadable = (path: string) => unless(['ENOENT', 'EACCES'], () => readFileSync(path, 'utf8'));

@@ -1,13 +1,13 @@
 import { execFile, execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { OUTER_ENVIRONMENT } from './environment.ts';
-import { unless } from './errno.ts';
+import { textIfReadable } from './errno.ts';
 import { SandboxError } from './sandbox.ts';
 
 const IS_LINUX = process.platform === 'linux';
 
-const kernelFact = (path: string) => unless(['ENOENT', 'EACCES'], () => readFileSync(path, 'utf8').trim());
+const kernelFact = (path: string) => textIfReadable(path)?.trim();
 
 /** Changes whenever the system may have lost writes to this folder: at a boot, and when its disk is attached anew. */
 export function epochOf(folder: string): string {

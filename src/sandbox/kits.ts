@@ -1,14 +1,14 @@
 /** The kits on this machine, which all its homes share. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { KITS, Kit } from '../contracts/kits.ts';
 import { networkEnvironment } from '../network/environment.ts';
 import { CHECKOUT, cacheFolder } from '../system/cache.ts';
 import { unlessAborted } from '../system/unless-aborted.ts';
 import { duration } from '../text/wording.ts';
-import { unless } from './errno.ts';
+import { textIfReadable } from './errno.ts';
 import { kill } from './processes.ts';
 import { type Providing, SandboxError, type Workspace } from './sandbox.ts';
 
@@ -25,9 +25,8 @@ export interface Kits {
   provide: Workspace['provide'];
 }
 
-const textOf = (file: string) => unless(['ENOENT', 'EACCES'], () => readFileSync(file, 'utf8'));
 const recipeOf = (kit: Kit) =>
-  ['yml', 'sh'].map((part) => textOf(join(CHECKOUT, `scripts/kits/${kit}.${part}`))).join('');
+  ['yml', 'sh'].map((part) => textIfReadable(join(CHECKOUT, `scripts/kits/${kit}.${part}`))).join('');
 
 /** Shows the time that `work` has taken, since an installer cannot tell how much is left. */
 export async function showingInstall<Result>(kit: Kit, { onProgress }: Providing, work: () => Promise<Result>) {
@@ -44,7 +43,7 @@ export function openKits(home: string): Kits {
   const folder = join(cache, 'kits');
   const recipes = new Map(Kit.options.map((kit) => [kit, recipeOf(kit)]));
   const installing = new Map<Kit, Promise<void>>();
-  const isWhole = (kit: Kit) => textOf(join(folder, kit, '.recipe')) === recipes.get(kit);
+  const isWhole = (kit: Kit) => textIfReadable(join(folder, kit, '.recipe')) === recipes.get(kit);
 
   /** The installer outlives this process. After a restart, the next one waits for its lock and finds the work done. */
   async function install(kit: Kit): Promise<void> {
@@ -68,7 +67,7 @@ export function openKits(home: string): Kits {
     using _limit = setTimeout(() => installer.pid && kill(-installer.pid), TIME_LIMIT_MS).unref();
     await once(installer, 'exit');
     if (installer.signalCode) throw failed(`It was killed, or took over ${duration(TIME_LIMIT_MS)}.`);
-    if (!isWhole(kit)) throw failed(textOf(logFile)?.trim().slice(-CAUSE_CHARS) ?? '');
+    if (!isWhole(kit)) throw failed(textIfReadable(logFile)?.trim().slice(-CAUSE_CHARS) ?? '');
   }
 
   return {

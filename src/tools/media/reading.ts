@@ -45,11 +45,10 @@ async function inspectNow(path: string, argv: string[], { workspace, signal }: R
   signal.throwIfAborted();
   const deadline = AbortSignal.timeout(TIME_LIMIT_SECS * 1000);
   const options = { signal: AbortSignal.any([signal, deadline]), maxBytes: MAX_OUTPUT_MB * 2 ** 20, input };
-  const inspection = await workspace.inspect(argv, options).catch((error: unknown) => {
+  return workspace.inspect(argv, options).catch((error: unknown) => {
     if (signal.aborted || !deadline.aborted) throw error;
     throw new Problem(`Cannot read ${path}: it takes longer than ${TIME_LIMIT_SECS} s.`);
   });
-  return inspection;
 }
 
 /** Throws, with the cause, unless there is such a file in the workspace and it has content. */
