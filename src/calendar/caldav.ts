@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { Problem } from '../contracts/problem.ts';
 import type { Login } from '../linked/accounts.ts';
 import { calendarUrlOf } from '../linked/addresses.ts';
-import type { Guard } from '../linked/index.ts';
+import type { Guard } from '../network/guard.ts';
 import { type Answer, basicAuthorization, describeStatus, follow, type Send, sender, Unanswered } from './http.ts';
 
 const NAMESPACES = 'xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"';

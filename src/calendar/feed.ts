@@ -3,7 +3,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import { Problem } from '../contracts/problem.ts';
 import type { Login } from '../linked/accounts.ts';
 import { calendarUrlOf } from '../linked/addresses.ts';
-import type { Guard } from '../linked/index.ts';
+import type { Guard } from '../network/guard.ts';
 import { decode } from '../system/encoding.ts';
 import { basicAuthorization, describeStatus, sender } from './http.ts';
 

@@ -1,9 +1,9 @@
 // Requests to a calendar's server. Messages name its host and never a path, which may be the secret.
 import { STATUS_CODES } from 'node:http';
 import { Problem } from '../contracts/problem.ts';
-import type { Guard } from '../linked/index.ts';
 import { codeOf } from '../network/fault.ts';
 import { openDispatcher } from '../network/fetch.ts';
+import type { Guard } from '../network/guard.ts';
 
 const TIMEOUT_MS = 30_000;
 const MAX_MEGABYTES = 20;

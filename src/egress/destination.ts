@@ -3,11 +3,11 @@ import { lookup } from 'node:dns/promises';
 import { isIP, type Socket } from 'node:net';
 import { Problem } from '../contracts/problem.ts';
 import { openLine, type Pinned } from '../network/connect.ts';
-import { hostName, isWebPort, verdictOn } from '../network/reach.ts';
+import type { Guard } from '../network/guard.ts';
+import { barOf, hostName, verdictOn, whyBarred } from '../network/reach.ts';
 import { authorityOf, type Destination, proxyFor } from '../network/routes.ts';
 import { HOST_ALIAS } from '../sandbox/egress/pass.ts';
 import { isOpen } from '../sandbox/egress/routes.ts';
-import type { Guard } from '../tools/web/guard.ts';
 import type { Job } from './passes.ts';
 import { Refusal } from './refusal.ts';
 
@@ -29,10 +29,8 @@ export function judge(job: Job, destination: Destination): Target {
   const { host, port } = destination;
   const named = isMirror(job, destination) ? [host] : [];
   const verdict = job.reach ? verdictOn({ ...job.reach, named: [...named, ...job.reach.named] }, host) : 'allow';
-  if (verdict === 'deny') throw new Refusal(403, `This chat's permission rules keep it from ${host}.`);
-  if (verdict === 'ask')
-    throw new Refusal(403, `Holdfast guards this network, and ${host} is not approved.`, 'unapproved');
-  if (verdict === 'read' && !isWebPort(port)) throw onlyReading(host);
+  const bar = barOf(verdict, port);
+  if (bar) throw new Refusal(403, whyBarred(bar, host), bar === 'unapproved' ? bar : 'refused');
   return { ...destination, isReadOnly: verdict === 'read' };
 }
 
@@ -40,9 +38,9 @@ export const onlyReading = (host: string) => new Refusal(403, `${host} may only 
 
 let guard: Promise<Guard> | undefined;
 
-/** The web tools' check. Its advice is on their settings, which do nothing for commands. */
+/** The guard's advice is on the web tools' settings, which do nothing for commands. */
 async function addressesBehindProxy({ host, port, isSecure }: Destination): Promise<Pinned | undefined> {
-  guard ??= import('../tools/web/guard.ts').then(({ createGuard }) => createGuard(() => []));
+  guard ??= import('../network/guard.ts').then(({ createGuard }) => createGuard(() => []));
   return (await guard)(new URL(`${isSecure ? 'https' : 'http'}://${authorityOf(host, port)}`)).catch((error) => {
     if (!(error instanceof Problem)) throw error;
     const advice = 'An admin can open a private host by NO_PROXY and SANDBOX_ALLOWED_ADDRESSES, or set PROXY_DNS_URL.';

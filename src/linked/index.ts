@@ -2,7 +2,7 @@
 import { hasRole } from '../access/may.ts';
 import type { AccountKind } from '../contracts/linked.ts';
 import type { Logger } from '../contracts/logger.ts';
-import type { Pinned } from '../network/connect.ts';
+import type { Guard } from '../network/guard.ts';
 import type { Secrets } from '../secrets/masking.ts';
 import type { Announcements } from '../store/announcements.ts';
 import type { Store } from '../store/database.ts';
@@ -10,8 +10,6 @@ import { findAccounts, type Login } from './accounts.ts';
 import { hostsOf, secretsOf } from './addresses.ts';
 
 const RETRY_MS = 1000;
-
-export type Guard = (url: URL, signal?: AbortSignal) => Promise<Pinned | undefined>;
 
 /** Connects and signs in. It returns a sentence on what it found, or throws a `Problem` with the cause. */
 export type Trial<Kind extends AccountKind> = (

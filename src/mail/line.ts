@@ -5,9 +5,9 @@ import type { ConnectionOptions } from 'node:tls';
 import type { MailServer } from '../contracts/linked.ts';
 import { messageOf, Problem } from '../contracts/problem.ts';
 import type { Login } from '../linked/accounts.ts';
-import type { Guard } from '../linked/index.ts';
 import { secureContext } from '../network/authorities.ts';
 import { openLine } from '../network/connect.ts';
+import type { Guard } from '../network/guard.ts';
 import { authorityOf, bareHost } from '../network/routes.ts';
 import { secure } from '../network/sockets.ts';
 

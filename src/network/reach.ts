@@ -40,6 +40,27 @@ export function verdictOn(reach: Reach, host: string): Verdict {
   return VERDICTS.findLast((verdict) => verdicts.includes(verdict)) ?? 'deny';
 }
 
+/** What keeps a connection from being made. Only a host that is `unapproved` can be asked for. */
+export const BARS = ['unapproved', 'denied', 'port'] as const;
+type Bar = (typeof BARS)[number];
+
+export function barOf(verdict: Verdict, port: number): Bar | undefined {
+  if (verdict === 'deny') return 'denied';
+  if (verdict === 'ask') return 'unapproved';
+  return verdict === 'read' && !isWebPort(port) ? 'port' : undefined;
+}
+
+export function whyBarred(bar: Bar, hosts: string): string {
+  switch (bar) {
+    case 'unapproved':
+      return `Holdfast guards this network, and ${hosts} is not approved.`;
+    case 'denied':
+      return `This chat's permission rules keep it from ${hosts}.`;
+    case 'port':
+      return `In this chat, ${hosts} may be read on ports 80 and 443 only.`;
+  }
+}
+
 /** Whether every host is allowed, so that it does not matter who connects. */
 export function isBoundless({ policies }: Reach): boolean {
   return policies.every(({ mode, rules }) => mode === 'auto' && rules.every(({ action }) => action !== 'deny'));

@@ -21,6 +21,7 @@ import { hooksOf } from '../../src/extensions/listeners.ts';
 import { openKnowledge } from '../../src/knowledge/index.ts';
 import { openLinked } from '../../src/linked/index.ts';
 import { openModels } from '../../src/models/index.ts';
+import { createGuard } from '../../src/network/guard.ts';
 import { openSandbox } from '../../src/sandbox/index.ts';
 import { createSecrets } from '../../src/secrets/masking.ts';
 import { listenForAnnouncements } from '../../src/store/announcements.ts';
@@ -30,7 +31,6 @@ import { startPostgres } from '../../src/store/embedded.ts';
 import { migrate } from '../../src/store/migrate.ts';
 import { openTasks } from '../../src/tasks/index.ts';
 import { builtInFamilies } from '../../src/tools/index.ts';
-import { createGuard } from '../../src/tools/web/guard.ts';
 import { copyBlankPostgres } from '../harness/blank-postgres.ts';
 
 export type Core = Awaited<ReturnType<typeof openCore>>;

@@ -10,7 +10,7 @@ import {
   type Login,
 } from '../../linked/accounts.ts';
 import { hostsOf, secretsOf } from '../../linked/addresses.ts';
-import type { Guard } from '../../linked/index.ts';
+import type { Guard } from '../../network/guard.ts';
 import { isWorthMasking } from '../../secrets/masking.ts';
 import type { ApiParts } from '../parts.ts';
 import { found } from '../refusal.ts';

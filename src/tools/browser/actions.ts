@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseUrl } from '../web/guard.ts';
+import { parseUrl } from '../web/urls.ts';
 import type { Session } from './session.ts';
 
 export const MAX_STEPS = 20;

@@ -7,7 +7,7 @@ import { redirectsTo, resolveTestNames, serves, startSite } from '../../../tests
 import { noBrowser } from '../../../tests/harness/browser.ts';
 import { chromiumPath } from '../../../tests/harness/chromium.ts';
 import { callerOf, inFrame, parseWebSettings, reachWith } from '../../../tests/harness/tools.ts';
-import { createGuard } from '../web/guard.ts';
+import { createGuard } from '../../network/guard.ts';
 import { perform, RESULT_CHARS } from './actions.ts';
 import { adFilters } from './ads.ts';
 import { startChromium } from './chromium.ts';

@@ -3,10 +3,10 @@ import { z } from 'zod';
 import type { WebSettings } from '../../config/sections/web.ts';
 import type { Reach } from '../../contracts/egress.ts';
 import { Problem } from '../../contracts/problem.ts';
+import type { Guard } from '../../network/guard.ts';
+import { askService, bearer } from '../../network/service.ts';
 import { findProgram } from '../../sandbox/programs.ts';
 import { Barred } from '../web/bounds.ts';
-import type { Guard } from '../web/guard.ts';
-import { askService, bearer } from '../web/service.ts';
 import { startProxy } from './proxy.ts';
 import { trustingHome } from './trust.ts';
 

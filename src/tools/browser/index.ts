@@ -12,7 +12,7 @@ import { HostsToAsk } from '../hosts.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool, type Family, failure, type Tool, type ToolContext, withNotes } from '../tool.ts';
 import { notesOnBarred } from '../web/bounds.ts';
-import { hostsOf } from '../web/guard.ts';
+import { hostsOf } from '../web/urls.ts';
 import { Action, describeStep, MAX_STEP_MS, MAX_STEPS, perform, RESULT_CHARS, type Step, stepsOf } from './actions.ts';
 import { type Browsers, LOST } from './browsers.ts';
 import { extractFromDom, extractFromNetwork, outline, reasonIn } from './reading.ts';

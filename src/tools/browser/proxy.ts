@@ -6,12 +6,12 @@ import { pipeline } from 'node:stream/promises';
 import type { Reach } from '../../contracts/egress.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { openLine } from '../../network/connect.ts';
+import type { Guard } from '../../network/guard.ts';
+import { errorCodeOf } from '../../network/responses.ts';
 import { authorityOf, bareHost, type Destination, destinationOf, proxyFor } from '../../network/routes.ts';
 import { settingsInForce } from '../../network/settings.ts';
 import { tryLogin } from '../../network/tunnel.ts';
 import { type Barred, barred } from '../web/bounds.ts';
-import type { Guard } from '../web/guard.ts';
-import { errorCodeOf } from '../web/responses.ts';
 
 const NO_AUTHENTICATION = Buffer.from([5, 0]);
 /** Version 5, CONNECT, reserved, to a name. Chromium sends addresses as names too. */

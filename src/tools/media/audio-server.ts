@@ -4,9 +4,9 @@ import { Problem } from '../../contracts/problem.ts';
 import { wordsIn } from '../../models/error-words.ts';
 import { retryAfterMs } from '../../models/faults.ts';
 import { openDispatcher } from '../../network/fetch.ts';
+import { errorCodeOf } from '../../network/responses.ts';
 import { readUpTo } from '../../system/bytes.ts';
 import { shorten } from '../../text/markdown.ts';
-import { errorCodeOf } from '../web/responses.ts';
 
 const TRIES = 3;
 const FIRST_WAIT_MS = 400;

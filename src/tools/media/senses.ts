@@ -4,6 +4,7 @@ import { canTranscribe, type MediaSettings } from '../../config/sections/media.t
 import { Problem } from '../../contracts/problem.ts';
 import type { CallResult, Image } from '../../contracts/transcript.ts';
 import type { Vision } from '../../contracts/vision.ts';
+import type { Guard } from '../../network/guard.ts';
 import { meterFor } from '../../tasks/index.ts';
 import { recogniseText, renderPage } from '../documents/read-document.ts';
 import { openFile } from '../files/opening.ts';
@@ -11,7 +12,7 @@ import { WITH_AN_INSTALL_MS } from '../kits.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool, type Tool, type ToolContext } from '../tool.ts';
 import { fetchGuarded } from '../web/fetch.ts';
-import { type Guard, hostsOf } from '../web/guard.ts';
+import { hostsOf } from '../web/urls.ts';
 import { clock } from './clock.ts';
 import { frameAt, probe } from './ffmpeg.ts';
 import { loadImage } from './image.ts';

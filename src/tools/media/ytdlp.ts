@@ -4,7 +4,7 @@ import { Problem } from '../../contracts/problem.ts';
 import { HostsToAsk } from '../hosts.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool, failure, type Tool, type ToolContext, type ToolOutcome } from '../tool.ts';
-import { hostsOf, parseUrl } from '../web/guard.ts';
+import { hostsOf, parseUrl } from '../web/urls.ts';
 import { inspectFile } from './reading.ts';
 import { subtitleText } from './subtitles.ts';
 import { recording, runYtdlp, SEARCHED } from './ytdlp-job.ts';

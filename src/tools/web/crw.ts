@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
+import { askService, bearer } from '../../network/service.ts';
 import { describeStatus } from './fetch.ts';
 import type { WebPage } from './markdown.ts';
-import { askService, bearer } from './service.ts';
 
 const Scraped = z.object({
   success: z.literal(true),

@@ -3,8 +3,9 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { redirectsTo, resolveTestNames, serves, startSite } from '../../../tests/fakes/web/site.ts';
 import { webSettings } from '../../config/sections/web.ts';
+import { createGuard } from '../../network/guard.ts';
 import { fetchGuarded } from './fetch.ts';
-import { createGuard, hostsOf } from './guard.ts';
+import { hostsOf } from './urls.ts';
 
 const PRIVATE = 'is a private or local address';
 

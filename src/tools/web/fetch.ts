@@ -4,12 +4,14 @@ import { fetch, type Response } from 'undici';
 import type { Reach } from '../../contracts/egress.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { openDispatcher } from '../../network/fetch.ts';
+import type { Guard } from '../../network/guard.ts';
+import { whyBarred } from '../../network/reach.ts';
+import { errorCodeOf, upTo } from '../../network/responses.ts';
 import { destinationOf } from '../../network/routes.ts';
 import { shorten } from '../../text/markdown.ts';
 import { asOutsideData } from '../outside.ts';
-import { barred, whyClosed } from './bounds.ts';
-import { type Guard, parseUrl } from './guard.ts';
-import { errorCodeOf, upTo } from './responses.ts';
+import { barred } from './bounds.ts';
+import { parseUrl } from './urls.ts';
 import { announcesWall, wallAt } from './walls.ts';
 
 const MAX_REDIRECTS = 5;
@@ -90,7 +92,7 @@ export async function fetchGuarded(
 function assureWithin(reach: Reach | undefined, url: URL): void {
   const bar = barred(reach, destinationOf(url));
   if (!bar) return;
-  if (bar.cause !== 'unapproved') throw new Problem(`Not fetched. ${whyClosed(bar.cause, [bar.host])}`);
+  if (bar.cause !== 'unapproved') throw new Problem(`Not fetched. ${whyBarred(bar.cause, bar.host)}`);
   throw new Problem(
     `The network is guarded, and this leads to a host that was not contacted. If the work needs it, make the call for the address below, and the user is asked.\n${asOutsideData(shorten(url.href, 4000))}`,
   );

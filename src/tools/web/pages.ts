@@ -4,16 +4,17 @@ import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
+import type { Guard } from '../../network/guard.ts';
 import { isBoundless } from '../../network/reach.ts';
 import { HostsToAsk } from '../hosts.ts';
 import { asFailure, defineTool, type ToolContext, withNotes } from '../tool.ts';
 import { type Barred, notesOnBarred } from './bounds.ts';
 import { hasCrw, renderInCrw } from './crw.ts';
 import { type Fetched, fetchGuarded } from './fetch.ts';
-import { type Guard, hostsOf, parseUrl } from './guard.ts';
 import { type HtmlPage, MAX_PAGE_BYTES, markdownConverter, type WebPage } from './markdown.ts';
 import { keptPages, partOf } from './paging.ts';
 import { plainFormOf } from './plain-forms.ts';
+import { hostsOf, parseUrl } from './urls.ts';
 import { isWall, wallAt } from './walls.ts';
 
 const MAX_FILE_BYTES = 50 * 2 ** 20;

@@ -8,10 +8,10 @@ import { noBrowser } from '../../../tests/harness/browser.ts';
 import { chromiumPath } from '../../../tests/harness/chromium.ts';
 import { far, noCertutil, noProxies, startProxy, useNetwork } from '../../../tests/harness/proxies.ts';
 import { parseWebSettings } from '../../../tests/harness/tools.ts';
+import { createGuard } from '../../network/guard.ts';
 import { startChromium } from '../browser/chromium.ts';
 import { Session } from '../browser/session.ts';
 import { fetchGuarded } from './fetch.ts';
-import { createGuard } from './guard.ts';
 
 const PRIVATE = 'is a private or local address';
 

@@ -3,10 +3,10 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { SAFE_SEARCH, type SEARCH_PROVIDERS, type WebSettings } from '../../config/sections/web.ts';
 import type { SearchState } from '../../contracts/api/setup.ts';
+import { askService, bearer } from '../../network/service.ts';
 import { jsonIn } from '../../text/json.ts';
 import { braveLanguage } from './brave-languages.ts';
 import { askCrw, hasCrw } from './crw.ts';
-import { askService, bearer } from './service.ts';
 
 const TIMEOUT_SECS = 30;
 const TURNED_AWAY = 'Its free service may be closed to this address.';

@@ -6,11 +6,11 @@ import { z } from 'zod';
 import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { dispatcher } from '../../network/fetch.ts';
+import { errorCodeOf } from '../../network/responses.ts';
+import { bearer, readReply } from '../../network/service.ts';
 import { sizeOfFile } from '../../sandbox/listing.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
 import { defineTool, failure } from '../tool.ts';
-import { errorCodeOf } from './responses.ts';
-import { bearer, readReply } from './service.ts';
 
 export const MAX_UPLOAD_BYTES = 4 * 2 ** 30;
 

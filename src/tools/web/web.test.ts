@@ -5,7 +5,7 @@ import { resolveTestNames, serves, startSite } from '../../../tests/fakes/web/si
 import { callerOf, inFrame, parseWebSettings } from '../../../tests/harness/tools.ts';
 import { localSandbox } from '../../../tests/sandbox/local.ts';
 import { signal } from '../../../tests/sandbox/open.ts';
-import { createGuard } from './guard.ts';
+import { createGuard } from '../../network/guard.ts';
 import { webFamily } from './index.ts';
 import { markdownConverter } from './markdown.ts';
 

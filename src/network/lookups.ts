@@ -4,10 +4,10 @@ import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { Problem } from '../../contracts/problem.ts';
-import { settingsInForce } from '../../network/settings.ts';
-import { unlessAborted } from '../../system/unless-aborted.ts';
+import { Problem } from '../contracts/problem.ts';
+import { unlessAborted } from '../system/unless-aborted.ts';
 import { askService } from './service.ts';
+import { settingsInForce } from './settings.ts';
 
 const LOOKUP_MS = 15_000;
 const OUTSIDE_SECS = 10;

@@ -1,10 +1,10 @@
 // Requests to the services that an operator has set up. Their addresses are trusted, and so pass no guard.
 import { fetch } from 'undici';
 import type { z } from 'zod';
-import { Problem } from '../../contracts/problem.ts';
-import { dispatcher } from '../../network/fetch.ts';
-import { jsonIn } from '../../text/json.ts';
-import { shorten } from '../../text/markdown.ts';
+import { Problem } from '../contracts/problem.ts';
+import { jsonIn } from '../text/json.ts';
+import { shorten } from '../text/markdown.ts';
+import { dispatcher } from './fetch.ts';
 import { errorCodeOf, upTo } from './responses.ts';
 
 const MAX_REPLY_BYTES = 10 * 2 ** 20;

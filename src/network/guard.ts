@@ -1,14 +1,14 @@
-// Which addresses a model may have Holdfast connect to.
+// Which addresses a model or a member may have Holdfast connect to.
 import type { LookupAddress } from 'node:dns';
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOfProblem, Problem } from '../../contracts/problem.ts';
-import type { Pinned } from '../../network/connect.ts';
-import { type Destination, destinationOf, isSocks, type ProxyServer, proxyFor } from '../../network/routes.ts';
-import { settingsInForce } from '../../network/settings.ts';
-import { unlessAborted } from '../../system/unless-aborted.ts';
+import { messageOfProblem, Problem } from '../contracts/problem.ts';
+import { unlessAborted } from '../system/unless-aborted.ts';
 import { areFake, arePublic } from './addresses.ts';
+import type { Pinned } from './connect.ts';
 import { lookUpHere, lookUpOutside, type Resolve, systemResolve } from './lookups.ts';
+import { type Destination, destinationOf, isSocks, type ProxyServer, proxyFor } from './routes.ts';
+import { settingsInForce } from './settings.ts';
 
 /** Behind a proxy there may be no DNS to answer at all. */
 const PATIENCE_MS = 2000;
@@ -98,22 +98,4 @@ async function checkBehind(proxy: ProxyServer, { host, isSecure }: Destination, 
   throw new Problem(
     `The host ${host} was not found. Check the address. If only the proxy in ${proxy.setting} knows the name, an admin can allow it in WEB_ALLOWED_HOSTS.`,
   );
-}
-
-/** An http or https URL as a model writes it, perhaps with no scheme. */
-export function parseUrl(typed: string): URL {
-  const url = URL.parse(withScheme(typed));
-  if (!url || !/^https?:$/.test(url.protocol))
-    throw new Problem('Give a web address that starts with http:// or https://.');
-  if (url.username || url.password) throw new Problem('Give the address without a user name or password.');
-  return url;
-}
-
-/** For permission rules. What is no URL has no host, and is refused when the call runs. */
-export function hostsOf(...urls: (string | undefined)[]): string[] {
-  return urls.flatMap((typed) => (typed && URL.parse(withScheme(typed))?.hostname) || []);
-}
-
-function withScheme(typed: string): string {
-  return /^\s*[a-z][a-z\d+.-]*:(?!\d+(\/|$))/i.test(typed) ? typed : `https://${typed.trim()}`;
 }
