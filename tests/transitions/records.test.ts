@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { until } from '../harness/wait.ts';
 import { useCore } from './core.ts';
 import { newChat, newPerson, newUser } from './people.ts';
 
@@ -57,6 +58,26 @@ describe('the manager', () => {
         ['topic_binding_get', {}],
       ),
     ).toEqual([changed, changed, '{"answers":"mention"}']);
+  });
+
+  test('gives a chat no secret unasked, by rolling back the entry that took it away', async () => {
+    core.configure({
+      SECRETS__0__NAME: 'token',
+      SECRETS__0__VALUE: 'a-token-for-commands',
+      SECRETS__0__FOR: 'sandbox',
+    });
+    const [admin, group] = [await newPerson(core, 'admin'), newChat(core, { isGroup: true })];
+    const task = await group.asked(admin);
+    const params = { name: 'token', id: (await group.row()).id };
+    await until('it is granted', () => admin.client.call('POST /secrets/:name/chats/:id', { params }).then(() => true));
+    await admin.client.call('DELETE /secrets/:name/chats/:id', { params });
+    const [{ id }] = await admin.client.call('GET /audit', { query: { key: params.id } });
+
+    expect(await task.calls('audit_rollback', { id })).toBe('That needs approval. Use topic_secrets_rollback.');
+    const callId = await task.plans('topic_secrets_rollback');
+    expect(await task.runs(callId)).toBeUndefined();
+    await group.presses(admin, 'Allow once');
+    expect(await task.runs(callId)).toMatch('"after":["token"]');
   });
 
   test('tries, sets, reads, deletes and rolls back each kind of record', async () => {

@@ -1,15 +1,17 @@
 // Get, set, delete and roll back, written once for every kind of record.
+
 import { z } from 'zod';
 import {
   amended,
   changeRecord,
   latestChange,
   listAudit,
+  listProfiles,
   type RecordName,
   readRecord,
   rollBack,
 } from '../../access/records/index.ts';
-import { listProfiles } from '../../access/records/store.ts';
+import { Problem } from '../../contracts/problem.ts';
 import { Binding, Infra, ProfileName, RECORDS, type RecordKind } from '../../contracts/records.ts';
 import type { Tool } from '../tool.ts';
 import { type Desk, dry_run, type ManagerParts, managerTool, recordTool, topic } from './desk.ts';
@@ -148,6 +150,12 @@ function toolsFor(parts: ManagerParts, { kind, prefix, verb, about, asks, fields
   ];
 }
 
+/** A call that names only an entry of the audit trail gives permission rules no kind of record to ask about. */
+function assureNeedsNoApproval({ kind }: RecordName): void {
+  const asking = KINDS.find((other) => other.kind === kind && other.asks);
+  if (asking) throw new Problem(`That needs approval. Use ${asking.prefix}_rollback.`);
+}
+
 export function recordTools(parts: ManagerParts): Tool[] {
   return [
     ...KINDS.flatMap((kind) => toolsFor(parts, kind)),
@@ -187,7 +195,15 @@ export function recordTools(parts: ManagerParts): Tool[] {
         dry_run,
       }),
       run: async ({ id, dry_run }, desk) =>
-        desk.revise(dry_run, (chat, options) => rollBack(chat, desk.actor, id, options)),
+        desk.revise(dry_run, (chat, options) =>
+          rollBack(chat, desk.actor, id, {
+            ...options,
+            vet(revision) {
+              assureNeedsNoApproval(revision);
+              options.vet?.(revision);
+            },
+          }),
+        ),
     }),
   ];
 }

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { changeRecord } from '../../access/records/index.ts';
-import { managedGroups } from '../../access/records/managed-chats.ts';
-import { noteTopicRecord } from '../../access/records/store.ts';
+import { changeRecord, managedGroups, noteTopicRecord } from '../../access/records/index.ts';
 import { Problem } from '../../contracts/problem.ts';
 import { Topic } from '../../contracts/records.ts';
 import type { Tool } from '../tool.ts';
