@@ -21,7 +21,6 @@ import { openTransport, type Transport } from './transport.ts';
 
 export { loginChatGpt } from './chatgpt/login.ts';
 
-/** `settings` is read at each use, so that a mended key takes effect at once. */
 interface Offered extends Pick<Facts, 'windowTokens' | 'price' | 'takesTools'> {
   id: string;
   route: string;
@@ -55,6 +54,7 @@ export interface Models {
   close(): Promise<void>;
 }
 
+/** `settings` is read at each use, so that a mended key takes effect at once. */
 export function openModels(options: ChatGptOptions): Models {
   return modelsOver(openTransport(options), options.settings);
 }
