@@ -33,6 +33,8 @@ export type ReceiptKind =
   | 'daily cap'
   /** By a day: an admin was asked to turn on search. */
   | 'search'
+  /** By a call's id: its approval showed a mail that had a part with this fingerprint. */
+  | `mail shown ${string}`
   /** By a call's id: an attempt took the right to end its mail's data, and what came of that. */
   | 'mail claimed'
   | 'mail sent'

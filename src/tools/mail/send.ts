@@ -7,6 +7,7 @@ import type { Fate } from '../../mail/send.ts';
 import { defineTool, failure, unknownOutcome } from '../tool.ts';
 import { loadMail, loginFor, type MailParts, whileThereIsMail } from './desk.ts';
 import { accountOf, assureSendable, describeLetter, letterOf, ofLetters } from './letter.ts';
+import { assureAsShown, fingerprintsOf, noteShown } from './shown.ts';
 
 const PREVIEW_MS = 60_000;
 
@@ -48,11 +49,14 @@ export function mailSend(parts: MailParts) {
     async preview(args, chat, call) {
       const login = await loginFor(parts, chat, call, accountOf(args));
       const writer = { callId: call.id, login, workspace: parts.sandbox.workspace(call.chatId) };
-      return chat.outside(`preview ${call.id}`, async () => {
+      const { words, fingerprints } = chat.outside(`preview ${call.id}`, async () => {
         const { withImap } = await loadMail();
         const letter = await withImap(login, AbortSignal.timeout(PREVIEW_MS), (imap) => letterOf(imap, args, writer));
-        return describeLetter(assureSendable(letter), args.attachments);
+        const words = await describeLetter(assureSendable(letter), args.attachments);
+        return { words, fingerprints: fingerprintsOf(letter) };
       });
+      await noteShown(chat, call.id, fingerprints);
+      return words;
     },
     async run(args, { call, tasks, workspace, signal }) {
       const { sendOnce, recordedFate } = await loadMail();
@@ -64,7 +68,9 @@ export function mailSend(parts: MailParts) {
       const messageId = messageIdOf(call.id, login.details.address);
       const write = async (imap: Imap) => {
         const writer = { callId: call.id, login, workspace, isAutomatic: await isAutomatic(tasks, call) };
-        return assureSendable(await letterOf(imap, args, writer));
+        const letter = assureSendable(await letterOf(imap, args, writer));
+        await assureAsShown(tasks, call.id, letter);
+        return letter;
       };
       return report(await sendOnce({ store: tasks, callId: call.id, login, messageId, write, signal }), messageId);
     },
