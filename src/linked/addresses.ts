@@ -1,6 +1,8 @@
 // What an account names: the hosts that it connects to, and the texts that would give it away.
+
 import { unescape as percentDecode } from 'node:querystring';
 import { Problem } from '../contracts/problem.ts';
+import { maskerOf } from '../secrets/masking.ts';
 import type { Login } from './accounts.ts';
 
 /** A part of a shared calendar's address that is long enough to be its key. */
@@ -34,3 +36,6 @@ export function secretsOf(login: Login): string[] {
   const tokens = rest.match(TOKEN)?.filter((token) => /\d/.test(token)) ?? [];
   return [host + rest, host + percentDecode(rest), percentDecode(password), ...tokens].filter(Boolean);
 }
+
+/** For all that these accounts' servers say, which may quote what they were sent. */
+export const maskerOfLogins = (...logins: Login[]) => maskerOf(logins.flatMap(secretsOf));

@@ -36,7 +36,7 @@ interface LinkedParts {
   log: Logger;
 }
 
-/** By the time that it resolves, every account's secret is known to the masker. */
+/** By the time that it resolves, the masker knows the secrets of the admins' accounts. */
 export async function openLinked({ db, announcements, secrets, guard, log }: LinkedParts): Promise<Linked> {
   const closing = new AbortController();
   let kinds = new Set<AccountKind>();
@@ -44,7 +44,9 @@ export async function openLinked({ db, announcements, secrets, guard, log }: Lin
 
   async function read(): Promise<void> {
     const accounts = await findAccounts(db);
-    for (const secret of accounts.flatMap(secretsOf)) secrets.add(secret);
+    // Anyone else could have a phrase of their choice masked in all chats, by making it their own server's password.
+    const ofAdmins = accounts.filter(({ role }) => hasRole(role, 'admin'));
+    for (const secret of ofAdmins.flatMap(secretsOf)) secrets.add(secret);
     kinds = new Set(accounts.map(({ kind }) => kind));
   }
 

@@ -1,5 +1,7 @@
 // Mails as they lie in a folder.
+
 import type { FetchMessageObject, MailboxObject, MessageStructureObject } from 'imapflow';
+import { maskerOfLogins } from '../linked/addresses.ts';
 import { examine } from './folders.ts';
 import { assureCurrent, isGone, type MailId } from './ids.ts';
 import type { Imap } from './imap.ts';
@@ -25,8 +27,12 @@ function holdsFile({ disposition, dispositionParameters, childNodes = [] }: Mess
 async function mailOf(login: MailLogin, folder: MailboxObject, found: FetchMessageObject): Promise<Mail> {
   const { uid, flags = new Set(), size = 0, internalDate = 0, bodyStructure } = found;
   const source = found.source ?? found.headers ?? Buffer.alloc(0);
+  const message = await parseMessage(source, login.details);
+  const mask = maskerOfLogins(login);
   return {
-    ...(await parseMessage(source, login.details)),
+    ...message,
+    subject: mask(message.subject),
+    text: mask(message.text),
     id: { account: login.name, folder: folder.path, uidValidity: String(folder.uidValidity), uid },
     arrivedAt: new Date(new Date(internalDate).getTime() || Date.now()),
     flags,

@@ -45,10 +45,9 @@ export async function withImap<Result>(
   signal: AbortSignal,
   work: (imap: Imap) => Promise<Result>,
 ): Promise<Result> {
-  const server = login.details.imap;
   using stack = new DisposableStack();
   try {
-    const imap = clientOver(await openMailLine(server, login.guard, signal), login);
+    const imap = clientOver(await openMailLine(login.details.imap, login.guard, signal), login);
     const close = () => imap.close();
     signal.addEventListener('abort', close);
     stack.defer(() => signal.removeEventListener('abort', close));
@@ -60,7 +59,7 @@ export async function withImap<Result>(
     if (isOutage(error)) throw error;
     const { authenticationFailed, responseText, serverResponseCode } = Object(error);
     const isRefused = authenticationFailed && responseText && serverResponseCode !== 'UNAVAILABLE';
-    throw isRefused ? loginRefusal(server, responseText) : troubleWith('IMAP', server, error);
+    throw isRefused ? loginRefusal(login, 'imap', responseText) : troubleWith(login, 'imap', error);
   }
 }
 

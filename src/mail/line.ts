@@ -1,10 +1,12 @@
 // The connection under IMAP and SMTP: by the operator's route, to an address that the guard allows, and with TLS.
+
 import type { Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import type { ConnectionOptions } from 'node:tls';
 import type { MailServer } from '../contracts/linked.ts';
 import { messageOf, Problem } from '../contracts/problem.ts';
 import type { Login } from '../linked/accounts.ts';
+import { maskerOfLogins } from '../linked/addresses.ts';
 import { secureContext } from '../network/authorities.ts';
 import { openLine } from '../network/connect.ts';
 import type { Guard } from '../network/guard.ts';
@@ -13,6 +15,8 @@ import { secure } from '../network/sockets.ts';
 
 const TLS_PORTS = [465, 993];
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
+
+type Protocol = 'imap' | 'smtp';
 
 export type MailLogin = Login<'mail'> & { guard: Guard };
 
@@ -54,18 +58,22 @@ async function holdGreeting(socket: Socket): Promise<Socket> {
   return socket;
 }
 
+/** A server's own words, to stand within a sentence. */
+export const quote = (login: Login, words: string) => maskerOfLogins(login)(words).trim().replace(/\.+$/, '');
+
 /** Any error of a connection, in words that name the server. */
-export function troubleWith(protocol: 'IMAP' | 'SMTP', { host, port }: MailServer, error: unknown): Problem {
+export function troubleWith(login: Login<'mail'>, protocol: Protocol, error: unknown): Problem {
   if (error instanceof Problem) return error;
+  const { host, port } = login.details[protocol];
   const { responseText, code } = Object(error);
-  const cause = String(responseText || messageOf(error) || code).replace(/[\s.]+$/, '');
+  const cause = quote(login, String(responseText || messageOf(error) || code));
   const fix = /self.signed|unable to (verify|get)/i.test(cause)
     ? ' If you trust its issuer, name that certificate in NODE_EXTRA_CA_CERTS.'
     : '';
-  return new Problem(`The ${protocol} server ${authorityOf(host, port)} failed: ${cause}.${fix}`, { cause: error });
+  return new Problem(`The ${protocol.toUpperCase()} server ${authorityOf(host, port)} failed: ${cause}.${fix}`);
 }
 
-export function loginRefusal({ host }: MailServer, words: string): LoginRefused {
-  const text = `${host} refused the user name or password (${words.trim().replace(/\.$/, '')}).`;
+export function loginRefusal(login: Login<'mail'>, protocol: Protocol, words: string): LoginRefused {
+  const text = `${login.details[protocol].host} refused the user name or password (${quote(login, words)}).`;
   return new LoginRefused(text, { field: 'secret' });
 }

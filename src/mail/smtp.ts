@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import SMTPConnection from 'nodemailer/lib/smtp-connection';
 import { Problem } from '../contracts/problem.ts';
 import { isOutage } from '../store/outage.ts';
-import { loginRefusal, type MailLogin, openMailLine, troubleWith } from './line.ts';
+import { loginRefusal, type MailLogin, openMailLine, quote, troubleWith } from './line.ts';
 
 const SILENCE_MS = 120_000;
 const CHUNK_BYTES = 64 * 1024;
@@ -28,10 +28,11 @@ async function* chunksOf({ source, beforeEnd }: Submission): AsyncIterable<Buffe
 
 /** Signs in for as long as `work` takes. What the server or the connection does wrong is thrown as a `Problem`. */
 export async function withSmtp<Result>(
-  { details, secret, guard }: MailLogin,
+  login: MailLogin,
   signal: AbortSignal,
   work: (submit: Submit) => Promise<Result>,
 ): Promise<Result> {
+  const { details, secret, guard } = login;
   const server = details.smtp;
   using stack = new DisposableStack();
   try {
@@ -56,13 +57,16 @@ export async function withSmtp<Result>(
       const envelope = { from: details.address, to: submission.recipients, size: submission.source.length };
       const stream = Readable.from(chunksOf(submission), { objectMode: false });
       const sent = await step<SMTPConnection.SentMessageInfo>((done) => smtp.send(envelope, stream, done));
-      return sent?.rejectedErrors?.map(({ recipient, response }) => `${recipient} (${response})`) ?? [];
+      return (
+        sent?.rejectedErrors?.map(({ recipient, response = '' }) => `${recipient} (${quote(login, response)})`) ?? []
+      );
     });
   } catch (error) {
     if (isOutage(error)) throw error;
     const { code, response, responseCode } = Object(error);
-    if (code === 'EAUTH' && responseCode >= 500) throw loginRefusal(server, response);
-    if (code !== 'ETLS' && responseCode >= 400) throw new Declined(`${server.host} answered: ${response}`);
-    throw troubleWith('SMTP', server, error);
+    if (code === 'EAUTH' && responseCode >= 500) throw loginRefusal(login, 'smtp', response);
+    if (code !== 'ETLS' && responseCode >= 400)
+      throw new Declined(`${server.host} answered: ${quote(login, response)}`);
+    throw troubleWith(login, 'smtp', error);
   }
 }

@@ -85,6 +85,12 @@ export function createSecrets(settings: () => Settings): Secrets {
   return { mask, maskUnfinished, add };
 }
 
+/** For secrets that are masked in some texts alone. */
+export function maskerOf(values: string[]): Secrets['mask'] {
+  const forms = values.filter(isWorthMasking).flatMap(formsOf);
+  return forms.length > 0 ? maskerFor(new Map(forms.map((form) => [form, MASK]))) : (text) => text;
+}
+
 export function isWorthMasking(value: string): boolean {
   return value.length >= MIN_SECRET_LENGTH && !STAND_INS.has(value.toLowerCase());
 }

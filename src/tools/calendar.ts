@@ -1,16 +1,18 @@
 import { z } from 'zod';
 import type * as Calendars from '../calendar/index.ts';
-import { messageOf, messageOfProblem, Problem } from '../contracts/problem.ts';
+import { messageOf, Problem } from '../contracts/problem.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import { type Asker, accountsFor } from '../linked/access.ts';
 import { findAccounts } from '../linked/accounts.ts';
+import { maskerOfLogins } from '../linked/addresses.ts';
 import type { Linked } from '../linked/index.ts';
 import { zoneOf } from '../reminders/users-zone.ts';
 import { readZone } from '../reminders/zone.ts';
 import type { Store } from '../store/store.ts';
 import { noteAccountRead } from '../tasks/index.ts';
+import { asReadFromAccount } from './account-read.ts';
 import { asOutsideData } from './outside.ts';
-import { type Atomic, defineTool, type Family, failure, type Tool, unknownOutcome } from './tool.ts';
+import { type Atomic, asFailure, defineTool, type Family, failure, type Tool, unknownOutcome } from './tool.ts';
 
 type Zoned = { timezone?: string };
 type Work<Args, Result> = (
@@ -70,12 +72,10 @@ async function deskFor(
 }
 
 /** A refusal too may name what the calendars hold. */
-async function afterReading(outcome: Promise<string | CallResult>): Promise<Atomic> {
-  const result = await outcome.catch((error: unknown) => failure(messageOfProblem(error)));
-  return async (chat) => {
-    await noteAccountRead(chat);
-    return result;
-  };
+async function afterReading({ accounts }: Calendars.Desk, outcome: Promise<string | CallResult>): Promise<Atomic> {
+  const found = await outcome.catch(asFailure);
+  const result = typeof found === 'string' ? { ok: true, text: found } : found;
+  return asReadFromAccount({ ...result, text: maskerOfLogins(...accounts)(result.text) });
 }
 
 function reading<Args extends Zoned>(linked: Linked, read: Work<Args, string>) {
@@ -83,7 +83,7 @@ function reading<Args extends Zoned>(linked: Linked, read: Work<Args, string>) {
     effect: 'read',
     async run(args, { tasks, call, signal }) {
       const desk = await deskFor(tasks, linked, call, args, signal);
-      return afterReading(read(await load(), desk, args, call.id).then(asOutsideData));
+      return afterReading(desk, read(await load(), desk, args, call.id).then(asOutsideData));
     },
   } satisfies Partial<Tool<z.ZodType<Args>>>;
 }
@@ -133,7 +133,10 @@ function writing<Args extends Zoned>(linked: Linked, plan: Work<Args, Calendars.
     async run(args, { tasks, call, signal }) {
       const desk = await deskFor(tasks, linked, call, args, signal);
       const calendars = await load();
-      return afterReading(carryOut(() => plan(calendars, desk, args, call.id), call.isRerun));
+      return afterReading(
+        desk,
+        carryOut(() => plan(calendars, desk, args, call.id), call.isRerun),
+      );
     },
   } satisfies Partial<Tool<z.ZodType<Args>>>;
 }

@@ -24,7 +24,7 @@ function giveMail(person, name = 'Home', secret = `password of ${person.name}`) 
   return insertAccount(core.db, person.id, { kind: 'mail', name, details, secret });
 }
 
-test('every process learns of an account, and masks its secret from the start', async () => {
+test("every process learns of an account, and masks an admin's secret from the start", async () => {
   async function startProcess() {
     const secrets = createSecrets(core.settings);
     return { ...secrets, ...(await openLinked({ ...core, secrets })) };
@@ -32,7 +32,7 @@ test('every process learns of an account, and masks its secret from the start', 
   const running = await startProcess();
   expect(running.has('mail')).toBe(false);
 
-  const ada = await newPerson(core);
+  const ada = await newPerson(core, 'admin');
   const { id } = await giveMail(ada, 'Home', 'correct horse');
   const later = await startProcess();
   expect([later.has('mail'), later.has('calendar'), later.mask('It is correct horse.')]).toEqual([
@@ -152,6 +152,21 @@ test("a shared calendar's address is a secret, and a wrong one is named as such"
   expect(core.mask(`webcal://${site.host}${path} private-0123456789abcdef0123456789abcdef`)).toBe(
     'webcal://[secret] [secret]',
   );
+});
+
+test("a member's shared calendar has its address masked in what it holds, and nowhere else", async () => {
+  const key = 'quarterly-report-2037-final';
+  const event = `BEGIN:VEVENT\r\nDTSTART:20370302T090000Z\r\nSUMMARY:Tea\r\nDESCRIPTION:At ${key}\r\nEND:VEVENT`;
+  using site = await startSite({
+    [`/${key}`]: serves('text/calendar', `BEGIN:VCALENDAR\r\n${event}\r\nEND:VCALENDAR`),
+  });
+  const [ada, chat] = await newUser(core);
+  core.configure({ WEB_ALLOWED_HOSTS: site.host });
+  await until('the host is allowed', () => add(ada, feedAt(`${site.url}/${key}`)));
+
+  const task = await chat.asked(ada);
+  expect(await task.calls('calendar_list', { from: '2037-03-01', timezone: 'UTC' })).toMatch('notes "At [secret]"');
+  expect(core.mask(`Open ${key}.pdf`)).toBe(`Open ${key}.pdf`);
 });
 
 describe.skipIf(noRadicale)('on Radicale', () => {

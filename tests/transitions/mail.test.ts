@@ -4,6 +4,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { runCall } from '../../src/agent/calls/run-call.ts';
+import { insertAccount } from '../../src/linked/accounts.ts';
 import { deleteExpired } from '../../src/ops/retention.ts';
 import { findCall } from '../../src/tasks/index.ts';
 import { letter, noMailServers, useMailServers } from '../harness/mail.ts';
@@ -78,6 +79,36 @@ describe.skipIf(noMailServers)('an account', () => {
       expect(await tries('tls', 'plain')).toMatch(/^The SMTP.*STARTTLS/);
     },
   );
+
+  test("of a member has its password masked in that member's mail, and nowhere else", async () => {
+    const [[ada, chat], box] = [await newUser(core), servers.newMailbox('the annual report')];
+    core.configure({ WEB_ALLOWED_HOSTS: `127.0.0.1:${servers.imapPorts.starttls}` });
+    await insertAccount(core.db, ada.id, box.account);
+    await core.linked.refresh();
+    const id = await box.gets(letter({ Subject: 'Use the annual report', body: 'Yours is the annual report.' }));
+
+    const task = await chat.asked(ada);
+    expect(inFrame(await task.calls('mail_read', { id }))).toMatch(
+      /Subject: Use \[secret\]\n.*Yours is \[secret\]\.$/s,
+    );
+    expect(core.mask('Read the annual report.')).toBe('Read the annual report.');
+  });
+
+  test("has its password masked in a server's refusal", async () => {
+    const [[ada, chat], box] = [await newUser(core), servers.newMailbox()];
+    const ports = [servers.imapPorts.starttls, servers.smtp.ports.starttls];
+    core.configure({ WEB_ALLOWED_HOSTS: ports.map((port) => `127.0.0.1:${port}`).join() });
+    await insertAccount(core.db, ada.id, box.account);
+    const { secret, details } = box.account;
+    servers.smtp.answer = async () => `554 5.7.1 No mail from ${btoa(`${details.user}:${secret}`)}`;
+    await core.linked.refresh();
+
+    const task = await chat.asked(ada);
+    const callId = await task.plans('mail_send', { ...TO, body: 'Hi' });
+    await task.runs(callId);
+    await chat.presses(ada, 'Allow once');
+    expect(await task.runs(callId)).toMatch(/No mail from \[secret\]$/);
+  });
 
   test('cannot be used in a group', async () => {
     const { ada } = await newUserWithMail();
@@ -229,6 +260,23 @@ describe.skipIf(noMailServers)('writing', () => {
     expect((await box.holds())[0].flags).toEqual(['\\Answered']);
   });
 
+  test('a mail is not sent if its attachment or its account has changed since it was shown', async () => {
+    const { ada, account, chat, task, allows } = await newUserWithMail();
+    const workspace = await workspaceOf(chat);
+    await workspace.write('offer.txt', 'Pay 100');
+    const withFile = await allows({ ...TO, attachments: ['offer.txt'] });
+    await workspace.write('offer.txt', 'Pay 999');
+    expect(await task.runs(withFile)).toMatch(
+      /was not sent\. offer.txt has changed since the user was shown the mail\.$/,
+    );
+
+    const plain = await allows(TO);
+    await ada.client.call('DELETE /account/linked/:id', { params: account });
+    await ada.client.call('POST /account/linked', { body: servers.newMailbox().account });
+    expect(await task.runs(plain)).toMatch(/was not sent\. The sender's address has changed since/);
+    expect(servers.smtp.received).toEqual([]);
+  });
+
   test('nobody is asked about a mail that cannot be written', async () => {
     const { task, chat } = await newUserWithMail();
     const tries = (args) => task.calls('mail_send', { ...TO, body: 'Hi', ...args });
@@ -291,7 +339,7 @@ describe.skipIf(noMailServers)('writing', () => {
     await Promise.all([task.runs(callId), task.runs(callId)]);
     expect(await outcomeOf(callId)).not.toBe('failed');
 
-    await core.sql('delete from receipts where key = $1', callId);
+    await core.sql("delete from receipts where key = $1 and kind in ('mail claimed', 'mail sent')", callId);
     await core.sql('update calls set result = null, outcome = null where id = $1', callId);
     expect(await task.runs(callId)).toMatch(/was sent\. To sleep/);
     expect([servers.smtp.received.length, (await box.holds('Gesendet')).length]).toEqual([1, 1]);

@@ -5,8 +5,7 @@ import { type Asker, accountFor } from '../../linked/access.ts';
 import type { Linked } from '../../linked/index.ts';
 import type { MailLogin } from '../../mail/line.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { noteAccountRead } from '../../tasks/index.ts';
-import type { Atomic, Finding } from '../tool.ts';
+import type { Store } from '../../store/store.ts';
 
 export interface MailParts {
   linked: Linked;
@@ -25,18 +24,10 @@ export const whileThereIsMail = ({ linked }: MailParts) => ({
 
 export async function loginFor(
   { linked }: MailParts,
-  store: Parameters<typeof accountFor>[0],
+  store: Store,
   call: Asker,
   name: string | undefined,
 ): Promise<MailLogin> {
   const account = await accountFor(store, call, 'mail', name);
   return { ...account, guard: linked.guardFor(account) };
-}
-
-/** For a result that tells of what an account holds. */
-export function asReadFromAccount(finding: Finding): Atomic {
-  return async (chat) => {
-    await noteAccountRead(chat);
-    return finding;
-  };
 }

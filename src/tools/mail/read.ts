@@ -6,9 +6,10 @@ import { readId, spellId } from '../../mail/ids.ts';
 import { zoneOf } from '../../reminders/users-zone.ts';
 import type { Workspace } from '../../sandbox/sandbox.ts';
 import { uploadPath } from '../../sandbox/upload-path.ts';
+import { asReadFromAccount } from '../account-read.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool } from '../tool.ts';
-import { asReadFromAccount, loadMail, loginFor, type MailParts, whileThereIsMail } from './desk.ts';
+import { loadMail, loginFor, type MailParts, whileThereIsMail } from './desk.ts';
 
 const MAX_MAIL_MB = 50;
 const START_BYTES = 2 ** 20;

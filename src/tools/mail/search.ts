@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { zoneOf } from '../../reminders/users-zone.ts';
 import { count } from '../../text/wording.ts';
+import { asReadFromAccount } from '../account-read.ts';
 import { asOutsideData } from '../outside.ts';
 import { defineTool } from '../tool.ts';
-import { AccountName, asReadFromAccount, loadMail, loginFor, type MailParts, whileThereIsMail } from './desk.ts';
+import { AccountName, loadMail, loginFor, type MailParts, whileThereIsMail } from './desk.ts';
 
 const MAX_WORDS = 8;
 const Term = z
