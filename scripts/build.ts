@@ -63,9 +63,10 @@ function hashOf(...patterns: string[]): string {
  */
 function buildSnapshot(): void {
   const draft = join(dist, '.draft');
-  execFileSync(process.execPath, ['--snapshot-blob', draft, '--build-snapshot', 'scripts/node-snapshot.cjs'], {
-    env: {},
-  });
+  // V8 takes compiled code only under the flags that it was compiled with.
+  const flags = readFileSync('scripts/node-flags', 'utf8').trim().split(' ');
+  const args = [...flags, '--snapshot-blob', draft, '--build-snapshot', 'scripts/node-snapshot.cjs'];
+  execFileSync(process.execPath, args, { env: {} });
   publish('node.snapshot', readFileSync(draft));
 }
 
@@ -118,8 +119,11 @@ async function buildWorkflows(): Promise<void> {
   if (existsSync(output) && readFileSync(output, 'utf8').includes(stamp)) return;
 
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const workflowsPath = join(checkout, 'src/workflows/index.ts');
   const { code } = await bundleWorkflowCode({
-    workflowsPath: join(checkout, 'src/workflows/index.ts'),
+    workflowsPath,
+    // Our modules hold no state, so all runs can share one copy of them.
+    preloadModules: [workflowsPath],
     logger: new DefaultLogger('WARN'),
   });
   // The worker insists on a source map, and holds a real one in memory several times over.

@@ -10,6 +10,7 @@ import { OUTER_ENVIRONMENT } from './environment.ts';
 import { createFlusher } from './flush.ts';
 import type { Owner } from './job-record.ts';
 import { SandboxError, type Unpacked } from './sandbox.ts';
+import { Spawner } from './spawner.ts';
 import { checkedId } from './workspace.ts';
 
 const FOLDER = 'workspaces';
@@ -52,6 +53,7 @@ export async function unpackWorkspaces(
   const missing = ids.filter((id) => !existsSync(targetOf(id)) || readdirSync(targetOf(id)).length === 0);
   mkdirSync(join(home, FOLDER), { recursive: true, mode: 0o700 });
   for (const id of missing) renameSync(join(draft.path, id), targetOf(id));
-  await createFlusher()([home]);
+  const spawner = new Spawner(home);
+  await createFlusher(spawner)([home]).finally(() => spawner.close());
   return { kept: ids.length - missing.length };
 }

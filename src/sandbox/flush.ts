@@ -1,9 +1,8 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
-import { promisify } from 'node:util';
-import { OUTER_ENVIRONMENT } from './environment.ts';
 import { textIfReadable } from './errno.ts';
 import { SandboxError } from './sandbox.ts';
+import type { Spawner } from './spawner.ts';
 
 const IS_LINUX = process.platform === 'linux';
 
@@ -19,7 +18,7 @@ export function epochOf(folder: string): string {
 }
 
 /** Nobody knows which files a command wrote, so whole file systems are flushed. Those who ask at once share a flush. */
-export function createFlusher(): (folders: string[]) => Promise<void> {
+export function createFlusher(spawner: Spawner): (folders: string[]) => Promise<void> {
   const wanted = new Map<number, string>();
   let latest: Promise<unknown> = Promise.resolve();
   let next: Promise<void> | undefined;
@@ -28,7 +27,7 @@ export function createFlusher(): (folders: string[]) => Promise<void> {
     const args = IS_LINUX ? ['-f', '--', ...wanted.values()] : [];
     wanted.clear();
     next = undefined;
-    await promisify(execFile)('sync', args, { env: OUTER_ENVIRONMENT }).catch((cause: unknown) => {
+    await spawner.run(['sync', ...args]).catch((cause: unknown) => {
       throw new SandboxError("The workspace's files could not be written to the disk.", { cause });
     });
   }

@@ -21,6 +21,7 @@ import type { OwnPaths } from './projects/own-paths.ts';
 import { assureNoTerms, readTerms } from './projects/terms.ts';
 import type { JobSpec, Sandbox, Workspace } from './sandbox.ts';
 import { seatbeltBackend } from './seatbelt/backend.ts';
+import { Spawner } from './spawner.ts';
 import { Warden } from './warden.ts';
 import { createFolders, foldersOf, handOver, openWorkspace } from './workspace.ts';
 
@@ -67,10 +68,11 @@ export function openSandbox({ home, settings, log, ownPaths, brokerPatienceMs }:
 }
 
 function sandboxOn(backend: Backend, { home, settings, log, ownPaths }: SandboxOptions): Sandbox {
-  const keeper = backend.keeper ?? localKeeper(home, settings);
+  const spawner = new Spawner(home);
+  const keeper = backend.keeper ?? localKeeper(spawner, settings);
   const warden = new Warden(keeper, settings, log);
   const wrappers = new Map<string, EventTarget>();
-  const flushFolders = createFlusher();
+  const flushFolders = createFlusher(spawner);
   const meters = new Map<string, DiskMeter>();
   const egress = openEgress(home, settings, log);
 
@@ -131,6 +133,7 @@ function sandboxOn(backend: Backend, { home, settings, log, ownPaths }: SandboxO
       warden.close();
       await keeper.close();
       await backend.close();
+      await spawner.close();
       await egress.close();
     },
   };

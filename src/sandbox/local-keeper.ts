@@ -5,11 +5,10 @@ import { JobCgroups } from './cgroups.ts';
 import { wrapperCommand } from './job-wrapper.ts';
 import { allProcesses, allProcessesSoon, killSession, runsWithArgument, sessionTrees } from './processes.ts';
 import { requireProgram } from './programs.ts';
-import { Spawner } from './spawner.ts';
+import type { Spawner } from './spawner.ts';
 
 /** Each wrapper leads a session on this machine, whose number is its job's claim. */
-export function localKeeper(home: string, settings: SandboxSettings): Keeper {
-  const spawner = new Spawner(home);
+export function localKeeper(spawner: Spawner, settings: SandboxSettings): Keeper {
   const cgroups = new JobCgroups(settings);
   let bash: string | undefined;
 
@@ -51,9 +50,8 @@ export function localKeeper(home: string, settings: SandboxSettings): Keeper {
       };
     },
 
-    close() {
+    async close() {
       cgroups.close();
-      return spawner.close();
     },
   };
 }

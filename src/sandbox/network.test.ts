@@ -86,9 +86,9 @@ describe.skipIf(obstacle)('on a fake host', () => {
     const startService = (options = {}) =>
       network.startService({ user: 'an ordinary user', tunMode: '600', ...options });
     const proxies = (home) => {
-      const holders = processesOf(home).filter(({ command }) => command.includes('holder.py'));
+      const [resident] = processesOf(home).filter(({ command }) => command.includes('holdfast-network'));
       return processesOf(home).filter(
-        ({ parent, command }) => parent === holders[0]?.pid && command.includes('door.py FOLDER'),
+        ({ parent, command }) => parent === resident?.parent && command.includes('door.py FOLDER'),
       );
     };
 

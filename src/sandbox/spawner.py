@@ -1,16 +1,20 @@
-"""Starts jobs for the service, which would spend more on forking itself than a short command takes to run.
+"""spawner.py LABEL [SCRIPT]: starts programs for the service, whose own fork costs more than a short command does.
 
 It ends with the service, and what it started goes on. spawner.ts is the other side. Each line is words in hex:
 
     stdin    ID FOLDER LEASE VARIABLES ARGV...
              The program gets the file LEASE, open to write, as descriptor 3. NUL separates the VARIABLES.
     stdout   started ID PID COMPLAINT   once the program has closed its standard error, with what it wrote there
-             ended ID
+             ended ID STATUS
+
+With a SCRIPT, every program is a copy of this process that calls the script's `main(ARGV)`. A copy starts at once, and
+shares most of its memory with the others.
 """
 
 import os
 import select
 import signal
+import sys
 from subprocess import DEVNULL, PIPE, Popen
 
 LEASE = 3
@@ -40,13 +44,57 @@ def launch(argv, variables, folder, lease_path):
         reserve_lease()
 
 
+class Copy:
+    """Has what the spawner uses of a Popen."""
+
+    def __init__(self, main, argv):
+        complaints, stderr = os.pipe()
+        self.pid = os.fork()
+        if self.pid == 0:
+            become_program(main, argv, stderr)
+        os.close(stderr)
+        self.stderr, self.returncode = open(complaints, "rb", 0), None
+
+    def poll(self):
+        ended, status = os.waitpid(self.pid, os.WNOHANG)
+        self.returncode = os.waitstatus_to_exitcode(status) if ended else None
+        return self.returncode
+
+
+def become_program(main, argv, stderr):
+    try:
+        os.setsid()
+        os.chdir("/")
+        signal.set_wakeup_fd(-1)
+        for number in (signal.SIGCHLD, signal.SIGINT):
+            signal.signal(number, signal.SIG_DFL)
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor, source in enumerate([nowhere, nowhere, stderr]):
+            os.dup2(source, descriptor)
+        os.closerange(3, max(map(int, os.listdir("/dev/fd"))) + 1)
+        main([*map(os.fsdecode, argv)])
+        os._exit(0)
+    except Exception as error:
+        os.write(2, str(error).encode())
+    finally:
+        os._exit(1)
+
+
+def copier_of(script):
+    names = {}
+    with open(script) as file:
+        exec(compile(file.read(), script, "exec"), names)
+    return lambda argv, *_: Copy(names["main"], argv)
+
+
 def reserve_lease():
     """Keeps that number from being given to another file."""
     os.dup2(0, LEASE)
 
 
 class Spawner:
-    def __init__(self):
+    def __init__(self, launch):
+        self.launch = launch
         self.poll = select.poll()
         self.handlers = {}
         self.unread = b""
@@ -69,10 +117,10 @@ class Spawner:
 
     def start(self, key, argv, variables, folder, lease_path):
         try:
-            program = launch(argv, variables, folder, lease_path)
+            program = self.launch(argv, variables, folder, lease_path)
         except OSError as error:
             tell(b"started", key, b"0", str(error).encode())
-            return tell(b"ended", key)
+            return tell(b"ended", key, b"1")
         complaints = program.stderr.fileno()
         said = []
 
@@ -90,8 +138,7 @@ class Spawner:
 
     def reap(self):
         for key in [key for key, program in self.running.items() if program.poll() is not None]:
-            del self.running[key]
-            tell(b"ended", key)
+            tell(b"ended", key, b"%d" % self.running.pop(key).returncode)
 
     def run(self):
         exits, on_exit = os.pipe()
@@ -108,4 +155,4 @@ class Spawner:
 
 
 reserve_lease()
-Spawner().run()
+Spawner(copier_of(sys.argv[2]) if sys.argv[2:] else launch).run()

@@ -11,10 +11,10 @@ const SCRIPT = join(import.meta.dirname, 'spawner.py');
 
 interface Program {
   argv: string[];
-  folder: string;
-  lease: string | undefined;
+  folder?: string;
+  lease?: string;
   /** For its environment, which unlike a command line other users cannot read. */
-  variables: Record<string, string>;
+  variables?: Record<string, string>;
 }
 
 export interface Spawned {
@@ -22,22 +22,24 @@ export interface Spawned {
   pid: number;
   /** What it wrote to standard error before closing that. */
   complaint: string;
-  /** Dispatches `end` when the program has ended, or can no longer be followed. */
+  /** Dispatches `end` when the program has ended, with its status as the detail, or can no longer be followed. */
   events: EventTarget;
 }
 
 export class Spawner {
-  readonly #home: string;
+  readonly #arguments: string[];
   readonly #followed = new Map<string, { events: EventTarget; started(spawned: Spawned): void }>();
   #helper: ChildProcessByStdio<Writable, Readable, null> | undefined;
   #count = 0;
 
-  constructor(home: string) {
-    this.#home = home;
+  /** With a `script`, each program is that script's `main`. */
+  constructor(home: string, script?: string) {
+    // The home only lets an operator see whose helper this is.
+    this.#arguments = ['-IS', SCRIPT, `${home}/jobs`, ...(script ? [script] : [])];
   }
 
   /** The program leads a new session, with no input or output. */
-  start(program: Program): Promise<Spawned> {
+  start({ argv, folder = '/', lease = '/dev/null', variables = {} }: Program): Promise<Spawned> {
     this.#helper ??= this.#startHelper();
     const key = String(this.#count++);
     const { promise, resolve } = Promise.withResolvers<Spawned>();
@@ -45,10 +47,16 @@ export class Spawner {
 
     this.#followed.set(key, { events, started: resolve });
 
-    const variables = asAssignments(program.variables).join('\0');
-    const words = [key, program.folder, program.lease ?? '/dev/null', variables, ...program.argv];
+    const words = [key, folder, lease, asAssignments(variables).join('\0'), ...argv];
     this.#helper.stdin.write(`${words.map((word) => Buffer.from(word).toString('hex')).join(' ')}\n`);
     return promise;
+  }
+
+  /** Rejects unless the program is known to have succeeded. */
+  async run(argv: string[]): Promise<void> {
+    const { complaint, events } = await this.start({ argv });
+    const [{ detail: status }] = await once(events, 'end');
+    if (status !== '0') throw new Error(complaint.trim() || `${argv[0]} did not finish`);
   }
 
   async close(): Promise<void> {
@@ -58,9 +66,7 @@ export class Spawner {
   }
 
   #startHelper() {
-    // The last argument only lets an operator see whose helper this is.
-    const argv = ['-IS', SCRIPT, `${this.#home}/jobs`];
-    const helper = spawn(requireProgram('python3', 'Python 3'), argv, {
+    const helper = spawn(requireProgram('python3', 'Python 3'), this.#arguments, {
       env: OUTER_ENVIRONMENT,
       stdio: ['pipe', 'pipe', 'inherit'],
     });
@@ -75,17 +81,17 @@ export class Spawner {
   }
 
   #hear(line: string): void {
-    const [what, key = '', pid, complaint = ''] = line.split(' ').map((word) => Buffer.from(word, 'hex').toString());
+    const [what, key = '', number, complaint = ''] = line.split(' ').map((word) => Buffer.from(word, 'hex').toString());
     const followed = this.#followed.get(key);
-    if (what === 'started') followed?.started({ pid: Number(pid), complaint, events: followed.events });
-    else this.#end(key);
+    if (what === 'started') followed?.started({ pid: Number(number), complaint, events: followed.events });
+    else this.#end(key, number);
   }
 
-  #end(key: string): void {
+  #end(key: string, status?: string): void {
     const followed = this.#followed.get(key);
     this.#followed.delete(key);
     followed?.started({ pid: 0, complaint: 'its helper ended', events: followed.events });
     // In a later turn, so that whoever awaits the result has it first.
-    setImmediate(() => followed?.events.dispatchEvent(new Event('end')));
+    setImmediate(() => followed?.events.dispatchEvent(new CustomEvent('end', { detail: status })));
   }
 }

@@ -47,6 +47,12 @@ const DYNAMIC_CONFIG = {
   'matching.numTaskqueueWritePartitions': 1,
   // By default it keeps 128,000 workflows in memory, also those that have ended.
   'history.hostLevelCacheMaxSize': 500,
+  // By default the first of these grows to 256 MB, and the second, which serves replication, to 8.
+  'history.eventsHostLevelCacheMaxSizeBytes': 2 ** 19,
+  'history.xdcCacheMaxSizeBytes': 2 ** 16,
+  // So that an operator can shorten the retention at will, and see it take effect.
+  'system.namespaceMinRetentionLocal': '1s',
+  'history.retentionTimerJitterDuration': '1s',
   // Each worker holds a place in that cache while it waits for SQLite, and by default each queue has 512.
   'history.transferProcessorSchedulerWorkerCount': 32,
   'history.timerProcessorSchedulerWorkerCount': 32,

@@ -7,6 +7,9 @@ import { ReusableVMWorkflowCreator } from '@temporalio/worker/lib/workflow/reusa
 import { globalHandlers } from '@temporalio/worker/lib/workflow/vm-shared';
 import type { WorkflowBundleWithSourceMapAndFilename as Bundle } from '@temporalio/worker/lib/workflow/workflow-worker-thread/input';
 
+/** Node enforces one by starting a thread at each entry to the sandbox. Every loop of our workflows awaits. */
+const NO_TIME_LIMIT = undefined as never;
+
 /** The hooks behind the Temporal UI's call stack would slow every promise of the process, if they stayed on. */
 function traced<Result>(run: () => Result): Result {
   globalHandlers.install();
@@ -17,16 +20,13 @@ function traced<Result>(run: () => Result): Result {
   }
 }
 
-/** Unlike the SDK's `debugMode`, it keeps the limit on a workflow that never yields. */
 export class InThreadWorker extends Worker {
   protected static override async createWorkflowCreator(
     bundle: Bundle,
-    { isolateExecutionTimeoutMs, activities }: CompiledWorkerOptions,
+    { activities }: CompiledWorkerOptions,
   ): Promise<WorkflowCreator> {
     const activityNames = new Set(activities.keys());
-    const creator = await traced(() =>
-      ReusableVMWorkflowCreator.create(bundle, isolateExecutionTimeoutMs, activityNames),
-    );
+    const creator = await traced(() => ReusableVMWorkflowCreator.create(bundle, NO_TIME_LIMIT, activityNames));
     return {
       async createWorkflow(options: WorkflowCreateOptions) {
         const workflow = await creator.createWorkflow(options);

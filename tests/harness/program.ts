@@ -1,7 +1,7 @@
 // Vitest's global set-up, which benchmarks call too. Tests run a copy of the build, which sees neither
 // the checkout's .env and node_modules, nor a later rebuild.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -23,12 +23,12 @@ export default function copyProgram() {
 export function nodeArguments(script = 'main.js') {
   const dist = process.env.PROGRAM_UNDER_TEST;
   const snapshot = join(dist, 'node.snapshot');
-  // A model can be graded on an older checkout, whose build has none.
-  return [
-    '--max-semi-space-size=8',
-    ...(existsSync(snapshot) ? [`--snapshot-blob=${snapshot}`] : []),
-    join(dist, script),
-  ];
+  const flags = join(dist, '../scripts/node-flags');
+  // A model can be graded on an older checkout, which has neither.
+  const tuning = existsSync(flags)
+    ? [...readFileSync(flags, 'utf8').trim().split(' '), `--snapshot-blob=${snapshot}`]
+    : [];
+  return [...tuning, join(dist, script)];
 }
 
 /** All that the program inherits from the tests. */

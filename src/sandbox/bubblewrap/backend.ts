@@ -15,7 +15,7 @@ import { SandboxError } from '../sandbox.ts';
 import { AGENT_HOME, WORKSPACE } from '../workspace-path.ts';
 import { adviceOnNamespaces, IN_IMAGE, isInImage } from './advice.ts';
 import { GIT_SETTINGS } from './git-view.ts';
-import { type Holder, type HolderPlan, leaseHolder } from './holder.ts';
+import { type Holder, type HolderPlan, holderSpawner, leaseHolder } from './holder.ts';
 import { obstacleTo, planNetwork } from './network.ts';
 import { shownBy } from './project-view.ts';
 import { Tidying } from './tidying.ts';
@@ -28,6 +28,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   const { home, settings, log } = options;
   const owner = process.getuid?.() === 0 ? NOBODY : undefined;
   const etc = join(home, 'sandboxes', 'etc');
+  const spawner = holderSpawner(home);
   const holders = new WarmHolders();
   const tidying = new Tidying();
   let machine: ReturnType<typeof survey> | undefined;
@@ -76,7 +77,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
     };
     const leasePath = join(folders.state, `${leaseName}${identityOf(shown)}-${isGuarded ? 'guarded' : 'open'}`);
     const { holder, leave } = await holders.visit(leasePath, () =>
-      leaseHolder({ python: programs.python, path: leasePath, plan, onProxied }),
+      leaseHolder({ spawner, path: leasePath, plan, onProxied }),
     );
 
     const tidy = mounts?.isGuarded ? tidying.enter(writable, mounts.repository?.common) : () => {};
@@ -150,6 +151,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
     },
     async close() {
       await holders.close();
+      await spawner.close();
       tidying.close();
     },
   };

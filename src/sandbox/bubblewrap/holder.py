@@ -1,11 +1,12 @@
 """Holds the namespaces that one workspace's jobs share, for as long as anyone has its lease open.
 
-It is Python because Node can neither make a namespace nor speak netlink. It starts for every cold workspace, so it
-imports only what loads in no time: `socket` or `json` would double its start. holder.ts is the other side:
+It is Python because Node can neither make a namespace nor speak netlink. spawner.py calls `main` in a copy of itself for
+each cold workspace, and holder.ts is the other side:
 
     argv     the path of the lease, a FIFO, and then the plan as KEY=VALUE words, where a list repeats its key
-    stdout   closed once the namespaces are ready, after a line with the cause if the network device failed
-    stdin    closed by the service once it has taken the lease
+    stderr   closed once the namespaces are ready, after a line with the cause if the network device failed.
+             A holder that finds another at work ends with nothing said.
+    LEASE    whoever takes it writes a byte
     LEASE.lock   locked by the holder. It has the holder's pid, that of a process in the namespaces, and the way out.
 """
 
@@ -33,7 +34,7 @@ SCOPE_UNIVERSE, SCOPE_HOST = 0, 254
 LOOPBACK_INDEX = 1
 DEVICE = "eth0"
 SIGKILL = 9
-ANOTHER_HOLDS_IT = 75
+PATIENCE_SECS = 20
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -168,7 +169,7 @@ def make_doors(plan):
             tap = make_tap(plan)
             return "pasta", [listen(plan.proxy_port), tap]
     except OSError as error:
-        print(error, flush=True)
+        os.write(2, f"{error}\n".encode())
     if plan.door:
         return "proxy", [listen(port) for port in [plan.proxy_port, *plan.ports]]
     return "none", []
@@ -190,20 +191,19 @@ def make_namespaces(plan, path):
         call("prctl", PR_SET_DUMPABLE, 1, 0, 0, 0)
         theirs.sendmsg([way.encode()], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack(f"{len(doors)}i", *doors))])
         os.dup2(theirs.fileno(), 0)
-        close_output()
-        os.execv("/bin/sh", ["sh", "-c", "read _", f"holdfast-network:{path}"])
+        os.execv("/bin/sh", ["sh", "-c", "exec 2>&-; read _", f"holdfast-network:{path}"])
 
     theirs.close()
     way, handed, _, _ = ours.recvmsg(16, 4096)
     if not way:
-        sys.exit(1)
+        # The child has said why.
+        os._exit(1)
     return resident, ours, way.decode(), list(memoryview(handed[0][2]).cast("i")) if handed else []
 
 
-def close_output():
+def close_stderr():
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 2)
-    os.dup2(nowhere, 1)
     os.close(nowhere)
 
 
@@ -290,14 +290,14 @@ class Plan:
         self.folders, self.open, self.closed, self.pasta = map(values, ["folders", "open", "closed", "pasta"])
 
 
-def main(path, plan):
+def main(argv):
+    path, plan = argv[0], Plan(argv[1:])
     os.umask(0o022)
-    os.closerange(3, 1024)
     lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        sys.exit(ANOTHER_HOLDS_IT)
+        return
 
     if plan.door:
         # Read now, since the script may be in a folder that `reveal` covers, or that the commands' user cannot enter.
@@ -321,12 +321,6 @@ def main(path, plan):
         os.mkfifo(path, 0o600)
     lease = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
 
-    close_output()
-    sys.stdin.read()
+    close_stderr()
+    select.select([lease], [], [], PATIENCE_SECS)
     hold(path, lease, resident, tie, carriers)
-
-
-try:
-    main(sys.argv[1], Plan(sys.argv[2:]))
-except OSError as error:
-    sys.exit(str(error))

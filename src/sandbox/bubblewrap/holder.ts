@@ -1,16 +1,13 @@
 /** Finds or starts the process that holds a workspace's namespaces. holder.py describes the protocol. */
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, constants, openSync, readFileSync } from 'node:fs';
+import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unless } from '../errno.ts';
 import { runsWithArgument } from '../processes.ts';
+import { Spawner } from '../spawner.ts';
 import type { NetworkPlan } from './network.ts';
 
 const SCRIPT = join(import.meta.dirname, 'holder.py');
-const ANOTHER_HOLDS_IT = 75;
 const PATIENCE_MS = 20_000;
 
 export interface HolderPlan extends Partial<NetworkPlan> {
@@ -31,34 +28,27 @@ export interface Holder {
   isAlive(): boolean;
 }
 
+/** Not the one that starts jobs: a holder is a copy of it, and would carry their secrets. */
+export const holderSpawner = (home: string) => new Spawner(home, SCRIPT);
+
 export async function leaseHolder(options: {
-  python: string;
+  spawner: Spawner;
   path: string;
   plan: () => HolderPlan;
   onProxied: (cause: string) => void;
 }): Promise<Holder> {
-  const { python, path, plan, onProxied } = options;
+  const { spawner, path, plan, onProxied } = options;
   const deadline = performance.now() + PATIENCE_MS;
 
   while (performance.now() < deadline) {
     const running = takeLease(path);
     if (running) return running;
 
-    const child = spawn(python, ['-IS', SCRIPT, path, ...toWords(plan())], { cwd: '/', env: {}, detached: true });
-    await once(child, 'spawn');
-    const closed = once(child, 'close');
-    child.stdin.on('error', () => child.stdin.destroy());
-    const [failureOfDevice, complaint] = await Promise.all([text(child.stdout), text(child.stderr)]);
+    const { complaint } = await spawner.start({ argv: [path, ...toWords(plan())] });
     const started = takeLease(path);
-    child.stdin.end();
-    if (failureOfDevice) onProxied(failureOfDevice.trim());
-    if (started) {
-      child.unref();
-      return started;
-    }
-
-    await closed;
-    if (child.exitCode !== ANOTHER_HOLDS_IT) throw new Error(complaint.trim() || 'its helper was killed');
+    if (complaint && !started) throw new Error(complaint.trim());
+    if (complaint) onProxied(complaint.trim());
+    if (started) return started;
     await sleep(10);
   }
   throw new Error(`another process keeps ${path}.lock`);
@@ -69,9 +59,9 @@ function takeLease(path: string): Holder | undefined {
   const lease = unless(['ENOENT', 'ENXIO'], () => openSync(path, constants.O_WRONLY | constants.O_NONBLOCK));
   if (lease === undefined) return undefined;
 
-  const [pid, resident, way] = readFileSync(`${path}.lock`, 'utf8').split(' ');
-  const isAlive = () => runsWithArgument(Number(pid), path);
-  if (!isAlive()) {
+  const [, resident, way] = readFileSync(`${path}.lock`, 'utf8').split(' ');
+  const isAlive = () => runsWithArgument(Number(resident), `holdfast-network:${path}`);
+  if (!isAlive() || !unless(['EPIPE'], () => writeSync(lease, '.'))) {
     closeSync(lease);
     return undefined;
   }

@@ -15,7 +15,7 @@ test('a job that loses only its wrapper is lost, and does not run on uncapped', 
 
 test('only a few idle workspaces stay warm, and close leaves only what a running job needs', async () => {
   const { sandbox, start, workspace, home } = localSandbox();
-  const holders = () => processesOf(home).filter(({ command }) => command.includes('holder.py'));
+  const holders = () => processesOf(home).filter(({ command }) => command.includes('holdfast-network'));
   const busy = await start(UNTIL_GO);
   const options = { signal, maxBytes: 100 };
   await Promise.all(Array.from({ length: 7 }, () => sandbox.workspace(crypto.randomUUID()).inspect(['true'], options)));

@@ -7,7 +7,7 @@ export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib6
 const FOR_COMMANDS = ['node', 'python3', 'git', 'curl', 'rg', 'bash', 'ffmpeg', 'yt-dlp'];
 
 interface Toolchain {
-  programs: Record<'bwrap' | 'nsenter' | 'prlimit' | 'setsid' | 'python', string>;
+  programs: Record<'bwrap' | 'nsenter' | 'prlimit' | 'setsid', string>;
   /** What the programs need outside the system's folders. */
   folders: string[];
   path: string[];
@@ -19,7 +19,6 @@ export function findToolchain(): Toolchain {
     nsenter: requireProgram('nsenter', 'util-linux'),
     prlimit: requireProgram('prlimit', 'util-linux'),
     setsid: requireProgram('setsid', 'util-linux'),
-    python: requireProgram('python3', 'Python 3'),
   };
   const found = [...FOR_COMMANDS.map(findProgram), findProgram('pasta'), ...Object.values(programs)].filter(
     (path) => path !== undefined,
