@@ -58,6 +58,22 @@ async function killAndAwaitReturn(home, log) {
   await expect.poll(() => log.lines).toContain('info: Temporal is running again.');
 }
 
+test('a history is deleted once the retention that an operator has set is over', async () => {
+  const home = newHome();
+  const first = await start(home);
+  const shorten = ['operator', 'namespace', 'update', '--namespace=default', '--retention=1s'];
+  execFileSync('temporal', [...shorten, `--address=${first.address}`]);
+  await first.stop();
+
+  const server = await start(home);
+  await open(server, 'ended');
+  await open(server, 'running');
+  await withClient(server, (client) => client.workflow.getHandle('ended').terminate());
+
+  await expect.poll(() => status(server, 'ended')).toBe('WorkflowNotFoundError');
+  expect(await status(server, 'running')).toBe('RUNNING');
+});
+
 test('it keeps histories for 30 days and serves its UI; a stop leaves only the data', async () => {
   const home = newHome();
   const server = await start(home);
