@@ -6,7 +6,10 @@ import copyProgram from '../harness/program.ts';
 import { prepareService } from '../harness/service.ts';
 import { CAST, script, setScene } from './scene.ts';
 
-const { version } = JSON.parse(readFileSync(join(import.meta.dirname, '../../package.json'), 'utf8'));
+const textOf = (name: string) => readFileSync(join(import.meta.dirname, '../..', name), 'utf8');
+const { version } = JSON.parse(textOf('package.json'));
+if (textOf('COMPATIBILITY.md').includes(`${version}, commit`))
+  throw new Error(`${version} is released, so its backup stays as it is. Raise the version in package.json first.`);
 const file = join(import.meta.dirname, `${version}.tar.gz`);
 
 await using stack = new AsyncDisposableStack();
