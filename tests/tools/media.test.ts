@@ -51,6 +51,7 @@ test('a messy CSV in Windows-1251 comes back as a chart and a report with the ri
   expect((await user.settled()).at(-1)).toBe('Готово.');
 
   const [table, made] = stack.sent('tool');
+  expect(inFrame(table)).toMatch(/semicolons.*header is in row 3\. Row 9 \("Итого"\).*decimal comma.*no-break spaces/);
   expect(inFrame(table)).toContain('Город,Дата,Сумма\nМосква,01.02.2026,"1\u00a0200,50"\nКазань,02.02.2026,300');
   // Matplotlib and Typst would each warn of a letter that no font has.
   expect(made).toBe('(no output)\n[Exit code 0.]');

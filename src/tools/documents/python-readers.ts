@@ -5,20 +5,21 @@ import { type Reach, runReader } from '../media/reading.ts';
 /** Each with the modules beside it that it imports. */
 const READERS = {
   read_archive: [],
+  read_csv: ['spellings', 'table'],
   read_mail: [],
   read_pdf: ['ocr'],
   read_picture: ['ocr'],
   read_prose: ['rtf', 'word'],
   read_slides: [],
-  read_workbook: [],
+  read_workbook: ['spellings', 'table'],
   render_page: [],
 };
 
 export type PythonReader = keyof typeof READERS;
 
 export function readInPython(reader: PythonReader, path: string, reach: Reach, ...args: string[]): Promise<string> {
-  // Any Python lists the usual archives, so those need no kit.
-  const python = reader === 'read_archive' ? 'python3' : 'documents-python';
+  // Any Python reads CSV and lists the usual archives, so those need no kit.
+  const python = reader === 'read_archive' || reader === 'read_csv' ? 'python3' : 'documents-python';
   const program = pythonProgram(python, import.meta.dirname, ['reader', ...READERS[reader], reader]);
   return runReader({ ...program, kit: 'documents' }, path, reach, args);
 }

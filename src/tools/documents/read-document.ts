@@ -4,7 +4,6 @@ import { noteOnEncoding, StreamDecoder } from '../../system/encoding.ts';
 import { type Reach, readInNode, requireContent } from '../media/reading.ts';
 import type { Format } from './formats.ts';
 import { readInPython } from './python-readers.ts';
-import { noteOnTraps } from './table-traps.ts';
 
 /** Enough of a file to settle its encoding. A reader takes no more. */
 const MAX_SCANNED_CHARS = 100 * 2 ** 20;
@@ -12,7 +11,7 @@ const MAX_SCANNED_CHARS = 100 * 2 ** 20;
 /** These can be edited too, for which the model needs what is really in them. */
 const NOT_THE_SOURCE = {
   html: '[As Markdown. For its source, use raw: true.]\n',
-  csv: '[With commas and without empty rows. For its exact text, use raw: true.]\n',
+  csv: '[Shown with commas and without empty rows. For its exact text, use raw: true.]\n',
 };
 
 export interface Document {
@@ -45,13 +44,10 @@ export async function readDocument(
     case 'csv':
     case 'html': {
       const encoding = await encodingOfFile(path, reach);
-      const text = await readInNode(format, path, reach, encoding);
-      const traps = format === 'csv' ? noteOnTraps(text) : '';
-      return { lead: noteOnEncoding(encoding, text) + NOT_THE_SOURCE[format] + traps, text };
-    }
-    case 'workbook': {
-      const text = await readInPython('read_workbook', path, reach);
-      return { lead: noteOnTraps(text), text };
+      const text = await (format === 'csv'
+        ? readInPython('read_csv', path, reach, encoding)
+        : readInNode('html', path, reach, encoding));
+      return { lead: noteOnEncoding(encoding, text) + NOT_THE_SOURCE[format], text };
     }
     case 'docx':
     case 'odt':
@@ -60,6 +56,7 @@ export async function readDocument(
       return plainly(readInPython('read_prose', path, reach, format));
     case 'pdf':
       return plainly(readInPython('read_pdf', path, reach, String(firstPage), isWhole ? 'whole' : 'part'));
+    case 'workbook':
     case 'slides':
     case 'mail':
     case 'archive':

@@ -39,7 +39,9 @@ def read_vertical(path, number):
     from pdfminer.high_level import extract_text
     from pdfminer.layout import LAParams
 
-    return extract_text(path, page_numbers=[number - 1], laparams=LAParams(detect_vertical=True)).replace("\f", "")
+    # Such lines stand up to a letter apart. Unless they are taken for one block, those of two tiers are mixed.
+    layout = LAParams(detect_vertical=True, line_margin=1)
+    return extract_text(path, page_numbers=[number - 1], laparams=layout).replace("\f", "")
 
 
 def beside_the_pages(path):

@@ -1,6 +1,5 @@
 """read_workbook FILE: each sheet of an XLSX, XLSB, XLS or ODS workbook as CSV, by Calamine."""
 
-import csv
 import datetime
 import io
 import posixpath
@@ -10,6 +9,8 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 from reader import PASSWORD, Unreadable, run
+from spellings import PLAIN, Stored, StoredAsText
+from table import shown
 
 NOT_CALCULATED = "#NOT-CALCULATED"
 LEFT_OUT = {"charts": "xl/charts/|Object", "pictures": "xl/media/|Pictures/", "comments": "xl/(threaded)?[cC]omments"}
@@ -28,13 +29,15 @@ UNCALCULATED = re.compile(CELL + rb'(?![^>]*\bt="(?:str|e)")[^>]*><f\b[^>]*(?:/>
 def text_of(cell):
     if isinstance(cell, bool):
         return str(cell).lower()
-    if isinstance(cell, float):
+    if isinstance(cell, (int, float)):
         # Excel keeps 15 digits.
-        return f"{cell:.15g}"
+        return Stored(f"{cell:.15g}")
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
         return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(cell).replace("\r\n", "\n").strip()
+    if isinstance(cell, str) and PLAIN.fullmatch(cell):
+        return StoredAsText(cell)
+    return str(cell).replace("\r\n", "\n")
 
 
 def parts_of_sheets(package):
@@ -58,7 +61,6 @@ def faults_in(xml):
 
 
 def as_csv(sheet, faults):
-    """Without empty rows, the empty columns before a table, or the empty cells that end a row."""
     # One stray cell far down makes a million empty rows. Each row starts at the first column that is in use.
     margin = [""] * (sheet.start or (0, 0))[1]
     rows = {
@@ -70,14 +72,7 @@ def as_csv(sheet, faults):
         cells = rows.setdefault(row, [])
         cells += [""] * (column + 1 - len(cells))
         cells[column] = text
-    filled = [cells for _, cells in sorted(rows.items()) if any(cells)]
-    indent = min((next(index for index, cell in enumerate(cells) if cell) for cells in filled), default=0)
-    for cells in filled:
-        while not cells[-1]:
-            cells.pop()
-    written = io.StringIO()
-    csv.writer(written, lineterminator="\n").writerows(cells[indent:] for cells in filled)
-    return written.getvalue().rstrip("\n")
+    return shown((index + 1, cells) for index, cells in sorted(rows.items()))
 
 
 def remark_on(package, is_xlsx, sheets):

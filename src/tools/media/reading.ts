@@ -99,7 +99,7 @@ export async function runReader(reader: Program, path: string, reach: Reach, arg
 }
 
 /** The programs in readers/ need no kit. The sandbox sees none of Holdfast's files, so they come through standard input. */
-export async function readInNode(reader: 'html' | 'csv' | 'image', path: string, reach: Reach, ...args: string[]) {
+export async function readInNode(reader: 'html' | 'image', path: string, reach: Reach, ...args: string[]) {
   const input = await readFile(createRequire(import.meta.url).resolve(`#readers/${reader}`));
   const argv = ['node', `--max-old-space-size=${MEMORY_MB / 2}`, '--input-type=module', '-'];
   return runReader({ argv, input }, path, reach, args);

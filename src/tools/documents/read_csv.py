@@ -1,0 +1,79 @@
+"""read_csv FILE ENCODING: a table with commas, whatever it was saved with."""
+
+import collections
+import csv
+import itertools
+import re
+
+from reader import Unreadable, run
+from table import shown
+
+# On a tie the earlier wins: commas are also found inside the numbers of a file that has another separator.
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+SAMPLE_ROWS = 200
+# No more text than this is taken from a reader.
+MAX_CHARS = 16 * 2**20
+# Excel's way to name the separator.
+HINT = re.compile(r'"?sep=(.)"?$', re.IGNORECASE)
+# A row of our own after the file's last. A quotation mark that is never closed swallows it.
+END = "\ufffe"
+
+csv.field_size_limit(2**31 - 1)
+
+
+def lines_of(path, encoding):
+    with open(path, encoding=encoding, errors="replace") as file:
+        # Before 3.11, Python's reader stops at a NUL.
+        yield from (line.lstrip("\ufeff").replace("\0", "\ufffd") for line in file)
+
+
+def agreement(sample, separator):
+    """How many rows `separator` splits into the same number of cells. Titles and totals need not agree."""
+    rows = csv.reader(sample, delimiter=separator, skipinitialspace=True)
+    return max(collections.Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def separator_of(sample):
+    best = max(SEPARATORS, key=lambda separator: agreement(sample, separator))
+    return best if agreement(sample, best) else ","
+
+
+def first_spaced_quote(lines, separator):
+    """The number of a line such as `1, "a, b"`. Most readers take that mark for text, and split the cell."""
+    spaced = re.compile(rf'(^|{re.escape(separator)}) +"(?!"|{re.escape(separator)}|$)')
+    return next((number for number, line in enumerate(lines, 1) if ' "' in line and spaced.search(line)), None)
+
+
+def first_rows(rows):
+    chars = 0
+    for row in rows:
+        yield row
+        chars += len(row) + sum(map(len, row)) + 1
+        if chars > MAX_CHARS:
+            return
+
+
+def read(path, encoding):
+    sample = list(itertools.islice(lines_of(path, encoding), SAMPLE_ROWS))
+    hint = HINT.match("".join(sample[:1]))
+    separator = hint[1] if hint else separator_of(sample)
+    spaced = first_spaced_quote(lines_of(path, encoding), separator)
+
+    lines = itertools.chain(lines_of(path, encoding), [END])
+    rest = csv.reader(lines, delimiter=separator, skipinitialspace=bool(spaced))
+    rows = list(first_rows(rest))
+    is_cut = next(rest, None) is not None
+    if not is_cut and rows.pop() != [END]:
+        raise Unreadable(f"row {len(rows) + 1} has a stray quotation mark. Read it with raw: true")
+    if hint:
+        rows[0] = []
+
+    traps = [f"Only its first {len(rows)} rows are shown and were checked."] if is_cut else []
+    if separator != ",":
+        traps.append(f"The file itself has {SEPARATORS.get(separator, separator)} between its cells.")
+    if spaced:
+        traps.append(f"Spaces before cells are not shown, and one stands before a quoted cell in line {spaced}.")
+    yield shown(enumerate(rows, 1), traps)
+
+
+run("CSV", read)
