@@ -1,6 +1,7 @@
 import type { Toolbox } from '../agent/calls/toolbox.ts';
 import type { Bots } from '../bots/index.ts';
 import type { CommandParts } from '../commands/command.ts';
+import type { Sources } from '../config/save.ts';
 import type { Settings } from '../config/settings.ts';
 import type { ExtensionRoute } from '../contracts/extension.ts';
 import type { Health } from '../contracts/health.ts';
@@ -14,15 +15,14 @@ import type { Db } from '../store/database.ts';
 import type { Tasks } from '../tasks/index.ts';
 import type { ManagerParts } from '../tools/manager/desk.ts';
 import type { Mcp } from '../tools/mcp/index.ts';
+import type { UiPlace } from './temporal-ui.ts';
 
 /** `id` is the extension's. */
 export type FurtherRoute = Required<ExtensionRoute> & { id: string };
 
-import type { UiPlace } from './temporal-ui.ts';
-
 export interface ApiParts extends CommandParts {
   home: string;
-  checkout: string;
+  sources: Sources;
   settings(): Settings;
   /** The owner's token that the terminal on this machine uses. */
   localToken: string;

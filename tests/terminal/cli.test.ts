@@ -128,6 +128,15 @@ test('commands run when the program and its home are in one private folder, as u
   expect(model.requests.at(-1).messages.at(-1).text).toBe('42\n[Exit code 0.]');
 });
 
+test('the Settings page knows what a flag of serve has set, and does not pretend to change it', async () => {
+  await service.start('0');
+  const { sections } = await service.client.call('GET /settings');
+  expect(sections[0].settings.find(({ name }) => name === 'HOLDFAST_PORT').origin).toBe('flag');
+  await expect(service.client.call('PATCH /settings', { body: { HOLDFAST_PORT: '9' } })).rejects.toThrow(
+    'HOLDFAST_PORT is set on the command line',
+  );
+});
+
 test('a second serve on the same home says who holds it', async () => {
   await service.start();
   const { code, stderr } = await service.command('serve');

@@ -79,7 +79,8 @@ async function openCore({ listeners = {}, commands = [], tools = [], furnish }: 
   const sandbox = stack.adopt(openSandbox({ home, settings: settings(), log }), close);
   const credentials = storedCredentials(db);
   const models = stack.adopt(openModels({ settings, credentials, onSecret: secrets.add, log }), close);
-  const save = (changes) => saveSettings({ home, env, checkout: home }, changes);
+  const sources = { home, env, checkout: home };
+  const save = (changes) => saveSettings(sources, changes);
   const common = { ...secrets, saveSettings: save, home, db, tasks, models, sandbox, settings, announcements, log };
   const knowledge = openKnowledge({ ...common, ownerId: owner.id, onSweep: async () => {} });
   // That ends its indexing in the background, so that only a test changes rows.
@@ -107,7 +108,7 @@ async function openCore({ listeners = {}, commands = [], tools = [], furnish }: 
 
   const bots = { channel: () => undefined, states: () => [] };
   const temporal = { namespace: 'default' };
-  const apiParts = { ...parts, checkout: home, localToken: LOCAL_TOKEN, furtherRoutes: [], bots, temporal };
+  const apiParts = { ...parts, sources, localToken: LOCAL_TOKEN, furtherRoutes: [], bots, temporal };
   const server = stack.adopt(await createApi(apiParts, { isWhole: true }), close);
   const api = { url: await server.listen({ host: '127.0.0.1', port: 0 }), token: LOCAL_TOKEN };
 

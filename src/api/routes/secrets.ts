@@ -34,8 +34,7 @@ function blameFields(error: unknown): never {
 }
 
 export function secretRoutes(route: Router, parts: ApiParts): void {
-  const { db, tasks, home, checkout, settings, sandbox, log } = parts;
-  const sources = { home, checkout, env: process.env };
+  const { db, tasks, sources, settings, sandbox, log } = parts;
   // Two that were added at once would take the same number.
   const inTurn = pLimit(1);
 

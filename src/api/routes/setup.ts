@@ -12,9 +12,8 @@ import { type Router, whenLeft } from '../router.ts';
 import { botRoutes } from './setup-bot.ts';
 
 export function setupRoutes(route: Router, parts: ApiParts): void {
-  const { home, checkout, settings, models, toolbox, sandbox, log } = parts;
+  const { sources, settings, models, toolbox, sandbox, log } = parts;
   const around = surroundingsOf(parts);
-  const sources = { home, checkout, env: process.env };
   const trial = { sources, settings, models, toolbox };
   const atStart = settings();
 

@@ -161,7 +161,8 @@ export async function wire(
   const wasm = watchWasmTools(home, log);
   const toolbox = createToolbox(withAdded(families, () => [...extensions.families, wasm(), ...mcp.families()], log));
   const furtherCommands = () => extensions.commands;
-  const save = (changes: Changes) => saveSettings({ home, checkout, env: process.env }, changes);
+  const sources = { home, flags, checkout, env: process.env };
+  const save = (changes: Changes) => saveSettings(sources, changes);
   const messengers = () => [...Object.values(builtInMessengers), ...extensions.messengers];
   const bots = stack.adopt(
     await openBots({
@@ -260,7 +261,7 @@ export async function wire(
   const temporal = { namespace: place.namespace, ui: servers.temporal.ui };
   const apiParts = {
     home,
-    checkout,
+    sources,
     settings,
     localToken,
     mask: secrets.mask,
