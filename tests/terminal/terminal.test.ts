@@ -136,6 +136,8 @@ describe('one task', () => {
     expect(events.map(({ type }) => type)).toEqual(['input', 'task_opened', 'step', 'message', 'task_closed']);
     expect(events[3]).toMatchObject({ text: 'Far\u009b away.', conversationId: (await latestTask()).conversation_id });
     expect(stdout).not.toContain('\u009b');
+    const exported = await shell(`holdfast tasks export ${events[3].taskId}`);
+    expect(exported.stdout).toContain('Far\\u009b away.');
 
     mkdirSync(remote.HOLDFAST_HOME, { recursive: true });
     writeFileSync(join(remote.HOLDFAST_HOME, '.env'), `HOLDFAST_API_TOKEN=${token}`);

@@ -12,9 +12,9 @@ import { CliError } from '../errors.ts';
 import { type Flags, openInstall, sourcesOf } from '../install.ts';
 import { openQuestions } from '../questions.ts';
 import { surroundingsIn } from '../service/surroundings.ts';
-import { inert, inertJson } from '../terminal-text.ts';
+import { inert } from '../terminal-text.ts';
 
-export function showConfig(flags: Flags, search: string, { all, json }: { all?: boolean; json?: boolean }): string {
+export function showConfig(flags: Flags, search: string, { all, json }: { all?: boolean; json?: boolean }) {
   const sources = sourcesOf(flags);
   const { settings, warnings } = loadSettings(sources);
   const { chosen, home } = inspectSettings(sources);
@@ -35,17 +35,13 @@ export function showConfig(flags: Flags, search: string, { all, json }: { all?: 
     return { title, rows };
   });
   const filled = sections.filter(({ rows }) => rows.length > 0);
-  if (json)
-    return inertJson(
-      filled.flatMap(({ rows }) => rows),
-      2,
-    );
+  if (json) return filled.flatMap(({ rows }) => rows);
   if (filled.length === 0 && !search) return 'Nothing is set. holdfast config show --all prints the defaults.';
   if (filled.length === 0) throw new CliError(`No setting has ${search} in its name.`);
   const blocks = filled.map(({ title, rows }) =>
     [`# ${title}`, ...rows.map(({ name, value, source }) => `${name}=${value ?? ''}  (${source})`)].join('\n'),
   );
-  return inert(blocks.join('\n\n'));
+  return blocks.join('\n\n');
 }
 
 /** A secret that is asked for stays out of the shell's history. */

@@ -3,7 +3,7 @@ import type { Client } from '../../client/client.ts';
 import { count, duration } from '../../text/wording.ts';
 import { UsageError } from '../errors.ts';
 import { shortId } from '../terminal/sessions.ts';
-import { inert, inertJson, oneLine, table } from '../terminal-text.ts';
+import { oneLine, table } from '../terminal-text.ts';
 import { serviceSource } from './task-source.ts';
 import { findTask, retryTask } from './tasks.ts';
 
@@ -11,9 +11,8 @@ const NONE_WAITS = 'No failed task is waiting.';
 
 const paramsOf = async (client: Client, typed: string) => ({ id: await findTask(serviceSource(client), typed) });
 
-export async function request(client: Client, typed: string, { step }: { step?: number }): Promise<string> {
-  const sent = await client.call('GET /tasks/:id/request', { params: await paramsOf(client, typed), query: { step } });
-  return inertJson(sent, 2);
+export async function request(client: Client, typed: string, { step }: { step?: number }) {
+  return client.call('GET /tasks/:id/request', { params: await paramsOf(client, typed), query: { step } });
 }
 
 export async function fork(client: Client, typed: string, body: { step: number; model?: string; message?: string }) {
@@ -32,7 +31,7 @@ export async function failures(client: Client, query: { since?: string }): Promi
     new Date(latestAt).toLocaleString('sv-SE'),
     oneLine(cause, 200),
   ]);
-  return rows.length > 0 ? inert(table([['GROUP', 'TASKS', 'LATEST', 'CAUSE'], ...rows])) : NONE_WAITS;
+  return rows.length > 0 ? table([['GROUP', 'TASKS', 'LATEST', 'CAUSE'], ...rows]) : NONE_WAITS;
 }
 
 export async function retry(

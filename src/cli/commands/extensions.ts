@@ -5,7 +5,6 @@ import { extensionsFolder, installedPackages, manifestIn } from '../../extension
 import { type Extension, loadExtensions } from '../../extensions/load.ts';
 import { CliError } from '../errors.ts';
 import type { Install } from '../install.ts';
-import { inert } from '../terminal-text.ts';
 
 const RESTART = 'It takes effect when Holdfast next starts.';
 
@@ -31,7 +30,7 @@ function describe({ manifest, tools, commands, listeners, messengers, routes, se
 
 export async function listExtensions(install: Install): Promise<string> {
   const listing = (await loadExtensions(install)).map(describe).join('\n');
-  return inert(listing) || `There are no extensions in ${extensionsFolder(install.home)}.`;
+  return listing || `There are no extensions in ${extensionsFolder(install.home)}.`;
 }
 
 export function addExtension({ home }: Install, spec: string): string {

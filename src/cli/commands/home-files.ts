@@ -7,7 +7,7 @@ import { messageOf } from '../../contracts/problem.ts';
 import { describeShelfLosses } from '../../text/losses.ts';
 import { describeLacks, describeOrigin } from '../../text/skills.ts';
 import { CliError } from '../errors.ts';
-import { inert, oneLine, table } from '../terminal-text.ts';
+import { oneLine, table } from '../terminal-text.ts';
 
 /** With JSON's escapes, it still fits a request. */
 const MAX_FILE_BYTES = 800_000;
@@ -28,7 +28,7 @@ export function textOf(file: string): string {
 
 export async function list(client: Client, kind: Shelf, { json }: { json?: boolean }) {
   const entries = await client.call(`GET /${kind}`);
-  if (json) return JSON.stringify(entries, null, 2);
+  if (json) return entries;
   const rows = entries.flatMap(({ name, description, fault, lacks = [], origin }) => {
     const remarks = [describeLacks(lacks), origin && `From ${describeOrigin(origin)}`];
     return [
@@ -36,11 +36,11 @@ export async function list(client: Client, kind: Shelf, { json }: { json?: boole
       ...remarks.flatMap((it) => (it ? [['', it]] : [])),
     ];
   });
-  return inert(table(rows)) || `There are no ${kind}.`;
+  return table(rows) || `There are no ${kind}.`;
 }
 
 export async function show(client: Client, kind: Shelf, name: string, query: InShelf) {
-  return inert((await client.call(`GET /${kind}/:name`, { params: { name }, query })).text.trimEnd());
+  return (await client.call(`GET /${kind}/:name`, { params: { name }, query })).text.trimEnd();
 }
 
 export async function set(client: Client, kind: Shelf, name: string, file: string) {
@@ -56,11 +56,11 @@ export async function revert(client: Client, kind: Shelf, name: string, { file, 
 
 export async function remove(client: Client, kind: Shelf, name: string) {
   const losses = await client.call(`DELETE /${kind}/:name`, { params: { name } });
-  return inert(['Deleted.', ...describeShelfLosses(losses)].join(' '));
+  return ['Deleted.', ...describeShelfLosses(losses)].join(' ');
 }
 
 export async function showSoul(client: Client, name: SoulFileName, query: OfSoul) {
-  return inert((await client.call('GET /soul/:name', { params: { name }, query })).text.trimEnd());
+  return (await client.call('GET /soul/:name', { params: { name }, query })).text.trimEnd();
 }
 
 export async function setSoul(client: Client, name: SoulFileName, file: string, query: OfSoul) {

@@ -20,12 +20,10 @@ interface Additions {
 function describe({ name, state, target, tools, cause, notes, role }: McpServerView): string {
   const head = `${name}: ${state.replaceAll('-', ' ')}${tools.length > 0 ? `, ${count(tools.length, 'tool')}` : ''}`;
   const advice = state === 'needs-sign-in' && `Run: holdfast mcp login ${name}`;
-  return inert(
-    [head, target, `For: ${AUDIENCES[role]}`, cause, advice, ...notes]
-      .filter(Boolean)
-      .join('\n')
-      .replaceAll('\n', '\n  '),
-  );
+  return [head, target, `For: ${AUDIENCES[role]}`, cause, advice, ...notes]
+    .filter(Boolean)
+    .join('\n')
+    .replaceAll('\n', '\n  ');
 }
 
 /** For a command whose purpose is a working server. */
@@ -63,10 +61,10 @@ async function awaitAddress(client: Client, name: string) {
   return address ? client.call('POST /mcp-sign-ins', { body: { address } }) : find(client, name);
 }
 
-export async function list(client: Client, { json }: { json?: boolean }): Promise<string> {
+export async function list(client: Client, { json }: { json?: boolean }) {
   const listing = await client.call('GET /mcp');
-  if (json) return JSON.stringify(listing, null, 2);
-  const lines = [...(listing.problem ? [inert(listing.problem)] : []), ...listing.servers.map(describe)];
+  if (json) return listing;
+  const lines = [...(listing.problem ? [listing.problem] : []), ...listing.servers.map(describe)];
   return lines.join('\n') || `There are no MCP servers. Add one with \`holdfast mcp add\`, or in ${listing.file}.`;
 }
 
@@ -95,7 +93,7 @@ export async function tools(client: Client, name: string): Promise<string> {
   const lines = server.tools.map(
     ({ name, asks, description }) => `${name}${asks ? ' (asks first)' : ''}: ${oneLine(description, 100)}`,
   );
-  return inert(lines.join('\n')) || unlessFailed(server);
+  return lines.join('\n') || unlessFailed(server);
 }
 
 export async function login(client: Client, name: string): Promise<string> {

@@ -6,16 +6,16 @@ import { citationOf } from '../../text/citations.ts';
 import { count } from '../../text/wording.ts';
 import { CliError } from '../errors.ts';
 import { isWholeId } from '../terminal/sessions.ts';
-import { inert, oneLine } from '../terminal-text.ts';
+import { oneLine } from '../terminal-text.ts';
 import { textOf } from './home-files.ts';
 
 type InMemory = { chat?: string };
 type Listing = InMemory & { kind?: PassageKind; limit?: number; json?: boolean };
 
-function describe(passages: Passage[], json: boolean | undefined): string {
-  if (json) return JSON.stringify(passages, null, 2);
+function describe(passages: Passage[], json: boolean | undefined) {
+  if (json) return passages;
   const entries = passages.map((it) => `${it.id}  ${it.kind}  ${citationOf(it)}\n  ${oneLine(it.text, 300)}`);
-  return inert(entries.join('\n')) || 'Nothing found.';
+  return entries.join('\n') || 'Nothing found.';
 }
 
 export async function list(client: Client, { chat: chatId, kind, limit = 20, json }: Listing) {
@@ -51,7 +51,7 @@ export async function edit(client: Client, id: string, words: string[], { chat: 
 export async function forget(client: Client, what: string, { chat: chatId }: InMemory) {
   if (isWholeId(what.toLowerCase())) {
     const { text } = await client.call('DELETE /passages/:id', { params: { id: what }, query: { chatId } });
-    return inert(`Forgotten: ${text}`);
+    return `Forgotten: ${text}`;
   }
   for (const source of [what, resolve(what)]) {
     const { removed } = await client.call('DELETE /passages', { query: { chatId, source } });
@@ -72,7 +72,7 @@ export async function status(client: Client, { chat: chatId }: InMemory) {
     ...faults,
     ...groups.map((group) => `Shared in ${group.title}: --chat ${group.chatId}`),
   ];
-  return inert(lines.join('\n'));
+  return lines.join('\n');
 }
 
 export async function refresh(client: Client, body: { anew?: boolean }) {

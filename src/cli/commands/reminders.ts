@@ -4,7 +4,7 @@ import type { ReminderSummary, RunSummary } from '../../contracts/api/reminders.
 import { type ReminderAction, Weekday, type When } from '../../contracts/reminders.ts';
 import { CliError } from '../errors.ts';
 import { shortId } from '../terminal/sessions.ts';
-import { inert, oneLine, table } from '../terminal-text.ts';
+import { oneLine, table } from '../terminal-text.ts';
 import { findId, itemsOf } from './listing.ts';
 
 interface NewReminder extends Omit<When, 'kind' | 'weekdays'> {
@@ -32,7 +32,7 @@ export function standingOf({ state, source }: ReminderSummary): string {
 
 /** What a new one is answered with. `advice` is for one that found no chat on a messenger. */
 export function reportNew(reminder: ReminderSummary, advice: string | undefined): string {
-  return inert(advice ? `${report(reminder)}\n\nIt will show only in the web app. ${advice}` : report(reminder));
+  return advice ? `${report(reminder)}\n\nIt will show only in the web app. ${advice}` : report(reminder);
 }
 
 export function report(reminder: ReminderSummary): string {
@@ -60,17 +60,15 @@ function findReminder(client: Client, typed: string): Promise<string> {
   return findId('reminder', typed, allReminders(client, 'current'), allReminders(client, 'ended'));
 }
 
-export async function list(client: Client, { ended, json }: { ended?: boolean; json?: boolean }): Promise<string> {
+export async function list(client: Client, { ended, json }: { ended?: boolean; json?: boolean }) {
   const reminders = await Array.fromAsync(allReminders(client, ended ? 'ended' : 'current'));
-  if (json) return JSON.stringify(reminders, null, 2);
+  if (json) return reminders;
   const rows = reminders.map((reminder) => {
     const { id, nextRuns, lastRun, kind, schedule, text, name } = reminder;
     const what = `${kind}: ${oneLine(text || (name ?? ''), 50)}`;
     return [shortId(id), standingOf(reminder), moment(nextRuns[0]), lastRun ? stateOf(lastRun) : '-', schedule, what];
   });
-  return rows.length > 0
-    ? inert(table([['ID', 'STATE', 'NEXT', 'LAST RUN', 'RUNS', 'WHAT'], ...rows]))
-    : 'There are none.';
+  return rows.length > 0 ? table([['ID', 'STATE', 'NEXT', 'LAST RUN', 'RUNS', 'WHAT'], ...rows]) : 'There are none.';
 }
 
 export async function show(client: Client, typed: string): Promise<string> {
@@ -79,7 +77,7 @@ export async function show(client: Client, typed: string): Promise<string> {
   const runs = await client.call('GET /reminders/:id/runs', { params: { id } });
   const rows = runs.map((run) => [moment(run.dueAt), stateOf(run), run.taskId ?? '-', oneLine(run.outcome ?? '', 60)]);
   const history = rows.length > 0 ? table([['DUE', 'STATE', 'TASK', 'OUTCOME'], ...rows]) : 'It has not run yet.';
-  return inert(`${report(reminder)}\n\n${history}`);
+  return `${report(reminder)}\n\n${history}`;
 }
 
 export async function deadLetters(client: Client): Promise<string> {
@@ -89,7 +87,7 @@ export async function deadLetters(client: Client): Promise<string> {
     oneLine(reminder.text, 40),
     oneLine(run.outcome ?? ''),
   ]);
-  return rows.length > 0 ? inert(table([['REMINDER', 'DUE', 'TASK', 'CAUSE'], ...rows])) : 'There are none.';
+  return rows.length > 0 ? table([['REMINDER', 'DUE', 'TASK', 'CAUSE'], ...rows]) : 'There are none.';
 }
 
 export async function add(
@@ -120,9 +118,7 @@ export async function act(
   { delaySecs }: { delaySecs?: number },
 ): Promise<string> {
   const id = await findReminder(client, typed);
-  return inert(
-    report(await client.call('POST /reminders/:id/actions', { params: { id }, body: { action, delaySecs } })),
-  );
+  return report(await client.call('POST /reminders/:id/actions', { params: { id }, body: { action, delaySecs } }));
 }
 
 function readWeekdays(typed: string): Weekday[] {

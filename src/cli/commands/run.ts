@@ -18,7 +18,6 @@ import {
   sessionTable,
   shortId,
 } from '../terminal/sessions.ts';
-import { inertJson } from '../terminal-text.ts';
 import type { Listing } from './listing.ts';
 
 const loadScreen = () => import('../terminal/screen/app.ts');
@@ -78,8 +77,8 @@ export async function attach(install: Install, typed: string | undefined, option
   return await watch(client, id, options);
 }
 
-export async function sessions(client: Client, search: string | undefined, { limit, json }: Listing): Promise<string> {
+export async function sessions(client: Client, search: string | undefined, { limit, json }: Listing) {
   const found = await listSessions(client, { search, limit });
-  if (json) return inertJson(found, 2);
+  if (json) return found;
   return found.length > 0 ? sessionTable(found, process.stdout.columns) : 'No conversation was found.';
 }

@@ -6,7 +6,6 @@ import type { Event } from '../../contracts/events.ts';
 import type { Activity } from '../../contracts/tasks.ts';
 import { CliError } from '../errors.ts';
 import type { Install } from '../install.ts';
-import { inert } from '../terminal-text.ts';
 import { findId, itemsOf, type Listing } from './listing.ts';
 import { openTaskSource, serviceSource, type TaskSource } from './task-source.ts';
 import { taskReport, taskTable } from './task-text.ts';
@@ -45,18 +44,18 @@ async function recordOf(client: Client, id: string, tree: Descendant[]): Promise
   return { task, events, calls, children };
 }
 
-export async function list(install: Install, { state, limit, json }: Listing & { state?: Activity }): Promise<string> {
+export async function list(install: Install, { state, limit, json }: Listing & { state?: Activity }) {
   await using stack = new AsyncDisposableStack();
   const source = await openTaskSource(install, stack);
   const tasks: TaskSummary[] = [];
   for await (const task of allTasks(source, limit, state)) if (tasks.push(task) >= limit) break;
 
-  if (json) return JSON.stringify(tasks, null, 2);
+  if (json) return tasks;
   if (!source.url && tasks.some(({ closedAt }) => !closedAt)) {
     console.error('No service is running. Open tasks go on at `holdfast serve`.');
   }
   if (tasks.length === 0) return `There are no ${state ? `${state} ` : ''}tasks.`;
-  return inert(taskTable(tasks, process.stdout.columns));
+  return taskTable(tasks, process.stdout.columns);
 }
 
 export async function show(install: Install, typed: string): Promise<string> {
@@ -64,7 +63,7 @@ export async function show(install: Install, typed: string): Promise<string> {
   const source = await openTaskSource(install, stack);
   const id = await findTask(source, typed);
   const [task, events, tree] = await Promise.all([source.describe(id), eventsOf(source, id), source.tree(id)]);
-  return inert(taskReport(task, events, tree, install.settings().HOLDFAST_PUBLIC_URL ?? source.url ?? ''));
+  return taskReport(task, events, tree, install.settings().HOLDFAST_PUBLIC_URL ?? source.url ?? '');
 }
 
 export async function stopTask(client: Client, typed: string): Promise<string> {
@@ -87,8 +86,8 @@ export async function dismissTask(client: Client, typed: string): Promise<string
   return 'The task is dismissed. It can still be retried.';
 }
 
-export async function exportTask(client: Client, typed: string): Promise<string> {
+export async function exportTask(client: Client, typed: string): Promise<object> {
   const source = serviceSource(client);
   const id = await findTask(source, typed);
-  return JSON.stringify(await recordOf(client, id, await source.tree(id)), null, 2);
+  return recordOf(client, id, await source.tree(id));
 }

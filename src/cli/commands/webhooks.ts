@@ -4,7 +4,7 @@ import type { Client } from '../../client/client.ts';
 import type { ReminderSummary } from '../../contracts/api/reminders.ts';
 import { CliError } from '../errors.ts';
 import { shortId } from '../terminal/sessions.ts';
-import { inert, oneLine, table } from '../terminal-text.ts';
+import { oneLine, table } from '../terminal-text.ts';
 import { allReminders, moment, report, reportNew, standingOf } from './reminders.ts';
 
 async function allWebhooks(client: Client): Promise<ReminderSummary[]> {
@@ -29,7 +29,7 @@ export async function list(client: Client): Promise<string> {
     standingOf(reminder),
     reminder.webhook?.address ?? '-',
   ]);
-  return rows.length > 0 ? inert(table([['ID', 'NAME', 'STATE', 'ADDRESS'], ...rows])) : 'There are none.';
+  return rows.length > 0 ? table([['ID', 'NAME', 'STATE', 'ADDRESS'], ...rows]) : 'There are none.';
 }
 
 export async function add(
@@ -58,7 +58,7 @@ export async function show(client: Client, typed: string): Promise<string> {
   ]);
   const history =
     rows.length > 0 ? table([['DELIVERY', 'AT', 'OUTCOME', 'CONTENT'], ...rows]) : 'Nothing has come yet.';
-  return inert(`${report(webhook)}\n\n${history}`);
+  return `${report(webhook)}\n\n${history}`;
 }
 
 export async function secret(
@@ -86,5 +86,5 @@ export async function replay(client: Client, typed: string, event: string): Prom
 export async function remove(client: Client, typed: string): Promise<string> {
   const { id, name } = await find(client, typed);
   await client.call('POST /reminders/:id/actions', { params: { id }, body: { action: 'cancel' } });
-  return inert(`The address of ${name} no longer works.`);
+  return `The address of ${name} no longer works.`;
 }

@@ -3,9 +3,11 @@
 import type { Command } from 'commander';
 import type { Client } from '../../client/client.ts';
 import type { Flags, Install } from '../install.ts';
+import { inert, inertJson } from '../terminal-text.ts';
 
-/** A text is printed, and a number is the exit code. */
-type Outcome = string | number | Promise<string | number> | Promise<void>;
+/** A text is printed, an object is printed as JSON, and a number is the exit code. */
+type Result = string | number | object;
+type Outcome = Result | Promise<Result> | Promise<void>;
 
 /** The options that stand for settings. */
 function flagsOf(command: Command): Flags {
@@ -23,7 +25,8 @@ function actionsWith<First>(provide: (flags: Flags, run: (first: First) => Promi
       const module = await load();
       await provide(flagsOf(this), async (first) => {
         const outcome = await module[name](first, ...([...fixed, ...given] as never[]));
-        if (typeof outcome === 'string') console.log(outcome);
+        if (typeof outcome === 'string') console.log(inert(outcome));
+        if (typeof outcome === 'object') console.log(inertJson(outcome, 2));
         if (typeof outcome === 'number') process.exitCode = outcome;
       });
     };

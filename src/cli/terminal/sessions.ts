@@ -3,7 +3,7 @@ import type { Client } from '../../client/client.ts';
 import type { ConversationSummary } from '../../contracts/api/conversations.ts';
 import type { Event } from '../../contracts/events.ts';
 import { CliError } from '../errors.ts';
-import { inert, oneLine, table } from '../terminal-text.ts';
+import { oneLine, table } from '../terminal-text.ts';
 
 const PAGE = 200;
 const UNITS = [
@@ -100,5 +100,5 @@ export function sessionTable(sessions: ConversationSummary[], columns = Infinity
       return [shortId(id), activity ?? '', ageOf(session), channel, oneLine(person.name, 16), oneLine(title)];
     }),
   ];
-  return inert(table(columns < 80 ? rows.map((row) => row.toSpliced(2, 3)) : rows, columns));
+  return table(columns < 80 ? rows.map((row) => row.toSpliced(2, 3)) : rows, columns);
 }
