@@ -11,6 +11,7 @@ import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { DUMP, unpackBackup } from '../../src/ops/backup/archive.ts';
 import { startDailyBackups } from '../../src/ops/backup/daily.ts';
+import { switchVersion } from '../../src/ops/upgrade/switch.ts';
 import { recordingLog } from '../harness/servers.ts';
 import { useCore } from './core.ts';
 
@@ -38,12 +39,16 @@ function older(days: number, sizeBytes = 0) {
   return name;
 }
 
-function start(more = {}) {
+function database() {
   const connection = { host: join(core.home, 'postgres'), port: 5432, user: 'holdfast', database: 'postgres' };
+  return { db: core.db, connection };
+}
+
+function start(more = {}) {
   return startDailyBackups({
     ...core,
     checkout: join(import.meta.dirname, '../..'),
-    database: { db: core.db, connection },
+    database: database(),
     freeBytes: () => 100 * GB,
     tell: async (text) => void told.push(text),
     log: recordingLog(),
@@ -129,4 +134,23 @@ test('a stop does not wait for one, and an admin hears if that keeps happening',
   expect(told).toEqual([expect.stringContaining('It was begun 3 times today')]);
   await using daily = start();
   expect(await daily.keepUp()).toBe(false);
+});
+
+test("an upgrade keeps its last three backups, and the operator's own of a like name", async () => {
+  const earlier = [1, 2, 3].map((day) => `before-upgrade-1999-01-0${day}T000000Z.tar.gz`);
+  const own = ['before-upgrade-0.1.tar.gz', 'before-upgrade-mine.tar.gz'];
+  for (const name of [...earlier, ...own]) writeFileSync(inBackups(name), '');
+  writeFileSync(join(core.home, 'SOUL.md'), 'Be kind.');
+  // An upgrade runs only once the service has stopped listening.
+  await core.announcements.close();
+
+  const nothing = async () => {};
+  const plan = { id: 'one', from: '1.0.0', to: '1.1.0', switchTo: nothing, goBack: nothing };
+  const parts = { ...core, withDatabase: (use) => use(database()), tryInstalled: nothing, say: nothing };
+  expect(await switchVersion(plan, parts)).toEqual({
+    id: 'one',
+    state: 'done',
+    report: 'Upgraded from 1.0.0 to 1.1.0.',
+  });
+  expect(backups()).toEqual([own[0], ...earlier.slice(1), expect.stringMatching(/^before-upgrade-2.*Z/), own[1]]);
 });

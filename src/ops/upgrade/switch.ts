@@ -8,7 +8,7 @@ import type { Upgrade } from '../../contracts/upgrades.ts';
 import { LISTENER_NAME } from '../../store/announcements.ts';
 import { appliedMigrations } from '../../store/migrate.ts';
 import { scratchIn } from '../../system/scratch.ts';
-import { backupName, backupsIn, DUMP, unpackBackup, writeBackup } from '../backup/archive.ts';
+import { backupName, backupsIn, DUMP, isBackupName, unpackBackup, writeBackup } from '../backup/archive.ts';
 import { type Database, loadDump } from '../backup/dump.ts';
 import type { Plan } from './index.ts';
 import { recordUpgrade } from './record.ts';
@@ -37,7 +37,7 @@ async function backUp(database: Database, home: string, version: string): Promis
   const folder = backupsIn(home);
   const file = join(folder, backupName(BACKUP_PREFIX));
   await writeBackup(database, { home, file, version, workspaces: false });
-  const made = readdirSync(folder).filter((name) => name.startsWith(`${BACKUP_PREFIX}-`));
+  const made = readdirSync(folder).filter((name) => isBackupName(BACKUP_PREFIX, name));
   for (const name of made.sort().slice(0, -BACKUPS_KEPT)) rmSync(join(folder, name));
   return file;
 }
