@@ -121,7 +121,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   serveCodec(app, parts);
   await deliveryRoute(app, parts);
   await openAiRoutes(app, parts);
-  await proxyTemporalUi(app, parts.temporal.ui);
-  await serveApp(app);
+  proxyTemporalUi(app, parts.temporal.ui);
+  serveApp(app);
   return app;
 }

@@ -1,3 +1,5 @@
+import { messageOf } from '../contracts/problem.ts';
+
 /** A failure whose message gives the cause and the fix. */
 export class CliError extends Error {
   override readonly name = 'CliError';
@@ -25,6 +27,6 @@ export function explainAs(lead: string): (error: unknown) => never {
   return (error) => {
     if (isExplained(error)) throw error;
     const cause = error instanceof AggregateError ? error.errors[0] : error;
-    throw new CliError(`${lead}\n${cause instanceof Error ? cause.message : String(cause)}`);
+    throw new CliError(`${lead}\n${messageOf(cause)}`);
   };
 }

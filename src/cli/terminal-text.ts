@@ -5,9 +5,8 @@ export function inert(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, '');
 }
 
-export function oneLine(text: string, maxChars = 120): string {
-  return shorten(text.replace(/\s+/g, ' '), maxChars);
-}
+/** As 2026-01-31 09:05:00. */
+export const localTime = (moment: string) => new Date(moment).toLocaleString('sv-SE');
 
 /** Lines of cells, each column as wide as its widest. A line is cut at `maxChars`, unless that is 0. */
 export function table(rows: string[][], maxChars = 0): string {

@@ -26,7 +26,7 @@ const VARIABLES = new Map(variablesOf(fields));
 
 /** The facts of the setting that a variable sets, if it sets one. */
 export function settingNamed(name: string): FieldFacts | undefined {
-  return name.includes('__N__') ? undefined : VARIABLES.get(withoutIndex(name));
+  return name.includes('__N__') ? undefined : VARIABLES.get(name.replace(INDEX, '__N__'));
 }
 
 export interface Stray {
@@ -86,10 +86,5 @@ function nearest(typed: string, names: string[]): string {
 }
 
 function isOxideName(name: string): boolean {
-  if (name.includes('__N__')) return false;
-  return OXIDE_NAMES.includes(withoutIndex(name)) || OXIDE_PREFIXES.some((prefix) => name.startsWith(prefix));
-}
-
-function withoutIndex(name: string): string {
-  return name.replace(INDEX, '__N__');
+  return OXIDE_NAMES.includes(name) || OXIDE_PREFIXES.some((prefix) => name.startsWith(prefix));
 }

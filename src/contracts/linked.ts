@@ -18,7 +18,7 @@ export const MailDetails = z.object({
 });
 export type MailDetails = z.infer<typeof MailDetails>;
 
-export const CalendarDetails = z.discriminatedUnion('protocol', [
+const CalendarDetails = z.discriminatedUnion('protocol', [
   z.object({ protocol: z.literal('caldav'), server: Line(2000).min(1), user: Line(320).min(1) }),
   z
     .object({ protocol: z.literal('ics') })

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Button } from './channel.ts';
 
 export const MAX_MESSAGE_CHARS = 200_000;
+export const MAX_INSTRUCTION_CHARS = 50_000;
 
 /** A `goal` asks no model, a `scheduled` task is a reminder's run, and a `compaction` has no input. */
 export type TaskKind = 'user' | 'child' | 'goal' | 'scheduled' | 'compaction';

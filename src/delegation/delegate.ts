@@ -16,7 +16,7 @@ import {
   type Task,
   tellChild,
 } from '../tasks/index.ts';
-import { shorten } from '../text/markdown.ts';
+import { oneLine } from '../text/markdown.ts';
 
 const MAX_TASKS_IN_A_TREE = 200;
 
@@ -38,7 +38,7 @@ export async function assureRoomInTree(store: Store, parent: Task, wanted: numbe
 export async function delegateTo(chat: LockedChat, parent: Task, order: Order): Promise<Child> {
   const { request, label = request, plan, stepId, sourceId, ...profile } = order;
   const number = (await subAgentsOf(chat, parent.conversationId)).length + 1;
-  const title = shorten(withoutNul(chat.oversight.mask(label).slice(0, 500)).replace(/\s+/g, ' ').trim(), 60);
+  const title = oneLine(withoutNul(chat.oversight.mask(label).slice(0, 500)), 60);
   const persona = profile.persona && chat.oversight.mask(profile.persona);
   const delegate = { ...profile, persona, handle: stepId ?? `${plan ? 'goal' : 'sub'}-${number}`, label: title };
 
@@ -56,11 +56,7 @@ export async function messageChild(chat: LockedChat, parent: Task, latest: Child
     return;
   }
   const child = latest.parentId === parent.id ? latest : await moveUnder(chat, parent, latest);
-  if (child.kind === 'goal') {
-    await tellChild(chat, parent, child, text);
-    await retryTask(chat, child, (step) => tellChild(chat, parent, step, text));
-    return;
-  }
   await tellChild(chat, parent, child, text);
-  chat.nudge('wake', child.id);
+  if (child.kind === 'goal') await retryTask(chat, child, (step) => tellChild(chat, parent, step, text));
+  else chat.nudge('wake', child.id);
 }

@@ -38,8 +38,8 @@ export function noteChat(
 }
 
 /** For good, as what was read may be in the workspace or in memory by then. */
-export async function noteAccountRead(chat: LockedChat): Promise<void> {
-  await dbOf(chat).updateTable('chats').set({ hasReadAccounts: true }).where('id', '=', chat.id).execute();
+export function noteAccountRead(chat: LockedChat): Promise<void> {
+  return updateChat(chat, { hasReadAccounts: true });
 }
 
 /** The chat stays readable in the web app, and nothing more is sent for it. */

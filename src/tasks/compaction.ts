@@ -42,19 +42,14 @@ export interface Compacted {
 /** Swaps old turns for their summary, all at once. No turn is deleted: the transcript only starts later. */
 export async function commitCompaction(chat: LockedChat, task: Task, { swap, note }: Compacted): Promise<void> {
   if (task.state !== 'open' || !task.compactionDue) return;
-  if (swap && !(await insertTurn(chat, task, swap.turn, notice(swap.summary), swap.firstKept))) return;
-
   if (swap) {
-    const fresh = { summaryTurn: swap.turn, firstTurn: swap.firstKept, prompt: null, measured: null };
+    const { turn, summary, firstKept, tokensBefore, tokensAfter } = swap;
+    if (!(await insertTurn(chat, task, turn, notice(summary), firstKept))) return;
+    const fresh = { summaryTurn: turn, firstTurn: firstKept, prompt: null, measured: null };
     await dbOf(chat).updateTable('conversations').set(fresh).where('id', '=', task.conversationId).execute();
+    chat.emit(placeOfTask(task), { type: 'compacted', tokensBefore, tokensAfter });
   }
   await askForCompaction(chat, task.id, null);
   if (task.trouble) await setTrouble(chat, task, null);
-  if (swap)
-    chat.emit(placeOfTask(task), {
-      type: 'compacted',
-      tokensBefore: swap.tokensBefore,
-      tokensAfter: swap.tokensAfter,
-    });
   if (note) await say(chat, placeOfTask(task), 'note', note);
 }

@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import type { Deeds } from '../contracts/tasks.ts';
 import type { CallResult } from '../contracts/transcript.ts';
 import { dbOf, type Store } from '../store/database.ts';
-import { shorten } from '../text/markdown.ts';
+import { oneLine } from '../text/markdown.ts';
 import { BRANCH } from './activity.ts';
 import { noteConnections, outcomeIn, updateCall } from './calls.ts';
 import type { LockedChat } from './change.ts';
@@ -14,9 +14,9 @@ const MAX_ITEM_CHARS = 120;
 
 function listed(all: string[], total?: number): Deeds['files'] {
   const alike = [...Map.groupBy(all, (item) => item)];
-  const items = alike.slice(0, MAX_ITEMS).map(([item, { length }]) => {
-    return shorten(`${length > 1 ? `${length}× ` : ''}${item.replace(/\s+/g, ' ')}`, MAX_ITEM_CHARS);
-  });
+  const items = alike
+    .slice(0, MAX_ITEMS)
+    .map(([item, { length }]) => oneLine(length > 1 ? `${length}× ${item}` : item, MAX_ITEM_CHARS));
   return { total: total ?? alike.length, items };
 }
 

@@ -1,13 +1,12 @@
 // What a deletion takes with it, in the same plain words on every surface.
+
 import type { ConversationLosses, ShelfLosses } from '../contracts/losses.ts';
+import { oneLine } from './markdown.ts';
 import { count, named } from './wording.ts';
 
 const NAME_CHARS = 60;
 
-function quoted(text: string): string {
-  const line = text.replace(/\s+/g, ' ');
-  return `“${line.length > NAME_CHARS ? `${line.slice(0, NAME_CHARS).toWellFormed()}…` : line}”`;
-}
+const quoted = (text: string) => `“${oneLine(text, NAME_CHARS)}”`;
 
 function some(number: number, noun: string): string[] {
   return number > 0 ? [count(number, noun)] : [];

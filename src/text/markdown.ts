@@ -15,6 +15,10 @@ export function shorten(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).toWellFormed()}…`;
 }
 
+export function oneLine(text: string, maxChars = 120): string {
+  return shorten(text.replace(/\s+/g, ' ').trim(), maxChars);
+}
+
 /** A stretch of a text. Where that cuts a word it has an ellipsis, by which a secret's remains are found and masked. */
 export function excerpt(text: string, from: number, to = text.length): string {
   const markAt = (at: number) => (at > 0 && /^\S\S$/.test(text.slice(at - 1, at + 1)) ? '…' : '');
@@ -28,7 +32,7 @@ function fenceFor(text: string, minimum: number): string {
 
 /** On one line, shortened. */
 export function code(text: string, maxChars = 80): string {
-  return codeSpan(shorten(text.replace(/\s+/g, ' ').trim(), maxChars));
+  return codeSpan(oneLine(text, maxChars));
 }
 
 export function codeSpan(line: string): string {

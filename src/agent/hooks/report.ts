@@ -1,4 +1,4 @@
-import { code, plain, shorten } from '../../text/markdown.ts';
+import { code, oneLine, plain } from '../../text/markdown.ts';
 import { checklist, count, duration } from '../../text/wording.ts';
 import type { Situation } from './hook.ts';
 
@@ -16,7 +16,7 @@ export function reportOn({ task, entries }: Pick<Situation, 'task' | 'entries'>,
     task.parentId ? reason : `**Paused.** ${reason}`,
     task.steps > 0 && `So far: ${count(task.steps, 'step')} in ${duration(task.workMs)} of work.`,
     task.todos && plain(checklist(task.todos)),
-    said && `Last note: ${plain(shorten(said.replace(/\s+/g, ' '), 300))}`,
+    said && `Last note: ${plain(oneLine(said, 300))}`,
     lines.length > 0 && ['Last calls:', ...lines].join('\n'),
   ]
     .filter(Boolean)

@@ -11,6 +11,7 @@ import { despiteOutages } from '../../store/outage.ts';
 import type { Store } from '../../store/store.ts';
 import { patiently } from '../../system/vigil.ts';
 import { type Charge, recordCharge, type Task } from '../../tasks/index.ts';
+import { jsonIn } from '../../text/json.ts';
 import { tokensOfPrompt, tokensOfTurns } from '../prompt/token-counts.ts';
 
 /** For a request that its server gave no count for, so that the caps still hold. */
@@ -63,9 +64,5 @@ export async function askAside(
 
 /** The JSON object in a reply, which a server that enforces no schema may have wrapped in prose or a code fence. */
 export function objectIn(text: string): unknown {
-  try {
-    return JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
-  } catch {
-    return undefined;
-  }
+  return jsonIn(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
 }

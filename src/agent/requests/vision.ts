@@ -6,7 +6,7 @@ import { ModelError, type ModelRequest } from '../../models/model.ts';
 import type { Store } from '../../store/store.ts';
 import { readConversation, readTask } from '../../tasks/index.ts';
 import { requestReply } from './ask-model.ts';
-import { currentRoute } from './routes.ts';
+import { modelOf } from './routes.ts';
 
 const TRIES = 3;
 const LONGEST_WAIT_MS = 20_000;
@@ -19,9 +19,9 @@ export function createVision(store: Store, models: Models): Vision {
 
     async modelSees(taskId) {
       const task = await readTask(store, taskId);
-      const route = task.fallbackRoute ?? currentRoute(models, await readConversation(store, task.conversationId));
+      const conversation = await readConversation(store, task.conversationId);
       try {
-        return (await models.get(route)).takesImages;
+        return (await modelOf(models, task, conversation)).takesImages;
       } catch (error) {
         // The task's next step reports a model that is not set up.
         if (error instanceof ModelError) return true;

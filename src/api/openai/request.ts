@@ -1,11 +1,12 @@
 // A request in OpenAI's protocol, as Holdfast reads it. What only tunes a model, such as `temperature`, is not read.
+
 import { z } from 'zod';
 import { Problem } from '../../contracts/problem.ts';
+import { MAX_INSTRUCTION_CHARS } from '../../contracts/tasks.ts';
 import { fit } from '../../contracts/unfit.ts';
 import type { EarlierTurn } from '../../tasks/index.ts';
 
 const MAX_MESSAGES = 2000;
-const MAX_INSTRUCTION_CHARS = 50_000;
 export const MAX_FILES = 20;
 
 const DATA_URL = /^data:(?<mediaType>[\w.+-]+\/[\w.+-]+)?[^,]{0,200};base64,/;

@@ -3,13 +3,11 @@ import type { Snapshot } from '../../contracts/projects.ts';
 import { overlap } from '../../sandbox/projects/vetting.ts';
 import { SandboxError } from '../../sandbox/sandbox.ts';
 import type { Db } from '../../store/database.ts';
-import { shorten } from '../../text/markdown.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { grantable, projectsOf } from '../mounting.ts';
 import type { ApiParts } from '../parts.ts';
 import { Refusal } from '../refusal.ts';
 import type { Router } from '../router.ts';
-
-const gist = (text: string) => shorten(text.replace(/\s+/g, ' '), 120);
 
 async function withRequests(db: Db, snapshots: Snapshot[]): Promise<ListedSnapshot[]> {
   const inputs = await db
@@ -20,7 +18,7 @@ async function withRequests(db: Db, snapshots: Snapshot[]): Promise<ListedSnapsh
     .orderBy('taskId')
     .orderBy('id')
     .execute();
-  const requests = new Map(inputs.map(({ taskId, text }) => [taskId, gist(text)]));
+  const requests = new Map(inputs.map(({ taskId, text }) => [taskId, oneLine(text)]));
   return snapshots.map((snapshot) => ({ ...snapshot, request: requests.get(snapshot.id) }));
 }
 
@@ -39,7 +37,7 @@ export function projectRoutes(route: Router, { db, sandbox, log }: ApiParts): vo
     const job = jobs.find(writesThere);
     if (job) {
       const advice = 'Send /stop in its chat, or wait for its end.';
-      throw new Refusal(409, `A background job is at work in this project: ${gist(job.command)}\n${advice}`);
+      throw new Refusal(409, `A background job is at work in this project: ${oneLine(job.command)}\n${advice}`);
     }
   }
 

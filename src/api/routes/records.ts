@@ -31,13 +31,11 @@ export function recordRoutes(route: Router, { db, tasks, managing }: ApiParts): 
     );
   }
 
-  route('GET /profiles', async () => {
-    return {
-      profiles: await listProfiles(db),
-      tools: managing.toolNames(),
-      hooks: managing.hooks.filter(({ always }) => !always).map(({ name }) => name),
-    };
-  });
+  route('GET /profiles', async () => ({
+    profiles: await listProfiles(db),
+    tools: managing.toolNames(),
+    hooks: managing.hooks.filter(({ always }) => !always).map(({ name }) => name),
+  }));
   route('POST /profiles/:name', ({ person, params, body }) =>
     edit(person, { kind: 'profile', key: params.name }, body),
   );

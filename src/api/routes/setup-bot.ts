@@ -27,7 +27,7 @@ function apiRootWith(sources: Sources, changes: Changes): string {
   }
 }
 
-export function botRoutes(route: Router, sources: Sources, settings: () => Settings): void {
+export function telegramSetupRoutes(route: Router, sources: Sources, settings: () => Settings): void {
   let known: { token: string; username: string } | undefined;
 
   route('POST /setup/bot', async ({ body: { token } }) => {

@@ -9,7 +9,7 @@ import { searchState } from '../../tools/web/search-providers.ts';
 import { assureBasis } from '../basis.ts';
 import type { ApiParts } from '../parts.ts';
 import { type Router, whenLeft } from '../router.ts';
-import { botRoutes } from './setup-bot.ts';
+import { telegramSetupRoutes } from './setup-bot.ts';
 
 export function setupRoutes(route: Router, parts: ApiParts): void {
   const { sources, settings, models, toolbox, sandbox, log } = parts;
@@ -50,5 +50,5 @@ export function setupRoutes(route: Router, parts: ApiParts): void {
   route('GET /setup/sandbox', () => examineSandbox(sandbox, 'setup'));
   route('POST /setup/listings', ({ body }) => listModelsOf(trial, body));
   route('POST /setup/model', ({ body, reply }) => adoptModel(trial, body, body.model, whenLeft(reply)));
-  botRoutes(route, sources, settings);
+  telegramSetupRoutes(route, sources, settings);
 }

@@ -1,7 +1,7 @@
 // Every text goes as a card, the one kind of message that takes buttons and any number of edits.
 
 import type { Button, TextMessage } from '../../contracts/channel.ts';
-import { shorten } from '../../text/markdown.ts';
+import { oneLine, shorten } from '../../text/markdown.ts';
 import { INVISIBLE } from '../kit/markdown/images.ts';
 import type { Marks } from '../kit/markdown/runs.ts';
 import { asMarkdown } from '../kit/markdown/split.ts';
@@ -52,7 +52,7 @@ export function cardOf({ part, buttons = [] }: TextMessage, address: string, for
     config: {
       update_multi: true,
       enable_forward: buttons.length === 0,
-      summary: { content: shorten(part.plain.replace(/\s+/g, ' '), SUMMARY_CHARS) },
+      summary: { content: oneLine(part.plain, SUMMARY_CHARS) },
     },
     body: { elements: buttons.length > 0 ? [text, rowOf(buttons, address)] : [text] },
   });

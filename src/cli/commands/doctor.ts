@@ -25,7 +25,7 @@ import { pendingMigrations } from '../../store/migrate.ts';
 import { exposureOf } from '../../temporal/embedded.ts';
 import { mcpFile } from '../../tools/mcp/file.ts';
 import { isExplained } from '../errors.ts';
-import { type Flags, type Install, openInstall } from '../install.ts';
+import { type Flags, type Install, openInstall, sourcesOf } from '../install.ts';
 import { borrowDatabase } from '../service/database.ts';
 import { reachService, SilentService } from '../service/reach.ts';
 import { surroundingsIn } from '../service/surroundings.ts';
@@ -81,7 +81,7 @@ async function examineAll(flags: Flags): Promise<Finding[]> {
   const install = openInstall({ ...flags, LOG_LEVEL: 'silent' });
   const { home, checkout, settings, secrets, log } = install;
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  const { warnings } = loadSettings({ flags, env: process.env, checkout });
+  const { warnings } = loadSettings(sourcesOf(flags));
 
   await using stack = new AsyncDisposableStack();
   const db = borrowDatabase(install, 'doctor', stack);

@@ -1,9 +1,11 @@
 // `holdfast tasks`, for finding out what went wrong and trying again.
+
 import type { Client } from '../../client/client.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { count, duration } from '../../text/wording.ts';
 import { UsageError } from '../errors.ts';
 import { shortId } from '../terminal/sessions.ts';
-import { oneLine, table } from '../terminal-text.ts';
+import { localTime, table } from '../terminal-text.ts';
 import { serviceSource } from './task-source.ts';
 import { findTask, retryTask } from './tasks.ts';
 
@@ -28,7 +30,7 @@ export async function failures(client: Client, query: { since?: string }): Promi
   const rows = groups.map(({ id, tasks, latestAt, cause }) => [
     id,
     String(tasks),
-    new Date(latestAt).toLocaleString('sv-SE'),
+    localTime(latestAt),
     oneLine(cause, 200),
   ]);
   return rows.length > 0 ? table([['GROUP', 'TASKS', 'LATEST', 'CAUSE'], ...rows]) : NONE_WAITS;

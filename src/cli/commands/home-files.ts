@@ -1,13 +1,15 @@
 // `holdfast skills`, `agents` and `soul`: clients of the service's API.
+
 import { readFileSync } from 'node:fs';
 import type { Client } from '../../client/client.ts';
 import { assureSize, toText } from '../../config/text-file.ts';
 import type { SoulFileName } from '../../contracts/knowledge.ts';
 import { messageOf } from '../../contracts/problem.ts';
 import { describeShelfLosses } from '../../text/losses.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { describeLacks, describeOrigin } from '../../text/skills.ts';
 import { CliError } from '../errors.ts';
-import { oneLine, table } from '../terminal-text.ts';
+import { table } from '../terminal-text.ts';
 
 /** With JSON's escapes, it still fits a request. */
 const MAX_FILE_BYTES = 800_000;

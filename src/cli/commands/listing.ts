@@ -6,16 +6,6 @@ export interface Listing {
   json?: boolean;
 }
 
-/** Every item of a list that the API gives a page at a time. */
-export async function* itemsOf<Item>(read: (before?: string) => Promise<{ items: Item[]; next?: string }>) {
-  let before: string | undefined;
-  do {
-    const page = await read(before);
-    yield* page.items;
-    before = page.next;
-  } while (before);
-}
-
 /** The id that was typed, or whose start was. */
 export async function findId(noun: string, typed: string, ...lists: AsyncIterable<{ id: string }>[]): Promise<string> {
   const start = typed.trim().toLowerCase();

@@ -5,10 +5,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../../client/client.ts';
 import type { Role } from '../../contracts/access.ts';
 import type { McpServerView } from '../../contracts/api/mcp.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { AUDIENCES, count } from '../../text/wording.ts';
 import { CliError } from '../errors.ts';
 import { openQuestions } from '../questions.ts';
-import { inert, oneLine } from '../terminal-text.ts';
+import { inert } from '../terminal-text.ts';
 import { askForRole } from './mcp-role.ts';
 
 interface Additions {

@@ -3,10 +3,10 @@ import type { Client } from '../../client/client.ts';
 import type { Passage } from '../../contracts/api/knowledge.ts';
 import type { PassageKind } from '../../contracts/knowledge.ts';
 import { citationOf } from '../../text/citations.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { count } from '../../text/wording.ts';
 import { CliError } from '../errors.ts';
 import { isWholeId } from '../terminal/sessions.ts';
-import { oneLine } from '../terminal-text.ts';
 import { textOf } from './home-files.ts';
 
 type InMemory = { chat?: string };

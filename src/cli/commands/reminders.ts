@@ -1,11 +1,14 @@
 // `holdfast reminders`: a client of the service's API.
+
 import type { Client } from '../../client/client.ts';
+import { everyItem } from '../../client/pages.ts';
 import type { ReminderSummary, RunSummary } from '../../contracts/api/reminders.ts';
 import { type ReminderAction, Weekday, type When } from '../../contracts/reminders.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { CliError } from '../errors.ts';
 import { shortId } from '../terminal/sessions.ts';
-import { oneLine, table } from '../terminal-text.ts';
-import { findId, itemsOf } from './listing.ts';
+import { table } from '../terminal-text.ts';
+import { findId } from './listing.ts';
 
 interface NewReminder extends Omit<When, 'kind' | 'weekdays'> {
   weekdays?: string;
@@ -53,7 +56,7 @@ export function report(reminder: ReminderSummary): string {
 }
 
 export function allReminders(client: Client, show: 'current' | 'ended'): AsyncIterable<ReminderSummary> {
-  return itemsOf((before) => client.call('GET /reminders', { query: { show, before } }));
+  return everyItem((before) => client.call('GET /reminders', { query: { show, before } }));
 }
 
 function findReminder(client: Client, typed: string): Promise<string> {

@@ -3,7 +3,7 @@ import { inspectSettings } from '../../config/load.ts';
 import { defineService, installService, serviceState, uninstallService } from '../../ops/service/index.ts';
 import { launcherOf } from '../../ops/version.ts';
 import { explainAs } from '../errors.ts';
-import type { Install } from '../install.ts';
+import { type Install, sourcesOf } from '../install.ts';
 import { holdHome } from '../service/home.ts';
 import { permitSandbox } from '../service/permit-sandbox.ts';
 
@@ -12,8 +12,8 @@ function serviceOf({ home, checkout }: Install) {
   return defineService(launcherOf(checkout), home, { platform, env, account: userInfo() });
 }
 
-function warnOfLostSettings({ flags, home, checkout }: Install): void {
-  const { chosen } = inspectSettings({ flags, env: process.env, checkout });
+function warnOfLostSettings({ flags, home }: Install): void {
+  const { chosen } = inspectSettings(sourcesOf(flags));
   const names = [...chosen].filter(([name, { origin }]) => origin === 'environment' && name !== 'HOLDFAST_HOME');
   if (names.length === 0) return;
   console.error(`The service will not see this shell's ${names.map(([name]) => name).join(', ')}. Use ${home}/.env.`);

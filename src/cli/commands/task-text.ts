@@ -4,18 +4,16 @@ import type { TaskSummary } from '../../contracts/api/work.ts';
 import type { Descendant } from '../../contracts/delegation.ts';
 import type { Event } from '../../contracts/events.ts';
 import { describeDeeds } from '../../text/deeds.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { count, describeCall, describeGoal, describeSpending, duration, signed } from '../../text/wording.ts';
 import { shortId } from '../terminal/sessions.ts';
-import { oneLine, table } from '../terminal-text.ts';
-
-/** Local time, as 2026-01-31 09:05:00. */
-const timeOf = (moment: string) => new Date(moment).toLocaleString('sv-SE');
+import { localTime, table } from '../terminal-text.ts';
 
 export function taskTable(tasks: TaskSummary[], columns?: number): string {
   const rows = tasks.map(({ id, activity, createdAt, channel, person, request }) => [
     shortId(id),
     activity,
-    timeOf(createdAt).slice(0, 16),
+    localTime(createdAt).slice(0, 16),
     channel,
     oneLine(person.name, 20),
     oneLine(request || 'A file', 50),
@@ -30,17 +28,17 @@ export function taskReport(task: TaskSummary, events: Event[], tree: Descendant[
     ['Fork of', task.fork ? `${task.fork.taskId}, at step ${task.fork.step}` : ''],
     ['State', task.dismissed ? `${task.activity}, dismissed` : task.activity],
     ['Cause', task.cause ?? ''],
-    ...task.waits.map(({ text, until }) => ['Waits', until ? `Until ${timeOf(until)}.` : oneLine(text, 300)]),
+    ...task.waits.map(({ text, until }) => ['Waits', until ? `Until ${localTime(until)}.` : oneLine(text, 300)]),
     ['Person', `${oneLine(task.person.name)} (${task.person.id})`],
     ['Chat', `${task.channel} (${task.chatId})`],
-    ['Created', timeOf(task.createdAt)],
+    ['Created', localTime(task.createdAt)],
     ['Work', task.goal ? describeGoal(task.goal) : `${count(task.steps, 'step')} in ${duration(task.workMs)}`],
     ['Spent', describeSpending(task.spending)],
     ...describeDeeds(events.findLast((event) => event.type === 'task_closed')?.deeds).map((line) => ['Record', line]),
     ['Temporal', task.temporalPath ? serviceUrl + task.temporalPath : ''],
     ...tree.filter(({ parentId }) => parentId === task.id).map((child) => ['Child', childLine(child)]),
   ];
-  const story = events.map((event) => [timeOf(event.at), oneLine(lineOf(event))]);
+  const story = events.map((event) => [localTime(event.at), oneLine(lineOf(event))]);
   return [facts, story].map((rows) => table(rows.filter(([, text]) => text))).join('\n\n');
 }
 

@@ -1,19 +1,21 @@
 // `holdfast tasks`.
+
 import type { Client } from '../../client/client.ts';
+import { everyItem } from '../../client/pages.ts';
 import type { TaskSummary } from '../../contracts/api/work.ts';
 import type { Descendant } from '../../contracts/delegation.ts';
 import type { Event } from '../../contracts/events.ts';
 import type { Activity } from '../../contracts/tasks.ts';
 import { CliError } from '../errors.ts';
 import type { Install } from '../install.ts';
-import { findId, itemsOf, type Listing } from './listing.ts';
+import { findId, type Listing } from './listing.ts';
 import { openTaskSource, serviceSource, type TaskSource } from './task-source.ts';
 import { taskReport, taskTable } from './task-text.ts';
 
 const PAGE = 200;
 
 function allTasks(source: TaskSource, limit: number, activity?: Activity): AsyncIterable<TaskSummary> {
-  return itemsOf((before) => source.list({ activity, dismissed: 'show', before, limit: Math.min(PAGE, limit) }));
+  return everyItem((before) => source.list({ activity, dismissed: 'show', before, limit: Math.min(PAGE, limit) }));
 }
 
 /** By its id, the start of that, or its workflow's. */

@@ -4,7 +4,7 @@ import { relative } from 'node:path';
 import { scopeOf } from '../../text/undo.ts';
 import { UsageError } from '../errors.ts';
 import type { Install } from '../install.ts';
-import { openQuestions } from '../questions.ts';
+import { confirmed } from '../questions.ts';
 import { connect } from '../service/connect.ts';
 import { shortId } from '../terminal/sessions.ts';
 import { describeChanges, describeUndone, occasionOf, timeOf, UNDO_QUESTION } from '../terminal/snapshots.ts';
@@ -18,11 +18,6 @@ interface UndoOptions {
   deleteNew?: boolean;
   dryRun?: boolean;
   yes?: boolean;
-}
-
-async function agrees(question: string): Promise<boolean> {
-  using questions = openQuestions();
-  return await questions.confirm(question, false);
 }
 
 export async function undo(
@@ -53,7 +48,7 @@ export async function undo(
   if (hasNew && !deleteNew) console.log('What is new stays, unless you add --delete-new.');
   if (dryRun || !(hasLost || (hasNew && deleteNew))) return;
   const question = to || overwrite ? 'Undo this, with any edits of your own among it?' : UNDO_QUESTION;
-  if (process.stdin.isTTY && !yes && !(await agrees(question))) return;
+  if (process.stdin.isTTY && !yes && !(await confirmed(question))) return;
 
   const body = { ...order, task: to ? undefined : preview.snapshot.id };
   console.log(describeUndone(await client.call('POST /snapshots/undo', { body })));

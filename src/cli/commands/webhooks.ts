@@ -1,10 +1,12 @@
 // `holdfast webhooks`: a client of the service's API.
+
 import { text as readAll } from 'node:stream/consumers';
 import type { Client } from '../../client/client.ts';
 import type { ReminderSummary } from '../../contracts/api/reminders.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { CliError } from '../errors.ts';
 import { shortId } from '../terminal/sessions.ts';
-import { oneLine, table } from '../terminal-text.ts';
+import { table } from '../terminal-text.ts';
 import { allReminders, moment, report, reportNew, standingOf } from './reminders.ts';
 
 async function allWebhooks(client: Client): Promise<ReminderSummary[]> {

@@ -9,6 +9,9 @@ import { inert, inertJson } from '../terminal-text.ts';
 type Result = string | number | object;
 type Outcome = Result | Promise<Result> | Promise<void>;
 
+/** For an option that can be given several times. */
+export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
+
 /** The options that stand for settings. */
 function flagsOf(command: Command): Flags {
   const { home, url, token, host, port, config } = command.optsWithGlobals();

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { withClient } from './actions.ts';
+import { repeatable, withClient } from './actions.ts';
 
 const ACTIONS = [
   ['tools', "list a server's tools, starting it if they are not known"],
@@ -10,8 +10,6 @@ const ACTIONS = [
   ['enable', 'switch a server on'],
   ['remove', 'remove a server from mcp.json'],
 ] as const;
-
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 const load = () => import('../commands/mcp.ts');
 
@@ -28,8 +26,8 @@ export function addMcpCommands(program: Command): void {
     .command('add <name>')
     .description('add a server to mcp.json, and try it')
     .argument('<target...>', 'its address, or after -- its command')
-    .option('--env <NAME=value>', "a variable for a command's environment", collect)
-    .option('--header <Name: value>', 'a header for an address', collect)
+    .option('--env <NAME=value>', "a variable for a command's environment", repeatable)
+    .option('--header <Name: value>', 'a header for an address', repeatable)
     .addOption(
       new Option('--role <role>', 'the least role that may use it; asked for on a terminal, or else admin').choices([
         'admin',

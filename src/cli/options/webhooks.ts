@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { actionsWithClient } from './actions.ts';
+import { actionsWithClient, repeatable } from './actions.ts';
 
 const load = () => import('../commands/webhooks.ts');
 
@@ -17,10 +17,7 @@ export function addWebhookCommands(program: Command): void {
     .argument('<name>')
     .argument('[text...]', 'what to send, or with --task what to do; without one, it only wakes tasks that wait for it')
     .option('--task', 'run the text as a task')
-    .option('--filter <condition>', 'such as action=opened; repeat it for more', (one, all: string[] = []) => [
-      ...all,
-      one,
-    ])
+    .option('--filter <condition>', 'such as action=opened; repeat it for more', repeatable)
     .option(
       '--chat <id>',
       'the chat to send to; if left out, your own on a messenger, or else the web chat "Reminders"',

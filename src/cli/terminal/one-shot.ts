@@ -1,7 +1,9 @@
 // Following a task to its end with no interactive screen. Both functions return the exit code.
+
 import type { Client } from '../../client/client.ts';
 import type { Update } from '../../contracts/events.ts';
-import { inertJson, oneLine } from '../terminal-text.ts';
+import { oneLine } from '../../text/markdown.ts';
+import { inertJson } from '../terminal-text.ts';
 import { askingIn, unsettledApprovals } from './asking.ts';
 import type { ViewOptions } from './options.ts';
 import { note, printerFor, unfenced } from './print-work.ts';

@@ -1,11 +1,13 @@
 // How work is printed where there is no screen to draw on: answers to standard output, all else to standard error.
+
 import { styleText } from 'node:util';
 import type { Client } from '../../client/client.ts';
 import { advance, freshProgress } from '../../client/progress.ts';
 import type { Update } from '../../contracts/events.ts';
 import { describeDeeds } from '../../text/deeds.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { ACTIVITY_SIGNS, checklist, describeCall, describeRetry, signed } from '../../text/wording.ts';
-import { inert, inertJson, oneLine } from '../terminal-text.ts';
+import { inert, inertJson } from '../terminal-text.ts';
 import { saveFile } from './files.ts';
 import type { ViewOptions } from './options.ts';
 

@@ -1,8 +1,10 @@
 // Working on the current folder. Every command loads this file, so it imports next to nothing.
+
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { Client } from '../../client/client.ts';
 import type { SandboxTerms } from '../../contracts/projects.ts';
+import { repeatable } from '../options/actions.ts';
 
 /** What `holdfast init` and /init ask for. */
 export const INIT_PROMPT = `Write AGENTS.md at the top of this project, as a guide for an agent that is new to it.
@@ -20,13 +22,11 @@ export interface ProjectOptions {
   sandboxSecrets?: boolean;
 }
 
-const collect = (folder: string, earlier: string[] = []) => [...earlier, folder];
-
 export function addProjectOptions(command: Command): Command {
   return command
     .option('--no-project', 'work in an empty workspace, not in the current folder')
-    .option('--sandbox-read <folder>', 'let commands read a further folder; repeatable', collect)
-    .option('--sandbox-write <folder>', 'let commands change a further folder; repeatable', collect)
+    .option('--sandbox-read <folder>', 'let commands read a further folder; repeatable', repeatable)
+    .option('--sandbox-write <folder>', 'let commands change a further folder; repeatable', repeatable)
     .option('--sandbox-offline', 'cut commands off from the network')
     .option('--sandbox-secrets', "let the agent read the project's .env files and private keys");
 }

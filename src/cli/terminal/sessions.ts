@@ -1,9 +1,12 @@
 // Finding and listing conversations, which a terminal's commands call sessions.
+
 import type { Client } from '../../client/client.ts';
+import { everyItem } from '../../client/pages.ts';
 import type { ConversationSummary } from '../../contracts/api/conversations.ts';
 import type { Event } from '../../contracts/events.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { CliError } from '../errors.ts';
-import { oneLine, table } from '../terminal-text.ts';
+import { table } from '../terminal-text.ts';
 
 const PAGE = 200;
 const UNITS = [
@@ -22,13 +25,8 @@ export function isUnderWay({ activity }: ConversationSummary): boolean {
   return activity === 'running' || activity === 'waiting' || activity === 'queued';
 }
 
-async function* allSessions(client: Client, search?: string): AsyncGenerator<ConversationSummary> {
-  let before: string | undefined;
-  do {
-    const page = await client.call('GET /conversations', { query: { search, before, limit: PAGE } });
-    yield* page.items;
-    before = page.next;
-  } while (before);
+function allSessions(client: Client, search?: string): AsyncIterable<ConversationSummary> {
+  return everyItem((before) => client.call('GET /conversations', { query: { search, before, limit: PAGE } }));
 }
 
 export async function listSessions(client: Client, { search, limit }: { search?: string; limit: number }) {

@@ -1,13 +1,15 @@
 // Snapshots in words, for `holdfast undo` and /undo.
+
 import type { Received } from '../../contracts/api/index.ts';
 import type { ListedSnapshot } from '../../contracts/api/projects.ts';
+import { oneLine } from '../../text/markdown.ts';
 import { itemsOf, scopeOf, type UndoKind } from '../../text/undo.ts';
-import { inert, oneLine } from '../terminal-text.ts';
+import { inert, localTime } from '../terminal-text.ts';
 import { shortId } from './sessions.ts';
 
 export const UNDO_QUESTION = 'Undo this?';
 
-export const timeOf = ({ at }: ListedSnapshot) => new Date(at).toLocaleString('sv').slice(0, 16);
+export const timeOf = ({ at }: ListedSnapshot) => localTime(at).slice(0, 16);
 
 const nameOf = ({ request }: ListedSnapshot) => (request ? `"${oneLine(request, 50)}"` : 'a task');
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { bearerToken, choice, decimal, flag, integer, list, text, url } from '../fields.ts';
+import { bearerToken, choice, decimal, flag, integer, list, text, textOr, url } from '../fields.ts';
 
 const LOOPBACK_PORT = /^(?:localhost|127\.0\.0\.1):(\d{1,5})$/i;
 const Range = z.union([z.ipv4(), z.cidrv4()]);
@@ -44,20 +44,14 @@ export const sandboxSettings = {
   PROJECT_SNAPSHOT_MB: integer({ min: 0, max: 1_048_576, default: 1024 }).describe(
     'The largest project that is snapshotted before each task, for `holdfast undo`. 0 turns snapshots off.',
   ),
-  SANDBOX_IMAGE: text()
-    .transform((image) => image ?? 'holdfast-sandbox')
-    .meta({ default: 'holdfast-sandbox' })
-    .describe("In Docker, the image of a workspace's container."),
+  SANDBOX_IMAGE: textOr('holdfast-sandbox').describe("In Docker, the image of a workspace's container."),
   SANDBOX_CPUS: decimal({ min: 0.1, max: 1024, default: 2 }).describe(
     'In Docker, how many cores one workspace may keep busy.',
   ),
   SANDBOX_IDLE_SECS: integer({ min: 1, max: 86_400, default: 300 }).describe(
     "In Docker, how long a workspace's container stays up with nothing to do.",
   ),
-  SANDBOX_DOCKER_SOCKET: text()
-    .transform((path) => path ?? '/var/run/docker.sock')
-    .meta({ default: '/var/run/docker.sock' })
-    .describe("The Docker engine's socket."),
+  SANDBOX_DOCKER_SOCKET: textOr('/var/run/docker.sock').describe("The Docker engine's socket."),
   SANDBOXD_SOCKET: text().describe("The broker's unix socket: where it listens, and where Holdfast finds it."),
   SANDBOXD_URL: url().describe('The same for a broker on another machine, such as `http://10.0.0.5:8481`.'),
   SANDBOXD_TOKEN: bearerToken().describe(

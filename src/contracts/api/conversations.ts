@@ -3,12 +3,10 @@ import { EFFORTS } from '../efforts.ts';
 import { Event } from '../events.ts';
 import { ConversationLosses } from '../losses.ts';
 import { SandboxTerms } from '../projects.ts';
-import { Activity, ChatMode, MAX_MESSAGE_CHARS, StoredFile, Submitted, Todo } from '../tasks.ts';
+import { Activity, ChatMode, MAX_INSTRUCTION_CHARS, MAX_MESSAGE_CHARS, StoredFile, Submitted, Todo } from '../tasks.ts';
 import { CallResult } from '../transcript.ts';
 import { ContextSize } from '../usage.ts';
 import { Basis, ById, Done, type EndpointTable, EventNumber, Line, Moment, Paging, pageOf } from './endpoint.ts';
-
-const MAX_INSTRUCTION_CHARS = 50_000;
 
 export const ConversationSummary = z.object({
   id: z.uuid(),

@@ -33,7 +33,7 @@ const Name = z.object({ name: Line(100).min(1) });
 const Text = z.object({ text: z.string() });
 const Edit = Text.extend({ basis: Basis });
 
-export const ShelfEntry = z.object({
+const ShelfEntry = z.object({
   name: z.string(),
   description: z.string(),
   model: z.string().nullable(),

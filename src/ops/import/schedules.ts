@@ -1,6 +1,8 @@
 // Another agent's scheduled jobs, as paused reminders.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '../../client/client.ts';
+import { everyItem } from '../../client/pages.ts';
 import type { ReminderSummary } from '../../contracts/api/reminders.ts';
 import { messageOfProblem } from '../../contracts/problem.ts';
 import { ReminderText, type When } from '../../contracts/reminders.ts';
@@ -61,15 +63,9 @@ export function describeSchedule(schedule: Schedule): string {
 /** They report to the owner's chat on a messenger, which a new home has not yet. */
 export async function openReminders(client: Client) {
   const { ownChatId: chatId } = await client.call('GET /reminders/choices');
-  const known: ReminderSummary[] = [];
-  for (const show of ['current', 'ended'] as const) {
-    let before: string | undefined;
-    do {
-      const page = await client.call('GET /reminders', { query: { show, before, limit: 200 } });
-      known.push(...page.items);
-      before = page.next;
-    } while (before);
-  }
+  const all = (show: 'current' | 'ended') =>
+    Array.fromAsync(everyItem((before) => client.call('GET /reminders', { query: { show, before, limit: 200 } })));
+  const known = [...(await all('current')), ...(await all('ended'))];
 
   const awaitsChat = ({ channel, state, lastRun }: ReminderSummary) =>
     chatId && channel === 'web' && state === 'paused' && !lastRun;

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Client } from '../../../client/client.ts';
 import { expandTilde } from '../../../config/tilde.ts';
 import type { McpServerView } from '../../../contracts/api/mcp.ts';
+import { count } from '../../../text/wording.ts';
 import type { Questions } from '../../questions.ts';
 import { askForRole } from '../mcp-role.ts';
 
@@ -65,7 +66,7 @@ export async function setUpMcp(client: Client, questions: Questions): Promise<vo
   const { state, tools, cause } = added.state === 'needs-sign-in' ? await signIn(client, added, questions) : added;
 
   if (state === 'needs-sign-in') tell(`Added ${name}. Sign in later with \`holdfast mcp login ${name}\`.`);
-  else if (state !== 'failed') tell(`Added ${name}, with ${tools.length} tools.`);
+  else if (state !== 'failed') tell(`Added ${name}, with ${count(tools.length, 'tool')}.`);
   else {
     tell(`${name} does not work. ${cause ?? ''}`);
     if (!(await confirm('Keep it all the same?', false))) await client.call('DELETE /mcp/:name', { params: { name } });

@@ -1,9 +1,9 @@
 import type { Client } from '../../../client/client.ts';
 import type { ProviderChoice, ProviderFault, ProviderOffer } from '../../../contracts/api/setup.ts';
 import { isMendedByAKey } from '../../../text/failures.ts';
+import { oneLine } from '../../../text/markdown.ts';
 import { count, describeOffer, NO_CALL } from '../../../text/wording.ts';
 import type { Questions } from '../../questions.ts';
-import { oneLine } from '../../terminal-text.ts';
 import { tellRefusal } from './refusal.ts';
 
 function describe(fault: ProviderFault): string {

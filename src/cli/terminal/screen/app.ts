@@ -1,6 +1,8 @@
 // The interactive terminal: one conversation at a time, and what the person's keys do to it.
+
 import type { Client } from '../../../client/client.ts';
 import { sendingOnce } from '../../../client/idempotency.ts';
+import { messageOf } from '../../../contracts/problem.ts';
 import { isCommand } from '../../../text/slash-command.ts';
 import { explanationOf } from '../../errors.ts';
 import type { Said } from '../asking.ts';
@@ -25,10 +27,6 @@ interface TalkOptions {
   opener: Opener;
 }
 
-function explain(error: unknown): string {
-  return explanationOf(error) ?? (error instanceof Error ? error.message : String(error));
-}
-
 /** With no `first`, the person picks a conversation. Returns the exit code. */
 export async function talk(options: TalkOptions, first: Opened | undefined): Promise<number> {
   const { client, home, opener, showReasoning = true } = options;
@@ -47,7 +45,7 @@ export async function talk(options: TalkOptions, first: Opened | undefined): Pro
   function act(action: () => Promise<unknown>): void {
     queue = queue
       .then(action)
-      .catch((error: unknown) => screen.show(remark(explain(error), bad)))
+      .catch((error: unknown) => screen.show(remark(explanationOf(error) ?? messageOf(error), bad)))
       .finally(screen.redraw);
   }
 

@@ -1,4 +1,5 @@
 // openclaw.json. The schema names what has a counterpart here, so whatever it drops has none.
+
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import JSON5 from 'json5';
@@ -7,6 +8,7 @@ import { fitTo } from '../../../config/json-file.ts';
 import { MAX_NESTING, TOO_DEEP } from '../../../config/nesting.ts';
 import { readBytes, textOrNothing, toUtf8 } from '../../../config/text-file.ts';
 import { Problem } from '../../../contracts/problem.ts';
+import { isFields } from '../../../text/json.ts';
 import { droppedKeys } from '../leftovers.ts';
 
 export const OPENCLAW_FILES = ['openclaw.json', 'clawdbot.json'];
@@ -111,12 +113,9 @@ function parse(path: string): unknown {
   }
 }
 
-const isTable = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 function merged(earlier: unknown, later: unknown): unknown {
   if (Array.isArray(earlier) && Array.isArray(later)) return [...earlier, ...later];
-  if (!isTable(earlier) || !isTable(later)) return later;
+  if (!isFields(earlier) || !isFields(later)) return later;
   return {
     ...earlier,
     ...Object.fromEntries(Object.entries(later).map(([key, it]) => [key, merged(earlier[key], it)])),
@@ -129,7 +128,7 @@ function withIncludes(first: string) {
   function expand(value: unknown, path: string, depth: number): unknown {
     if (depth > MAX_NESTING || read.length > MAX_INCLUDES) throw new Problem(`${basename(path)}: This ${TOO_DEEP}.`);
     if (Array.isArray(value)) return value.map((it) => expand(it, path, depth + 1));
-    if (!isTable(value)) return value;
+    if (!isFields(value)) return value;
 
     const { $include = [], ...rest } = value;
     const paths = [$include].flat().map((it) => resolve(dirname(path), String(it)));

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import type { McpServerView, McpSignIn } from '../../../contracts/api/mcp.ts';
-import { AUDIENCES } from '../../../text/wording.ts';
+import { AUDIENCES, count } from '../../../text/wording.ts';
 import { useClient } from '../../app/session.tsx';
 import { Badge, type Tone } from '../../kit/badge.tsx';
 import { Button } from '../../kit/button.tsx';
@@ -21,7 +21,7 @@ const STATES: Record<McpServerView['state'], { label: string; tone: Tone }> = {
 function Tools({ tools }: Pick<McpServerView, 'tools'>) {
   return (
     <details>
-      <summary>{tools.length === 1 ? '1 tool' : `${tools.length} tools`}</summary>
+      <summary>{count(tools.length, 'tool')}</summary>
       <ul className="mcp-tools">
         {tools.map(({ name, description, asks }) => (
           <li key={name}>
