@@ -1,5 +1,5 @@
 import type { EventSummary, ReminderSummary } from '../../../contracts/api/reminders.ts';
-import { useAction, useLoad } from '../../app/data.ts';
+import { useAction, useData } from '../../app/data.ts';
 import { announceChange, useChanges } from '../../app/live.ts';
 import { usePaged } from '../../app/paged.ts';
 import { Link } from '../../app/router.tsx';
@@ -13,8 +13,7 @@ import { toastError } from '../../kit/toast.tsx';
 import { momentFor, StateBadge } from './looks.tsx';
 
 function Content({ params }: { params: { id: string; event: string } }) {
-  const client = useClient();
-  const loaded = useLoad(params.event, (signal) => client.call('GET /reminders/:id/events/:event', { params, signal }));
+  const loaded = useData('GET /reminders/:id/events/:event', { params });
   return <Loaded from={loaded}>{({ content }) => <p className="card reminder-text mono">{content}</p>}</Loaded>;
 }
 

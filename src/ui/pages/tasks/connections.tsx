@@ -1,16 +1,12 @@
 import { describeConnection } from '../../../text/connections.ts';
-import { useLoad } from '../../app/data.ts';
+import { useData } from '../../app/data.ts';
 import { useChanges } from '../../app/live.ts';
-import { useClient } from '../../app/session.tsx';
 import { Item, Items } from '../../kit/items.tsx';
 import { Section } from '../../kit/section.tsx';
 
 /** Nothing, unless a command of the task went through the proxy. */
 export function Connections({ taskId }: { taskId: string }) {
-  const client = useClient();
-  const { data = [], reload } = useLoad(taskId, (signal) =>
-    client.call('GET /tasks/:id/connections', { params: { id: taskId }, signal }),
-  );
+  const { data = [], reload } = useData('GET /tasks/:id/connections', { params: { id: taskId } });
   useChanges(reload);
   if (data.length === 0) return null;
 

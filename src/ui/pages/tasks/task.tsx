@@ -1,6 +1,7 @@
 import { useMemo } from 'react';
 import type { TaskSummary } from '../../../contracts/api/work.ts';
 import type { Event } from '../../../contracts/events.ts';
+import { shorten } from '../../../text/markdown.ts';
 import { duration } from '../../../text/wording.ts';
 import { useNow } from '../../app/live.ts';
 import { hasRole } from '../../app/roles.ts';
@@ -68,11 +69,10 @@ function Details({ task, below, events }: { task: TaskSummary; below: TaskSummar
   const span = { fromMs: Date.parse(task.createdAt), toMs: task.closedAt ? Date.parse(task.closedAt) : nowMs };
   const retries = events.filter(({ type }) => type === 'retrying').length;
   const isAdmin = hasRole(useAccount(), 'admin');
-  const request = task.request || 'A file';
 
   return (
     <Page
-      title={request.length > TITLE_CHARS ? `${request.slice(0, TITLE_CHARS).toWellFormed()}…` : request}
+      title={shorten(task.request || 'A file', TITLE_CHARS)}
       lead={
         <span className="row">
           <ActivityBadge activity={task.activity} />
