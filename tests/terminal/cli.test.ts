@@ -81,6 +81,8 @@ test('a task outlives the terminal that started its service, and serve takes bot
   await service.start();
   reply.release();
   expect(await attached).toMatchObject({ code: 0, stdout: 'Still here.\n' });
+  const [{ id }] = await service.sql('select id from tasks order by created_at desc');
+  expect(await service.command('attach', id.slice(0, 8))).toMatchObject({ code: 0, stdout: 'Still here.\n' });
   expect(service.processes().filter(({ command }) => command.includes('on-demand'))).toEqual([]);
 });
 

@@ -37,7 +37,7 @@ export async function listSessions(client: Client, { search, limit }: { search?:
   return found;
 }
 
-/** The id of the conversation whose id starts so, or that has the task with this id. */
+/** The id of the conversation whose id starts so, or else that has a task whose id does. */
 export async function findSession(client: Client, typed: string): Promise<string> {
   const start = typed
     .trim()
@@ -48,12 +48,21 @@ export async function findSession(client: Client, typed: string): Promise<string
     if (id === start) return id;
     if (id.startsWith(start)) matches.push(id);
   }
-  if (matches.length > 1) throw new CliError(`Several conversations start with ${start}: ${matches.join(', ')}.`);
-  if (matches[0]) return matches[0];
+  if (matches.length === 0) matches.push(...(await sessionsOfTasks(client, start)));
+  if (matches.length > 1) throw new CliError(`${start} could mean several conversations: ${matches.join(', ')}.`);
+  if (!matches[0]) throw new CliError(`There is no conversation ${typed}. \`holdfast sessions\` lists them.`);
+  return matches[0];
+}
 
-  const task = await client.call('GET /tasks/:id', { params: { id: start } }).catch(() => undefined);
-  if (!task) throw new CliError(`There is no conversation ${typed}. \`holdfast sessions\` lists them.`);
-  return task.conversationId;
+async function sessionsOfTasks(client: Client, start: string): Promise<Set<string>> {
+  const found = new Set<string>();
+  if (isWholeId(start)) {
+    const task = await client.call('GET /tasks/:id', { params: { id: start } }).catch(() => undefined);
+    return task ? found.add(task.conversationId) : found;
+  }
+  const tasks = everyItem((before) => client.call('GET /tasks', { query: { dismissed: 'show', before, limit: PAGE } }));
+  for await (const { id, conversationId } of tasks) if (id.startsWith(start)) found.add(conversationId);
+  return found;
 }
 
 /** Never another person's, which an admin sees too, nor one that works on another folder. */
