@@ -1,12 +1,11 @@
 import { Readable } from 'node:stream';
-import swagger from '@fastify/swagger';
-import fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
-import { jsonSchemaTransform, serializerCompiler } from 'fastify-type-provider-zod';
+import fastify, { type FastifyBaseLogger, type FastifyInstance, type RouteOptions } from 'fastify';
+import { serializerCompiler } from 'fastify-type-provider-zod';
 import { isTooDeep, TOO_DEEP } from '../config/nesting.ts';
 import { Health } from '../contracts/health.ts';
 import { serveApp } from './app-files.ts';
 import { explainErrors } from './errors.ts';
-import { guard, SESSION_COOKIE } from './guard.ts';
+import { guard } from './guard.ts';
 import { openAiRoutes } from './openai/index.ts';
 import type { ApiParts } from './parts.ts';
 import { Refusal } from './refusal.ts';
@@ -42,22 +41,15 @@ import { createThrottle } from './throttle.ts';
 
 const MAX_JSON_BYTES = 2 ** 20;
 
-async function describeApi(app: FastifyInstance): Promise<void> {
-  await app.register(swagger, {
-    transform: jsonSchemaTransform,
-    openapi: {
-      openapi: '3.1.0',
-      info: { title: 'Holdfast', version: '1' },
-      components: {
-        securitySchemes: {
-          token: { type: 'http', scheme: 'bearer' },
-          session: { type: 'apiKey', in: 'cookie', name: SESSION_COOKIE },
-        },
-      },
-      security: [{ token: [] }, { session: [] }],
-    },
+/** Covers the routes that are added after it. Few ever ask, so it is made only then. */
+function describeApi(app: FastifyInstance): void {
+  const routes: RouteOptions[] = [];
+  let description: Promise<object> | undefined;
+  app.get(`${PREFIX}/openapi.json`, { config: { access: 'anyone' } }, () => {
+    description ??= import('./openapi.ts').then(({ openApiOf }) => openApiOf(routes));
+    return description;
   });
-  app.get(`${PREFIX}/openapi.json`, { config: { access: 'anyone' }, schema: { hide: true } }, () => app.swagger());
+  app.addHook('onRoute', (route) => void routes.push(route));
 }
 
 /** Unless it `isWhole`, it serves only what every process has: its health, its metrics and its bots' webhooks. */
@@ -76,7 +68,7 @@ export async function createApi(parts: ApiParts, { isWhole }: { isWhole: boolean
   });
   explainErrors(app, parts.home);
   guard(app, parts);
-  await describeApi(app);
+  describeApi(app);
 
   const schema = { summary: 'Check every part', security: [], response: { 200: Health, 503: Health } };
   app.get('/health', { schema }, async (_, reply) => {

@@ -10,7 +10,7 @@ import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
 import type { Reach } from '../../contracts/egress.ts';
-import { hostName, isWebPort, verdictOn } from '../../network/reach.ts';
+import { barOf, hostName, verdictOn } from '../../network/reach.ts';
 import { quoted } from '../../text/shell.ts';
 import type { Entry } from '../egress/ledger.ts';
 import type { Policy } from './backend.ts';
@@ -31,13 +31,8 @@ for (const [address = '', bits = '32'] of closed.map((range) => range.split('/')
 function isWithinReach(typed: string, port = 443): boolean {
   if (!reach) return !isGuarded;
   const host = hostName(typed);
-  const outcomes = {
-    allow: 'made',
-    read: isWebPort(port) ? 'made' : 'refused',
-    ask: 'unapproved',
-    deny: 'refused',
-  } as const;
-  const outcome = outcomes[verdictOn(reach, host)];
+  const bar = barOf(verdictOn(reach, host), port);
+  const outcome = bar === 'unapproved' ? bar : bar ? 'refused' : 'made';
   appendFileSync(ledger, `${JSON.stringify({ host, port, outcome } satisfies Entry)}\n`);
   return outcome === 'made';
 }
