@@ -1,4 +1,3 @@
-import { HOLDFAST } from '../access/may.ts';
 import { runCall } from '../agent/calls/run-call.ts';
 import { compact } from '../agent/compaction/compact.ts';
 import { learn } from '../agent/learning/learn.ts';
@@ -9,7 +8,7 @@ import type { Settings } from '../config/settings.ts';
 import type { Channel } from '../contracts/channel.ts';
 import type { CallOrder, Lesson } from '../contracts/workflows.ts';
 import { type CourierParts, drainOutbox } from '../delivery/courier.ts';
-import { attendReminder } from '../reminders/attend.ts';
+import { alarmAttendant } from '../reminders/crowds.ts';
 import { failTask, findTask, stopTask } from '../tasks/index.ts';
 import { awaitJob } from './await-job.ts';
 import { activityDefiner } from './define.ts';
@@ -41,6 +40,7 @@ export function createActivities(parts: ActivityParts) {
   const { tasks } = parts;
 
   const activity = activityDefiner(parts);
+  const answerAlarm = alarmAttendant(parts);
 
   return {
     takeStep: activity({ quietMins: 10 }, ({ taskId }: OfTask, { runId, signal }) =>
@@ -62,8 +62,8 @@ export function createActivities(parts: ActivityParts) {
       await tasks.withTask(taskId, (chat, task) => stopTask(chat, task, 'Stopped by an operator.'));
     }),
     drainOutbox: drainActivity(parts),
-    attendReminder: activity(BOOKKEEPING, ({ reminderId, atMs }: { reminderId: string; atMs: number }) =>
-      tasks.transact(HOLDFAST, (change) => attendReminder(change, reminderId, atMs, parts.settings())),
+    attendReminder: activity(BOOKKEEPING, ({ reminderId, atMs }: { reminderId: string; atMs: number }, { signal }) =>
+      answerAlarm(reminderId, atMs, signal),
     ),
     runCheck: activity({ quietMins: 10, persists: true }, ({ runId }: { runId: string }, { signal }) =>
       runCheck(parts, runId, AbortSignal.any([signal, parts.draining])),

@@ -5,13 +5,16 @@ import { messageOfProblem } from '../contracts/problem.ts';
 import { dbOf } from '../store/database.ts';
 import type { Alarms, Nudge, Tasks } from '../tasks/index.ts';
 import type { Schedules } from '../temporal/schedules.ts';
+import { upcoming } from './crowds.ts';
 import { syncHeartbeat } from './heartbeat.ts';
 import { planOf } from './plan.ts';
-import { findReminder, runsOf } from './rows.ts';
+import { findReminder, type Reminder, runsOf } from './rows.ts';
 
 /** How long a schedule has to start its workflow before the sweeper does. */
 const PATIENCE_MS = 20_000;
 const SETTLING_MS = 2000;
+/** Over this time the alarms of those that follow in a crowd are spread. */
+const SPREAD_MS = 600_000;
 
 interface AlarmParts {
   tasks: Tasks;
@@ -22,8 +25,9 @@ interface AlarmParts {
 }
 
 /** With the year in it, each schedule is written anew before its entries for clock changes run out. */
-function noteOf(reminder: { revision: number; nextAt: Date | null } | undefined): string | undefined {
-  return reminder?.nextAt ? `Revision ${reminder.revision}, written in ${new Date().getUTCFullYear()}` : undefined;
+function noteOf({ revision, follows }: { revision: number; follows: boolean }): string {
+  const note = `Revision ${revision}, written in ${new Date().getUTCFullYear()}`;
+  return follows ? `${note}. It fires late, as another schedule with the same times runs this reminder too.` : note;
 }
 
 export function openAlarms({ tasks, workflows, home, settings, log }: AlarmParts): Alarms {
@@ -31,16 +35,22 @@ export function openAlarms({ tasks, workflows, home, settings, log }: AlarmParts
   const db = dbOf(tasks);
   let lastComplaint: string | undefined;
 
+  async function put(reminder: Reminder, nextAt: Date): Promise<void> {
+    const { id, revision } = reminder;
+    const together = db.selectFrom(upcoming(db, nextAt).as('together')).select('follows');
+    const { follows = false } = (await together.where('id', '=', id).executeTakeFirst()) ?? {};
+    const plan = { ...planOf(reminder, nextAt), jitterMs: follows ? SPREAD_MS : undefined };
+    await schedules.put(id, plan, noteOf({ revision, follows }));
+  }
+
   /** Writes or removes a reminder's schedule. */
   async function schedule(id: string): Promise<void> {
     const reminder = await findReminder(db, id);
-    const note = noteOf(reminder);
-    if (note && reminder?.nextAt) await schedules.put(id, planOf(reminder, reminder.nextAt), note);
-    else await schedules.remove(id);
+    await (reminder?.nextAt ? put(reminder, reminder.nextAt) : schedules.remove(id));
 
     // A later change may have been written first.
     const now = await findReminder(db, id);
-    if (noteOf(now) !== note) return schedule(id);
+    if (now?.revision !== reminder?.revision) return schedule(id);
     // A schedule does not fire for a time that comes before it is up and running.
     if (now?.nextAt && now.nextAt.getTime() < Date.now() + SETTLING_MS) await schedules.startAt(id, now.nextAt);
   }
@@ -63,8 +73,7 @@ export function openAlarms({ tasks, workflows, home, settings, log }: AlarmParts
 
   /** Schedules that are missing, out of date or left over. */
   async function astray(): Promise<Nudge[]> {
-    const scheduled = db.selectFrom('reminders').select(['id', 'revision', 'nextAt']).where('nextAt', 'is not', null);
-    const wanted = new Map((await scheduled.orderBy('nextAt').execute()).map((row) => [row.id, noteOf(row)]));
+    const wanted = new Map((await upcoming(db).execute()).map((row) => [row.id, noteOf(row)]));
     const found = await schedules.notes();
     return [...new Set([...wanted.keys(), ...found.keys()])]
       .filter((id) => !wanted.has(id) || wanted.get(id) !== found.get(id))

@@ -1,4 +1,5 @@
 // Does what is due for a reminder. A slot runs in the transaction that moves `nextAt` past it, and so only once.
+import { sql } from 'kysely';
 import { IS_ADMITTED } from '../access/rights.ts';
 import type { ReminderSettings } from '../config/sections/reminder.ts';
 import { dbOf, type Store } from '../store/database.ts';
@@ -76,8 +77,9 @@ async function runAtWork(store: Store, reminder: Reminder): Promise<Run | undefi
 
 async function remindAgain(chat: LockedChat, reminder: Reminder): Promise<void> {
   const taskId = (await runAtWork(chat, reminder))?.taskId;
-  if (reminder.kind === 'text') chat.nudge('deliver', reminder.chatId);
-  else if (taskId && (await findTask(chat, taskId))?.state === 'open') chat.nudge('wake', taskId);
+  const unsent = dbOf(chat).selectFrom('outbox').where('chatId', '=', chat.id).where('state', '=', sql.lit('pending'));
+  if (await unsent.select('id').limit(1).executeTakeFirst()) chat.nudge('deliver', chat.id);
+  if (taskId && (await findTask(chat, taskId))?.state === 'open') chat.nudge('wake', taskId);
 }
 
 async function lookAt(chat: LockedChat, reminder: Reminder, run: Run, settings: ReminderSettings): Promise<void> {
@@ -94,7 +96,7 @@ async function lookAt(chat: LockedChat, reminder: Reminder, run: Run, settings: 
   await say(chat, placeOfChat(chat), 'note', { text });
 }
 
-/** All the slots up to now count as one. */
+/** All the slots up to now count as one. After the last, the sweeper removes the schedule, so that no send waits for that. */
 async function takeSlot(
   chat: LockedChat,
   before: Reminder,
@@ -119,7 +121,6 @@ async function takeSlot(
   if (state === 'waiting') await startRun(chat, reminder, run, settings);
   else if (unfinished) await mentionIfStuck(chat, reminder, unfinished);
   else await concludeSingle(chat, reminder, 'completed');
-  if (!reminder.nextAt) chat.nudge('schedule', reminder.id);
 }
 
 /** A run that waits for an answer would otherwise silence its reminder for good. */

@@ -46,6 +46,8 @@ export type ReceiptKind =
   | 'stranger'
   | 'confirmation'
   | 'progress note'
+  /** By a task and the number of its latest event: its chat shows that it waits. */
+  | 'wait shown'
   | 'stuck run';
 
 export interface Tables extends AccessTables, ChatTables, ExchangeTables, KnowledgeTables, ReminderTables, TaskTables {

@@ -9,8 +9,10 @@ import { stopTask } from './control/stop.ts';
 import { flushAllCalls, flushCalls } from './flushes.ts';
 import { watchJobs } from './job-watch.ts';
 import { originOf } from './origin.ts';
-import { owedNudges, startSweeper } from './sweeper.ts';
+import { owedNudges, sleepingTaskIds, startSweeper } from './sweeper.ts';
 import type { Tasks } from './tasks.ts';
+
+const SLEEPERS_SAMPLED = 50;
 
 /** Makes Temporal's schedules agree with the reminders. */
 export interface Alarms {
@@ -38,7 +40,7 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
     for (const nudge of nudges.toSorted((a, b) => Number(a.kind === 'flush') - Number(b.kind === 'flush'))) {
       await carryOut(nudge).catch((error: unknown) => {
         log.warn({ err: error, nudge }, 'A nudge failed; the sweeper will repeat it');
-        sweeper.hurry();
+        hurry();
       });
     }
   }
@@ -87,6 +89,19 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
     if (origin) await workflows.rerunTask(taskId, origin, options);
   }
 
+  /**
+   * Asking Temporal about every sleeping task at each sweep would make waiting dear. It seldom loses a workflow, and
+   * then mostly all of them, so a sample says whether to look at all.
+   */
+  async function lookAfterSleepers(stopping: AbortSignal): Promise<void> {
+    const sample = await sleepingTaskIds(tasks, SLEEPERS_SAMPLED);
+    const states = await Promise.all(sample.map(workflows.inspectTask));
+    if (!states.includes('gone')) return;
+    for (const id of await sleepingTaskIds(tasks)) {
+      if (!stopping.aborted) await sendInOrder([{ kind: 'expect-waiting', id }]);
+    }
+  }
+
   // Before any work. The first sweep sends whatever this owes.
   await tasks.transact(HOLDFAST, askAfterLongDowntime);
   await flushAllCalls(tasks, sandbox);
@@ -97,6 +112,13 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
     await sendInOrder(await owedNudges(tasks, isFirst));
     await alarms.sweep(isFirst, sendInOrder);
   }, log);
+  // Apart, so that starting thousands anew holds up no delivery or reminder.
+  const sleepersSweeper = startSweeper((_, stopping) => lookAfterSleepers(stopping), log);
+
+  function hurry(): void {
+    sweeper.hurry();
+    sleepersSweeper.hurry();
+  }
 
   return {
     follow(nudges: Nudge[]): void {
@@ -104,7 +126,7 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
       underWay.add(sending);
     },
     /** For when Temporal is known to have lost something. */
-    sweepSoon: sweeper.hurry,
+    sweepSoon: hurry,
     /** For the only worker there is, before it takes any work: what is still under way died with the one before. */
     async releaseWork(): Promise<void> {
       const working = (await owedNudges(tasks, false)).filter(({ kind }) => kind === 'expect-working');
@@ -112,7 +134,7 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
       await Promise.allSettled(working.map(({ id }) => workflows.releaseTask(id)));
     },
     async close(): Promise<void> {
-      await sweeper.stop();
+      await Promise.all([sweeper.stop(), sleepersSweeper.stop()]);
       await Promise.all(underWay);
       await jobs?.close();
     },

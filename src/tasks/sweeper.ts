@@ -7,22 +7,25 @@ const INTERVAL_MS = 30_000;
 const SOONEST_MS = 1000;
 
 /**
- * Everything that Postgres says should be under way. Stops come first, as their jobs may still be running.
- * Only the first sweep wakes every open task: later ones look first, so a task that waits for days stays untouched.
+ * Everything that Postgres says should be under way, which a sleeping task is not. Stops come first, as their jobs may
+ * still be running. Only the first sweep wakes tasks outright: later ones look first.
  */
 export async function owedNudges(store: Store, isFirstSweep: boolean): Promise<Nudge[]> {
   const { rows } = await sql<Nudge>`
     select 'halt' as kind, id, 1 as rank from halts
-    union all select case
-      when ${isFirstSweep} then 'wake'
-      when asleep then 'expect-waiting'
-      else 'expect-working'
-    end, id, 2 from tasks where state = 'open'
+    union all select ${isFirstSweep ? 'wake' : 'expect-working'}, id, 2 from tasks where state = 'open' and not asleep
     union all select distinct 'deliver', chat_id, 3 from outbox where state = 'pending'
     union all select distinct 'flush', chat_id, 4 from calls join tasks on tasks.id = task_id
       where unflushed_in is not null and result is not null
     order by rank`.execute(dbOf(store));
   return rows;
+}
+
+/** In random order. */
+export async function sleepingTaskIds(store: Store, most?: number): Promise<string[]> {
+  const { rows } = await sql<{ id: string }>`
+    select id from tasks where state = 'open' and asleep order by random() limit ${most ?? null}`.execute(dbOf(store));
+  return rows.map(({ id }) => id);
 }
 
 interface Sweeper {
@@ -31,8 +34,9 @@ interface Sweeper {
   stop(): Promise<void>;
 }
 
-/** Sweeps now and from then on at intervals, never twice at once. */
-export function startSweeper(sweep: (isFirst: boolean) => Promise<void>, log: Logger): Sweeper {
+/** Sweeps now and from then on at intervals, never twice at once. A long sweep should end early once it is `stopping`. */
+export function startSweeper(sweep: (isFirst: boolean, stopping: AbortSignal) => Promise<void>, log: Logger): Sweeper {
+  const stopping = new AbortController();
   let isFirst = true;
   let sweptAt = Number.NEGATIVE_INFINITY;
   let isHurried = false;
@@ -46,7 +50,7 @@ export function startSweeper(sweep: (isFirst: boolean) => Promise<void>, log: Lo
   async function sweepOnce(): Promise<void> {
     isHurried = false;
     try {
-      await sweep(isFirst);
+      await sweep(isFirst, stopping.signal);
       isFirst = false;
     } catch (error) {
       log.warn({ err: error }, 'A sweep failed');
@@ -67,6 +71,7 @@ export function startSweeper(sweep: (isFirst: boolean) => Promise<void>, log: Lo
     hurry,
     async stop() {
       clearInterval(timer);
+      stopping.abort();
       await sweeping;
     },
   };

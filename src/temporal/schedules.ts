@@ -22,9 +22,13 @@ export interface CalendarEntry {
   second?: number;
 }
 
-export type SchedulePlan = { startAt: Date } & ({ everyMs: number } | { calendar: CalendarEntry[]; zone?: string });
+/** With `jitterMs`, each start is late by a random time, up to that and never past the next. */
+export type SchedulePlan = { startAt: Date; jitterMs?: number } & (
+  | { everyMs: number }
+  | { calendar: CalendarEntry[]; zone?: string }
+);
 
-type InTime = <Result>(request: () => Promise<Result>) => Promise<Result>;
+export type InTime = <Result>(request: () => Promise<Result>) => Promise<Result>;
 
 function toCalendar({ year, months, days, weekdays, hours, minutes, second = 0 }: CalendarEntry): CalendarSpec {
   return {
@@ -39,10 +43,10 @@ function toCalendar({ year, months, days, weekdays, hours, minutes, second = 0 }
 }
 
 function toSpec(plan: SchedulePlan): ScheduleSpec {
-  const { startAt } = plan;
+  const { startAt, jitterMs: jitter } = plan;
   return 'everyMs' in plan
-    ? { startAt, intervals: [{ every: plan.everyMs, offset: startAt.getTime() % plan.everyMs }] }
-    : { startAt, calendars: plan.calendar.map(toCalendar), timezone: plan.zone };
+    ? { startAt, jitter, intervals: [{ every: plan.everyMs, offset: startAt.getTime() % plan.everyMs }] }
+    : { startAt, jitter, calendars: plan.calendar.map(toCalendar), timezone: plan.zone };
 }
 
 /** What starts reminders' workflows. Every method is safe to repeat. */

@@ -8,6 +8,7 @@ import {
 } from '@temporalio/client';
 import type { Logger } from '../contracts/logger.ts';
 import { type Origin, type TemporalPlace, WAKE_SIGNAL, WORKFLOW_TASK_TIMEOUT } from '../contracts/workflows.ts';
+import { forgetChores } from './chores.ts';
 import { connectSchedules } from './schedules.ts';
 import { searchAttributes } from './search-attributes.ts';
 
@@ -58,6 +59,8 @@ export function connectWorkflows(connection: ConnectionLike, { namespace, taskQu
     prepare: attributes.register,
 
     schedules: connectSchedules(client, taskQueue, inTime),
+
+    forgetChores: () => forgetChores(client, inTime),
 
     /** Wakes a task's workflow, starting it if it never ran. One that has ended stays so, and this says how. */
     async wakeTask(taskId: string, origin: Origin): Promise<'woken' | 'terminated' | 'ended'> {

@@ -1,13 +1,20 @@
-/** How late a text reminder is alone, and whether 200 that are due in one second each arrive once, also through a kill. */
+/**
+ * How late a text reminder is alone, whether 200 that are due in one second each arrive once, also through a kill, and
+ * what a run leaves in Temporal. Arguments pick among those.
+ */
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startModel } from '../fakes/model/index.ts';
 import { startTelegram } from '../fakes/telegram/index.ts';
 import copyProgram from '../harness/program.ts';
 import { prepareService } from '../harness/service.ts';
 import { until } from '../harness/wait.ts';
+import { cpuSecsOf } from './scale/measure.ts';
 
 const CHATS = 200;
 const ALONE = 10;
+const FREQUENT_RUNS = 100;
 const PATIENCE_MS = 300_000;
 
 const removeProgram = copyProgram();
@@ -18,7 +25,8 @@ const service = prepareService({
   TELEGRAM_TOKEN: telegram.token,
   TELEGRAM_API_ROOT: telegram.url,
   TELEGRAM_ALLOWED_USERS: users.map(({ id }) => id).join(),
-  REMINDER_MAX_PER_PERSON: CHATS,
+  REMINDER_MAX_PER_PERSON: 3 * CHATS,
+  REMINDER_MIN_INTERVAL_SECS: 1,
 });
 
 const sendsOf = (text) =>
@@ -45,10 +53,13 @@ async function alone(chats) {
   console.log(`Alone, ms after its time: median ${lateMs[ALONE / 2]}, worst ${lateMs.at(-1)} of ${ALONE}.`);
 }
 
-async function together(text, chats, { killAfter = 0 } = {}) {
+async function together(text, chats, { kind = 'once', killAfter = 0 } = {}) {
   const time = new Date(Date.now() + 90_000).toISOString().slice(11, 16);
-  const dueMs = await schedule(text, chats, { kind: 'once', time, timezone: 'UTC' });
+  const dueMs = await schedule(text, chats, { kind, time, timezone: 'UTC' });
   const countsOf = () => users.map((user) => user.texts().filter((shown) => shown.startsWith(`⏰ ${text}`)).length);
+
+  await sleep(dueMs - Date.now() - 100);
+  const before = [service.pid, service.pidOf('temporal')].map((pid) => ({ pid, secs: cpuSecsOf({ pid }) }));
 
   // Telegram had these when the service died, and the service had not yet recorded that.
   let cutOff = [];
@@ -70,16 +81,40 @@ async function together(text, chats, { killAfter = 0 } = {}) {
   );
   // Longer than the sweeper takes to come round.
   await sleep(35_000);
+  const [own, temporal] = before.map((was) => (cpuSecsOf(was) - was.secs).toFixed(1));
 
   const [{ runs }] = await service.sql('select count(*)::int as runs from reminder_runs where outcome = $1', text);
   const once = countsOf().filter((count) => count === 1).length;
   console.log(
     `${text}: ${runs} runs, ${once} of ${CHATS} arrived once, the last after ${(lastMs / 1000).toFixed(1)} s.`,
   );
+  if (!killAfter) console.log(`Processor seconds, with the 35 s after it: the service ${own}, Temporal ${temporal}.`);
   if (cutOff.length > 0) console.log(`The kill cut off ${cutOff.length} sends, which are repeated.`);
   const isRight = countsOf().every((count, index) => count === (cutOff.includes(users[index]) ? 2 : 1));
   if (!isRight || runs !== CHATS) process.exitCode = 1;
 }
+
+function temporalsBytes() {
+  using file = new DatabaseSync(join(service.home, 'temporal/temporal.db'), { readOnly: true });
+  return file.prepare('select sum(pgsize) as bytes from dbstat').get().bytes;
+}
+
+/** A run stores the same whatever its interval, so this one takes the shortest that Telegram's pace allows. */
+async function frequent(chats) {
+  const before = temporalsBytes();
+  await schedule('Tick', chats.slice(0, 1), { kind: 'interval', everyMinutes: 1 / 60 });
+  await until('it has run often', () => sendsOf('Tick').length >= FREQUENT_RUNS, PATIENCE_MS);
+  const kb = (temporalsBytes() - before) / FREQUENT_RUNS / 1000;
+  console.log(`Each of ${FREQUENT_RUNS} runs of one reminder added ${kb.toFixed(1)} KB to Temporal's database.`);
+}
+
+const CASES = {
+  alone,
+  single: (chats) => together('Single', chats),
+  daily: (chats) => together('Daily', chats, { kind: 'cron' }),
+  kill: (chats) => together('With a kill -9', chats, { killAfter: CHATS / 2 }),
+  frequent,
+};
 
 try {
   await service.start();
@@ -87,9 +122,8 @@ try {
   await until('each chat has its reply', () => users.every(({ messages }) => messages.length > 0), PATIENCE_MS);
   const chats = await service.sql('select id from chats');
 
-  await alone(chats);
-  await together('In one second', chats);
-  await together('With a kill -9', chats, { killAfter: CHATS / 2 });
+  const picked = process.argv.slice(2);
+  for (const name of picked.length > 0 ? picked : Object.keys(CASES)) await CASES[name](chats);
   if (model.requests.length > 0) throw new Error('The model was asked.');
 } finally {
   await service.dispose();

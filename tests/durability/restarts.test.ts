@@ -171,6 +171,30 @@ describe('after a kill', () => {
     expect(await user.settled()).toEqual([`Which one?\n\nUser ${user.id} chose: Right`, 'Going right.']);
     expect(stack.sent('user')).toEqual(['Pick', 'Right']);
   });
+
+  test('a task that sleeps is neither woken nor shown anew, and its status message goes on when it wakes', async () => {
+    const { model, service, telegram, user } = stack;
+    model.plays(calls('wait', { seconds: 3600 }), says('Hello.'), says('Awake.'));
+    user.says('Sleep');
+    const status = await user.sees('Waiting');
+    const [{ id }] = await user.tasks();
+    const shown = () => service.sql(`select from receipts where kind = 'wait shown' and starts_with(key, $1)`, id);
+    await until('its wait is on record as shown', async () => (await shown()).length);
+    const traces = async () => [
+      (await describeWorkflow(service, `task/${id}`)).historyLength,
+      telegram.calls.filter(({ args }) => Number(args.chat_id) === user.id).length,
+    ];
+    const before = await traces();
+
+    await service.kill();
+    await service.start();
+    expect(await stack.newUser().asks('Hi')).toEqual(['Hello.']);
+    expect(await traces()).toEqual(before);
+
+    await user.asks('Wake up');
+    expect(user.texts()).toEqual([expect.stringMatching(/^✓ Done in /), 'Awake.']);
+    expect(user.messages[0].id).toBe(status.id);
+  });
 });
 
 test.for(['postgres', 'temporal'] as const)('a killed %s comes back by itself', async (name) => {
@@ -186,8 +210,12 @@ test.for(['postgres', 'temporal'] as const)('a killed %s comes back by itself', 
   expect(service.pid).toBe(pid);
 });
 
-test("a task outlives the loss of Temporal's database", async () => {
-  const { service } = stack;
+test("tasks outlive the loss of Temporal's database, whether they work or sleep", async () => {
+  const { model, service } = stack;
+  const sleeper = stack.newUser();
+  model.plays(calls('wait', { seconds: 3600 }));
+  sleeper.says('Sleep');
+  const [{ id }] = await until('it sleeps', async () => (await sleeper.tasks())[0].asleep && sleeper.tasks());
   await startLongCommand();
   await service.kill();
   signal(service.pidOf('temporal'), 'SIGKILL');
@@ -195,6 +223,10 @@ test("a task outlives the loss of Temporal's database", async () => {
   await service.start();
 
   await expectItRanOnceAndWhole();
+  await until('the sleeper has its timer again', async () =>
+    textOf(await historyOf(service, `task/${id}`)).includes('TIMER_STARTED'),
+  );
+  await sleeper.asks('/stop');
 });
 
 test('the work of someone who was taken off the allow-list is stopped at the next start', async ({

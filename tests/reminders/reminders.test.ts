@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { afterEach, describe, expect, test } from 'vitest';
+import { forgetChores } from '../../src/temporal/chores.ts';
 import { Refusal } from '../fakes/telegram/index.ts';
 import { startGitea } from '../harness/gitea.ts';
 import { awaitFile, calls, callsAll, fails, says, until, useStack } from '../harness/stack.ts';
@@ -191,6 +192,54 @@ test('a text comes by its schedule with no model call, can be snoozed, and is kn
     expect.stringContaining('sent the user: Call *Ada* at https://example.com/?a=1&b#c'),
     'What did you just send me?',
   ]);
+});
+
+test('of many with the same times only three alarms ring on time, and one is enough to send them all', async () => {
+  const users = Array.from({ length: 5 }, () => stack.newUser());
+  const ids = [];
+  for (const user of users)
+    ids.push(await add('text', 'Stand up', { kind: 'cron', cron: '@yearly', timezone: 'UTC' }, { user }));
+
+  await withTemporal(async (temporal) => {
+    const schedules = await Promise.all(ids.map((id) => scheduleOf(temporal, id)));
+    const areLate = () => Promise.all(schedules.map(async (schedule) => (await schedule.describe()).spec.jitter > 0));
+    await expect.poll(areLate).toEqual([false, false, false, true, true]);
+
+    await sql('update reminders set next_at = now() where id = any($1)', ids);
+    await schedules[0].trigger();
+  });
+  await Promise.all(ids.map((id) => reaches(id, 'sent')));
+  await Promise.all(users.map((user) => user.settled()));
+  expect(users.map((user) => rung(user))).toEqual(Array(5).fill(['⏰ Stand up']));
+});
+
+test("the histories of a run and its delivery are deleted, but not a task's, and the reminder goes on", async () => {
+  const { model, user } = stack;
+  model.plays(says('Hello.'));
+  await user.asks('Hi');
+  const id = await add('text', 'Stretch', HOURLY);
+
+  await withTemporal(async (temporal) => {
+    const schedule = await scheduleOf(temporal, id);
+    const ring = async () => {
+      await sql('update reminders set next_at = now() where id = $1', id);
+      await until('it is triggered', () => schedule.trigger('BUFFER_ONE').then(() => true));
+    };
+    const names = [id, await user.chatId(), (await user.tasks())[0].id];
+    const kept = async () => {
+      const runs = await Array.fromAsync(temporal.workflow.list());
+      const ours = runs.filter(({ workflowId }) => names.some((name) => workflowId.includes(name)));
+      return [...new Set(ours.map(({ type, status }) => `${type} ${status.name}`))].sort();
+    };
+    await ring();
+    await expect.poll(kept).toEqual(['delivery COMPLETED', 'reminder COMPLETED', 'task COMPLETED']);
+
+    await forgetChores(temporal, (request) => request(), new Date());
+    await expect.poll(kept).toEqual(['task COMPLETED']);
+    await ring();
+  });
+  await reaches(id, 'sent', 'sent');
+  await user.settled();
 });
 
 test('a task waits its turn, says so once, never overlaps itself, and may stay silent', async () => {

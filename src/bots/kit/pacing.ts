@@ -106,12 +106,17 @@ export function tooSoon(waitMs: number): SendResult {
 
 /** Gives each chat its lane, and forgets those long unused. */
 export function lanes<Chat, ItsLane extends Lane>(open: (chat: Chat) => ItsLane) {
+  // The longest unused first.
   const known = new Map<Chat, ItsLane>();
 
   return (chat: Chat) => {
-    for (const [other, lane] of known) if (lane.isForgettable) known.delete(other);
+    for (const [other, lane] of known) {
+      if (lane.inUse.leftMs > 0) break;
+      if (lane.isForgettable) known.delete(other);
+    }
     const lane = known.get(chat) ?? open(chat);
     lane.inUse.start(FORGET_AFTER_MS);
+    known.delete(chat);
     known.set(chat, lane);
     return lane;
   };

@@ -6,8 +6,9 @@ import { advance, freshProgress, isWaiting } from '../../client/progress.ts';
 import type { Channel } from '../../contracts/channel.ts';
 import type { Delta } from '../../contracts/events.ts';
 import type { Logger } from '../../contracts/logger.ts';
-import type { Announcements } from '../../store/announcements.ts';
+import type { Announcements, Heard } from '../../store/announcements.ts';
 import type { Db } from '../../store/database.ts';
+import { isFirstTime } from '../../store/receipts.ts';
 import { findTask, type Tasks, Watch } from '../../tasks/index.ts';
 import { progressNotes } from './notes.ts';
 import { statusMessage } from './status-message.ts';
@@ -26,8 +27,16 @@ interface FollowParts {
 
 type Followed = Awaited<ReturnType<typeof tasksToShow>>[number];
 
-/** Open tasks, and closed ones whose status message a crash left unfinished. */
-function tasksToShow(db: Db, channel: string) {
+const isStir = (heard: Heard) => heard.topic === 'events' || heard.topic === 'deleted';
+
+/** Whether the task's chat shows that it waits, and nothing has happened since. */
+const RESTS = sql<boolean>`exists (
+  select from receipts where kind = 'wait shown'
+  and key = tasks.id || '/' || (select max(number) from events where task_id = tasks.id)
+)`;
+
+/** Open tasks, and closed ones whose status message a crash left unfinished. Of one conversation, only its open task. */
+function tasksToShow(db: Db, channel: string, conversationId?: string) {
   const open = db
     .selectFrom('tasks')
     .select('id')
@@ -35,12 +44,14 @@ function tasksToShow(db: Db, channel: string) {
     .where('parentId', 'is', null)
     .where('isQuiet', '=', false);
   // As an array they are looked up by key. Joined, they have Postgres read every task that there ever was.
-  const ids = open.unionAll(db.selectFrom('statusMessages').select('taskId as id'));
+  const ids = conversationId
+    ? open.where('conversationId', '=', conversationId)
+    : open.unionAll(db.selectFrom('statusMessages').select('taskId as id'));
   return db
     .selectFrom('tasks')
     .innerJoin('chats', 'chats.id', 'tasks.chatId')
     .leftJoin('statusMessages', 'statusMessages.taskId', 'tasks.id')
-    .select(['tasks.id', 'tasks.conversationId', 'kind', 'address', 'isGroup', 'ref'])
+    .select(['tasks.id', 'tasks.conversationId', 'kind', 'address', 'isGroup', 'ref', RESTS.as('rests')])
     .where('channel', '=', channel)
     .where(sql<boolean>`tasks.id = any(array${ids})`)
     .$narrowType<{ address: string }>()
@@ -78,7 +89,10 @@ async function follow(
       await channel.preview?.(task.address);
     }
     await status.update(progress, Date.now());
-    if (isWaiting(progress) && status.showsWaiting()) await watch.news();
+    if (isWaiting(progress) && status.showsWaiting()) {
+      await isFirstTime(db, 'wait shown', `${task.id}/${watch.last}`);
+      await watch.news();
+    }
   }
 }
 
@@ -86,6 +100,8 @@ async function follow(
 export function followTasks(parts: FollowParts, signal: AbortSignal): void {
   const { db, announcements, channel, log } = parts;
   const followed = new Set<string>();
+  /** By conversation, the tasks that are not followed until something happens there. A start costs them no edit. */
+  const resting = new Map<string, Followed>();
   let willLook = false;
 
   function lookSoon(delayMs = 0): void {
@@ -93,7 +109,7 @@ export function followTasks(parts: FollowParts, signal: AbortSignal): void {
     willLook = true;
     setTimeout(() => {
       willLook = false;
-      if (!signal.aborted) look().catch(tryAgain);
+      if (!signal.aborted) lookEverywhere().catch(tryAgain);
     }, delayMs).unref();
   }
 
@@ -103,21 +119,43 @@ export function followTasks(parts: FollowParts, signal: AbortSignal): void {
     lookSoon(RETRY_MS);
   }
 
-  async function look(): Promise<void> {
-    for (const task of await tasksToShow(db, channel.name)) {
-      if (followed.has(task.id)) continue;
-      followed.add(task.id);
-      // Looking again finds a task that was reopened while its record was being written.
-      parts.tasks.soFar
-        .replyIn(db, task.conversationId)
-        .then((written) => follow(parts, task, written, signal))
-        .finally(() => followed.delete(task.id))
-        .then(() => lookSoon(TICK_MS), tryAgain);
+  async function lookEverywhere(): Promise<void> {
+    const stirredMeanwhile = new Set<string>();
+    const looking = new AbortController();
+    announcements.subscribe((heard) => isStir(heard) && stirredMeanwhile.add(heard.conversationId), looking.signal);
+    const found = await tasksToShow(db, channel.name).finally(() => looking.abort());
+
+    const ids = new Set(found.map(({ id }) => id));
+    for (const closedUnheard of resting.values().filter(({ id }) => !ids.has(id))) takeUp(closedUnheard);
+    for (const task of found.filter(({ id }) => !followed.has(id))) {
+      if (task.rests && !stirredMeanwhile.has(task.conversationId)) resting.set(task.conversationId, task);
+      else takeUp(task);
     }
   }
 
+  async function lookIn(conversationId: string): Promise<void> {
+    for (const task of await tasksToShow(db, channel.name, conversationId)) takeUp(task);
+  }
+
+  function takeUp(task: Followed): void {
+    const { id, conversationId } = task;
+    if (followed.has(id)) return;
+    followed.add(id);
+    if (resting.get(conversationId)?.id === id) resting.delete(conversationId);
+    parts.tasks.soFar
+      .replyIn(db, conversationId)
+      .then((written) => follow(parts, task, written, signal))
+      .finally(() => followed.delete(id))
+      // The task may have been reopened while its record was being written.
+      .then(() => lookIn(conversationId))
+      .catch(tryAgain);
+  }
+
   announcements.subscribe((heard) => {
-    if (heard.topic === 'connected' || (heard.topic === 'events' && heard.opened)) lookSoon();
+    if (heard.topic === 'connected') lookSoon();
+    const stirred = isStir(heard) && resting.get(heard.conversationId);
+    if (stirred) takeUp(stirred);
+    if (heard.topic === 'events' && heard.opened) lookIn(heard.conversationId).catch(tryAgain);
   }, signal);
   lookSoon();
 }

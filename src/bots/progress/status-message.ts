@@ -23,6 +23,8 @@ interface Shown {
   ref: string | null;
   kind: Task['kind'];
   isGroup: boolean;
+  /** It has been waiting since before this process took it up. */
+  rests?: boolean;
 }
 
 /**
@@ -35,7 +37,7 @@ export function statusMessage(db: Db, channel: Channel, task: Shown) {
   let { address, ref } = task;
   let shown = { body: '', waiting: false, atMs: 0 };
   let notBeforeMs = 0;
-  let isHeldBack = false;
+  let isHeldBack = ref === null && Boolean(task.rests);
   let writingSinceMs: number | undefined;
   /** A task that is tried again has a new message, so the key is not the task's. */
   let key = sendKey(crypto.randomUUID());

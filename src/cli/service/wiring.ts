@@ -228,6 +228,8 @@ export async function wire(
       options.bots ? bots.states().map(({ spec, health }) => ({ name: spec.name, health })) : undefined;
     stack.defer(startSweeper(watchForFaults({ tasks, botStates, freeBytes: () => freeBytes(home) }), log).stop);
     stack.defer(startSweeper(() => reviewSearchPauses(tasks, settings()), log).stop);
+    // Someone's own cluster keeps and archives histories by their rules.
+    if (!atStart.TEMPORAL_ADDRESS) stack.defer(startSweeper(workflows.forgetChores, log).stop);
     stack.use(listenForMail({ tasks, linked, leases: hasPeers ? openLeases(db) : undefined, log }));
   }
   if (keepsHouse && (atStart.OTEL_EXPORTER_OTLP_ENDPOINT || atStart.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT)) {

@@ -85,6 +85,11 @@ export class Watch implements Disposable {
     this.#news.resolve();
   }
 
+  /** The number of the latest event that has been taken. */
+  get last(): number {
+    return this.#last;
+  }
+
   /** Whether stored events may be waiting. */
   get behind(): boolean {
     return this.#behind;

@@ -1,0 +1,26 @@
+// A delivery or a reminder leaves as much in Temporal as a short task does, and Postgres knows all that came of it.
+// A namespace has one retention for all workflows, so these are deleted sooner by hand.
+import { type Client, isGrpcServiceError } from '@temporalio/client';
+import type { InTime } from './schedules.ts';
+
+const KEPT_MS = 3_600_000;
+const MOST_AT_ONCE = 200;
+/** Of gRPC's status codes. */
+const NOT_FOUND = 5;
+
+/** Deletes some of those that completed before `before`. Any that did not complete stay for an operator to see. */
+export async function forgetChores(client: Client, inTime: InTime, before = new Date(Date.now() - KEPT_MS)) {
+  const { namespace } = client.options;
+  const query = `WorkflowType in ("delivery", "reminder") and ExecutionStatus = "Completed" and CloseTime < "${before.toISOString()}"`;
+  const { executions } = await inTime(() =>
+    client.workflowService.listWorkflowExecutions({ namespace, query, pageSize: MOST_AT_ONCE }),
+  );
+  for (const { execution: workflowExecution } of executions) {
+    await inTime(() => client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution })).catch(
+      (error: unknown) => {
+        // The list lags behind deletions.
+        if (!isGrpcServiceError(error) || error.code !== NOT_FOUND) throw error;
+      },
+    );
+  }
+}
