@@ -13,6 +13,7 @@ import { requests } from './0012-requests.ts';
 import { otherPrograms } from './0013-other-programs.ts';
 import { outsideEvents } from './0014-outside-events.ts';
 import { connections } from './0015-connections.ts';
+import { botUsers } from './0016-bot-users.ts';
 
 /** SQL by name, run in the order of the names. A released migration never changes: add another. */
 export const migrations: Record<string, string> = {
@@ -31,4 +32,5 @@ export const migrations: Record<string, string> = {
   '0013-other-programs': otherPrograms,
   '0014-outside-events': outsideEvents,
   '0015-connections': connections,
+  '0016-bot-users': botUsers,
 };

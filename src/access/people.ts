@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Role } from '../contracts/access.ts';
 import { type Db, dbOf, type Store, withoutNul } from '../store/database.ts';
 
@@ -32,27 +33,18 @@ export function applyAllowList(db: Db, channel: string, roles: Map<string, Role>
     if (roles.size === 0) return known.some(({ linked }) => linked);
 
     const personIds = new Map(known.map(({ externalId, personId }) => [externalId, personId]));
-    const listed = [...roles].map(([externalId, role]) => ({
-      externalId,
-      role,
-      personId: personIds.get(externalId) ?? crypto.randomUUID(),
-    }));
-    await tx
-      .insertInto('people')
-      .values(listed.map(({ personId, externalId, role }) => ({ id: personId, name: externalId, role })))
-      .onConflict((conflict) =>
-        conflict
-          .column('id')
-          .doUpdateSet((row) => ({ role: row.ref('excluded.role') }))
-          .where('people.login', 'is', null)
-          .where('people.isOwner', '=', false),
-      )
-      .execute();
-    await tx
-      .insertInto('identities')
-      .values(listed.map(({ personId, externalId }) => ({ channel, externalId, personId, admitted: true })))
-      .onConflict((conflict) => conflict.columns(['channel', 'externalId']).doUpdateSet({ admitted: true }))
-      .execute();
+    const externalIds = [...roles.keys()];
+    const ids = externalIds.map((externalId) => personIds.get(externalId) ?? crypto.randomUUID());
+    // As arrays, since a statement takes only 65,535 values.
+    const listed = sql`unnest(${ids}::uuid[], ${externalIds}::text[], ${[...roles.values()]}::text[])
+      as listed (id, external_id, role)`;
+    await sql`
+      insert into people (id, name, role) select id, external_id, role from ${listed}
+      on conflict (id) do update set role = excluded.role
+      where people.login is null and not people.is_owner and people.role <> excluded.role`.execute(tx);
+    await sql`
+      insert into identities (channel, external_id, person_id, admitted) select ${channel}, external_id, id, true from ${listed}
+      on conflict (channel, external_id) do update set admitted = true`.execute(tx);
     return true;
   });
 }

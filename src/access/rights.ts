@@ -14,9 +14,14 @@ export interface Rights {
   mode: ChatMode;
 }
 
+/** A condition on a row of `identities` and one of `bots`. */
+const IS_LISTED = sql<boolean>`exists (
+  select from bot_users where bot = bots.name and bot_users.external_id = identities.external_id offset 0
+)`;
+
 /** A condition on a row of `identities` and one of `bots`. A messenger's first bot also lets in whoever is linked. */
 export const BOT_LETS_IN = sql<boolean>`(identities.channel = bots.platform and (
-  bots.users::jsonb ? identities.external_id or (identities.linked and bots.name = bots.platform)
+  ${IS_LISTED} or (identities.linked and bots.name = bots.platform)
 ))`;
 
 const HAS_ACCOUNT = sql<boolean>`(people.is_owner or people.login is not null)`;
@@ -96,7 +101,7 @@ export function furtherBotFor(store: Store, id: string, taskId: string) {
     .select('policy')
     .select(
       sql<boolean>`(select bool_and(exists (
-        select from identities where person_id = writers.id and channel = platform and users::jsonb ? external_id
+        select from identities where person_id = writers.id and channel = platform and ${IS_LISTED}
       )) from ${writersOf(taskId)} as writers)`.as('admitsAll'),
     )
     .where(sql`split_part(name, ':', 2)`, '=', id)

@@ -1,4 +1,5 @@
 // Puts what the settings say of the bots into Postgres: who is let in, and what their chats may do.
+import { sql } from 'kysely';
 import { giveIdentity, takeBackIdentity } from '../access/linking.ts';
 import { HOLDFAST } from '../access/may.ts';
 import { applyAllowList } from '../access/people.ts';
@@ -69,15 +70,20 @@ export async function admit(tasks: Tasks, specs: BotSpec[], log: Logger): Promis
   if (specs.length === 0) return;
   await tasks.transact(HOLDFAST, async (change) => {
     // A bot that is gone keeps its limits, which still hold in its chats, but lets nobody in.
-    const rows = dbOf(change).updateTable('bots');
-    await rows.set({ users: json([]) }).execute();
-    for (const { name, users } of specs)
-      await rows
-        .set({ users: json(users) })
-        .where('name', '=', name)
-        .execute();
+    const db = dbOf(change);
+    for (const { name } of await db.selectFrom('bots').select('name').orderBy('name').forNoKeyUpdate().execute())
+      await storeUsers(db, name, specs.find((spec) => spec.name === name)?.users ?? []);
   });
   await tasks.transact(HOLDFAST, stopWorkOfTheUnadmitted);
+}
+
+/** The bot's row must be locked. */
+async function storeUsers(db: Db, bot: string, users: string[]): Promise<void> {
+  await sql`
+    with listed as (select unnest(${users}::text[]) as id), unlisted as (
+      delete from bot_users where bot = ${bot} and external_id not in (select id from listed)
+    )
+    insert into bot_users select ${bot}, id from listed on conflict do nothing`.execute(db);
 }
 
 export async function lifeOwner(db: Db, login: string | undefined): Promise<string> {
@@ -93,12 +99,13 @@ export async function lifeOwner(db: Db, login: string | undefined): Promise<stri
 export function storePolicy(tasks: Tasks, { name, users, life }: BotSpec, policy: BotPolicy): Promise<void> {
   return tasks.transact(HOLDFAST, async (change) => {
     const db = dbOf(change);
-    const row = { platform: platformOf(name), users: json(users), policy: json(policy) };
+    const row = { platform: platformOf(name), policy: json(policy) };
     await db
       .insertInto('bots')
       .values({ name, ...row })
       .onConflict((conflict) => conflict.column('name').doUpdateSet(row))
       .execute();
+    await storeUsers(db, name, users);
 
     const [address] = users;
     if (!life || !address) return;

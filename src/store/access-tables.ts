@@ -38,11 +38,12 @@ export interface AccessTables {
   bots: {
     name: string;
     platform: string;
-    users: Json<string[]>;
     policy: Json<BotPolicy>;
     lastError: string | null;
     lastErrorAt: Date | null;
   };
+  /** Each bot's allow-list. */
+  botUsers: { bot: string; externalId: string };
   records: {
     kind: RecordKind;
     key: string;

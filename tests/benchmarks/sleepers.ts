@@ -146,7 +146,9 @@ console.log(
 );
 
 const all = await throughRestart(lateVisitors);
-console.table(Object.fromEntries(Object.keys(all).map((name) => [name, { None: none[name], [SLEEPERS]: all[name] }])));
+console.table(
+  Object.fromEntries(Object.keys(all).map((name) => [name, { None: none[name], [`${SLEEPERS} asleep`]: all[name] }])),
+);
 
 const sample = asked.filter((_, index) => index % Math.ceil(asked.length / SAMPLE) === 0);
 const wakeTimes = await msToAnswer(sample, (user) => user.presses('Blue'));

@@ -276,10 +276,7 @@ describe('a fork', () => {
     const task = await chat.asked(ada);
     await task.answers();
     const policy = { persona: 'A butler.', direct: { block: ['glob'] } };
-    await core.sql(
-      `insert into bots (name, platform, users, policy) values ('telegram', 'telegram', '[]', $1)`,
-      policy,
-    );
+    await core.sql(`insert into bots (name, platform, policy) values ('telegram', 'telegram', $1)`, policy);
     onTestFinished(() => core.sql('delete from bots'));
     const switches = { kind: 'tools', key: (await chat.row()).id };
     const admin = { ...core.owner, role: 'admin', via: 'web' };

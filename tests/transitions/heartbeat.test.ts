@@ -11,7 +11,7 @@ test("the owner's checklist does not go to the bot's only user, once that is kno
   const [ada, chat] = await newUser(core);
   await chat.hears(ada, 'Hello');
   await core.sql('update identities set admitted = true');
-  await core.sql(`insert into bots (name, platform, users, policy) values ('telegram', 'telegram', '[]', '{}')`);
+  await core.sql(`insert into bots (name, platform, policy) values ('telegram', 'telegram', '{}')`);
   writeFileSync(join(core.home, 'HEARTBEAT.md'), '- Has my salary come?');
   async function hearer() {
     await syncHeartbeat(core.tasks, core.home, core.settings());

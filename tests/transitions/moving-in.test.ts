@@ -226,7 +226,7 @@ test('importing again moves the schedules to the chat that the owner has by then
   const identity = { channel: 'telegram', externalId: '11', personId: core.owner.id, admitted: false, linked: true };
   await core.db.insertInto('identities').values(identity).execute();
   onTestFinished(() => core.sql('delete from identities'));
-  await core.sql(`insert into bots (name, platform, users, policy) values ('telegram', 'telegram', '[]', '{}')`);
+  await core.sql(`insert into bots (name, platform, policy) values ('telegram', 'telegram', '{}')`);
   await newChat(core).hears({ externalId: '11', name: 'Owner' }, '/help');
 
   expect([(await machine.run()).added.length, (await machine.run()).added.length]).toEqual([1, 0]);

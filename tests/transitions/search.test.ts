@@ -54,7 +54,7 @@ describe('the first search', () => {
     const [admin, adminsChat] = [await newPerson(core, 'admin'), newChat(core)];
     await core.sql(`update people set role = 'member' where role = 'admin' and not is_owner and id != $1`, admin.id);
     await adminsChat.hears(admin, '/status');
-    await core.sql(`insert into bots (name, platform, users, policy) values ('telegram', 'telegram', '[]', '{}')`);
+    await core.sql(`insert into bots (name, platform, policy) values ('telegram', 'telegram', '{}')`);
     const { person, chat, task, call } = await searching();
     expect((await chat.said()).at(-1)).toContain('Only an admin can turn it on, with `/websearch on`.');
     expect(await withheldFrom(core.db, person, (await chat.row()).conversationId)).toEqual(['/websearch on']);
