@@ -1,5 +1,4 @@
 // Does what is due for a reminder. A slot runs in the transaction that moves `nextAt` past it, and so only once.
-import { sql } from 'kysely';
 import { IS_ADMITTED } from '../access/rights.ts';
 import type { ReminderSettings } from '../config/sections/reminder.ts';
 import { dbOf, type Store } from '../store/database.ts';
@@ -77,9 +76,8 @@ async function runAtWork(store: Store, reminder: Reminder): Promise<Run | undefi
 
 async function remindAgain(chat: LockedChat, reminder: Reminder): Promise<void> {
   const taskId = (await runAtWork(chat, reminder))?.taskId;
-  const unsent = dbOf(chat).selectFrom('outbox').where('chatId', '=', chat.id).where('state', '=', sql.lit('pending'));
-  if (await unsent.select('id').limit(1).executeTakeFirst()) chat.nudge('deliver', chat.id);
-  if (taskId && (await findTask(chat, taskId))?.state === 'open') chat.nudge('wake', taskId);
+  if (reminder.kind === 'text') chat.nudge('expect-delivered', reminder.chatId);
+  else if (taskId && (await findTask(chat, taskId))?.state === 'open') chat.nudge('wake', taskId);
 }
 
 async function lookAt(chat: LockedChat, reminder: Reminder, run: Run, settings: ReminderSettings): Promise<void> {

@@ -18,6 +18,7 @@ export interface Nudge {
     | 'expect-waiting'
     | 'rerun'
     | 'deliver'
+    | 'expect-delivered'
     | 'watch-job'
     | 'halt'
     | 'flush'

@@ -9,7 +9,7 @@ import { stopTask } from './control/stop.ts';
 import { flushAllCalls, flushCalls } from './flushes.ts';
 import { watchJobs } from './job-watch.ts';
 import { originOf } from './origin.ts';
-import { owedNudges, sleepingTaskIds, startSweeper } from './sweeper.ts';
+import { hasUnsent, owedNudges, sleepingTaskIds, startSweeper } from './sweeper.ts';
 import type { Tasks } from './tasks.ts';
 
 const SLEEPERS_SAMPLED = 50;
@@ -57,6 +57,8 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
         return rerun(id, { replace: true });
       case 'deliver':
         return workflows.wakeDelivery(id);
+      case 'expect-delivered':
+        return (await hasUnsent(tasks, id)) ? workflows.wakeDelivery(id) : undefined;
       case 'watch-job':
         return jobs?.watch(id);
       case 'halt':

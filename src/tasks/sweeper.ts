@@ -14,11 +14,16 @@ export async function owedNudges(store: Store, isFirstSweep: boolean): Promise<N
   const { rows } = await sql<Nudge>`
     select 'halt' as kind, id, 1 as rank from halts
     union all select ${isFirstSweep ? 'wake' : 'expect-working'}, id, 2 from tasks where state = 'open' and not asleep
-    union all select distinct 'deliver', chat_id, 3 from outbox where state = 'pending'
+    union all select distinct 'expect-delivered', chat_id, 3 from outbox where state = 'pending'
     union all select distinct 'flush', chat_id, 4 from calls join tasks on tasks.id = task_id
       where unflushed_in is not null and result is not null
     order by rank`.execute(dbOf(store));
   return rows;
+}
+
+export async function hasUnsent(store: Store, chatId: string): Promise<boolean> {
+  const unsent = sql`select from outbox where chat_id = ${chatId} and state = 'pending' limit 1`;
+  return (await unsent.execute(dbOf(store))).rows.length > 0;
 }
 
 /** In random order. */

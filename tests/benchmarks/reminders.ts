@@ -75,20 +75,20 @@ async function together(text, chats, { kind = 'once', killAfter = 0 } = {}) {
   }
   await until('all have arrived', () => !countsOf().includes(0), PATIENCE_MS);
   const lastMs = Date.now() - dueMs;
+  const [own, temporal] = before.map((was) => (cpuSecsOf(was) - was.secs).toFixed(1));
   await until(
     'nothing is owed',
     async () => (await service.sql(`select from outbox where state = 'pending'`)).length === 0,
   );
   // Longer than the sweeper takes to come round.
   await sleep(35_000);
-  const [own, temporal] = before.map((was) => (cpuSecsOf(was) - was.secs).toFixed(1));
 
   const [{ runs }] = await service.sql('select count(*)::int as runs from reminder_runs where outcome = $1', text);
   const once = countsOf().filter((count) => count === 1).length;
   console.log(
     `${text}: ${runs} runs, ${once} of ${CHATS} arrived once, the last after ${(lastMs / 1000).toFixed(1)} s.`,
   );
-  if (!killAfter) console.log(`Processor seconds, with the 35 s after it: the service ${own}, Temporal ${temporal}.`);
+  if (!killAfter) console.log(`Processor seconds until then: the service ${own}, Temporal ${temporal}.`);
   if (cutOff.length > 0) console.log(`The kill cut off ${cutOff.length} sends, which are repeated.`);
   const isRight = countsOf().every((count, index) => count === (cutOff.includes(users[index]) ? 2 : 1));
   if (!isRight || runs !== CHATS) process.exitCode = 1;
