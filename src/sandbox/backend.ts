@@ -1,9 +1,9 @@
 import type { Reach } from '../contracts/egress.ts';
 import type { SandboxTerms } from '../contracts/projects.ts';
 import type { SandboxTraits } from '../contracts/sandbox.ts';
-import type { Breach } from './caps.ts';
 import type { Purpose } from './environment.ts';
 import type { JobRecord, Owner } from './job-record.ts';
+import type { Load } from './processes.ts';
 import type { Repository } from './projects/repository.ts';
 import type { Toolchains } from './projects/toolchains.ts';
 import type { JobSpec, Workspace } from './sandbox.ts';
@@ -82,8 +82,8 @@ export interface Keeper {
   isRunning(record: JobRecord): boolean;
   /** Resolves once all the job's processes are gone. */
   kill(record: JobRecord): Promise<void>;
-  /** Looks at the machine once, and then tells which cap a job's processes have passed together. */
-  survey?(): (record: JobRecord) => Breach | undefined;
+  /** Looks at the machine once, and then tells what a job's processes hold together. */
+  survey?(): (record: JobRecord) => Load;
   close(): Promise<void>;
 }
 

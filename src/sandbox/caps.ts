@@ -1,5 +1,5 @@
 import type { SandboxSettings } from '../config/sections/sandbox.ts';
-import { type ProcessFacts, proportionalKb, residentKb } from './processes.ts';
+import { type Load, type ProcessFacts, proportionalKb, residentKb } from './processes.ts';
 import type { JobEnd } from './sandbox.ts';
 
 export const MB = 1024 * 1024;
@@ -76,16 +76,23 @@ export function refusalBehind(exitCode: number, lastOutput: string, settings: Sa
   return refusal && capped(refusal.cap, settings[refusal.setting]);
 }
 
-/** The cap that a job's processes have passed together. */
-export function breachBy(tree: ProcessFacts[], settings: SandboxSettings): Breach | undefined {
-  const total = (measure: (facts: ProcessFacts) => number) => tree.reduce((sum, facts) => sum + measure(facts), 0);
+export const loadCap = (settings: SandboxSettings): Load => ({
+  threads: processCap(settings),
+  kb: settings.SANDBOX_MEMORY_MB * 1024,
+});
 
-  if (total(({ threads }) => threads) > processCap(settings)) {
-    return { cap: 'processes', limit: settings.SANDBOX_MAX_PROCESSES };
-  }
-  const limitKb = settings.SANDBOX_MEMORY_MB * 1024;
-  if (total(({ pid }) => residentKb(pid)) > limitKb && total(({ pid }) => proportionalKb(pid)) > limitKb) {
-    return { cap: 'memory', limit: settings.SANDBOX_MEMORY_MB };
-  }
-  return undefined;
+/** What a job's processes hold together. Its memory is an upper bound for as long as that is within the cap. */
+export function loadOf(tree: ProcessFacts[], settings: SandboxSettings): Load {
+  const total = (measure: (facts: ProcessFacts) => number) => tree.reduce((sum, facts) => sum + measure(facts), 0);
+  const atMostKb = total(({ pid }) => residentKb(pid));
+  return {
+    threads: total(({ threads }) => threads),
+    kb: atMostKb > loadCap(settings).kb ? total(({ pid }) => proportionalKb(pid)) : atMostKb,
+  };
+}
+
+export function breachBy(load: Load, settings: SandboxSettings): Breach | undefined {
+  const cap = loadCap(settings);
+  if (load.threads > cap.threads) return { cap: 'processes', limit: settings.SANDBOX_MAX_PROCESSES };
+  return load.kb > cap.kb ? { cap: 'memory', limit: settings.SANDBOX_MEMORY_MB } : undefined;
 }

@@ -29,9 +29,11 @@ export function readLatest(path: string, bytes: number): { latest: string; total
   return { latest: tail ? `…${tail}` : head, totalBytes };
 }
 
+export const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
 /** Cuts a long output down to its ends, in place, which takes no room. False if it was short. */
 export function keepEnds(path: string): boolean {
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= 4 * KEPT_END_BYTES) return false;
+  if (sizeOf(path) <= 4 * KEPT_END_BYTES) return false;
   const { tail, totalBytes } = readEnds(path, { headBytes: 0, tailBytes: KEPT_END_BYTES });
   const gap = `\n[… the middle of ${totalBytes} bytes was deleted, as the workspace was at its disk cap …]\n`;
   truncateSync(path, KEPT_END_BYTES);

@@ -7,7 +7,7 @@ import { readLedger } from './egress/ledger.ts';
 
 import { unless } from './errno.ts';
 import { writeFile } from './file-access.ts';
-import { readEnds, readInOneBuffer, readLatest } from './job-output.ts';
+import { readEnds, readInOneBuffer, readLatest, sizeOf } from './job-output.ts';
 import { JobRecord } from './job-record.ts';
 import { type Job, type JobEnd, type JobOutput, type JobSpec, SandboxError } from './sandbox.ts';
 import type { Site } from './site.ts';
@@ -50,19 +50,17 @@ export class RecordedJob implements Job {
     let quietSince = shown.at;
     while (true) {
       signal.throwIfAborted();
-      const end = await this.end();
-      if (end) {
-        // Its output is cut down now if the workspace has no room for it.
-        await this.#site.disk().isFull();
-        return end;
+      // A wrapper that this process started tells of its own end.
+      if (this.#site.wrappers.has(this.#record.folder)) this.#site.egress.keepUp(this.#record);
+      else {
+        const end = await this.#endOrLoss();
+        if (end) return end;
       }
-      // It was started, so its record went with the power.
-      if (this.#record.claim() === 'unclaimed') return { kind: 'lost' };
 
       if (onOutput && performance.now() - shown.at >= OUTPUT_EVERY_MS - POLL_MS / 2) {
-        const { latest, totalBytes } = readLatest(this.#record.output, LATEST_BYTES);
+        const totalBytes = sizeOf(this.#record.output);
         if (totalBytes > shown.totalBytes) {
-          onOutput(latest);
+          onOutput(readLatest(this.#record.output, LATEST_BYTES).latest);
           quietSince = performance.now();
         }
         shown = { totalBytes, at: performance.now() };
@@ -126,6 +124,14 @@ export class RecordedJob implements Job {
 
   async forget(): Promise<void> {
     if (await this.end()) await rm(this.#record.folder, { recursive: true, force: true });
+  }
+
+  async #endOrLoss(): Promise<JobEnd | undefined> {
+    const end = await this.end();
+    // Its output is cut down now if the workspace has no room for it.
+    if (end) await this.#site.disk().isFull();
+    // It was started, so its record went with the power.
+    return end ?? (this.#record.claim() === 'unclaimed' ? { kind: 'lost' } : undefined);
   }
 
   #wasStartedOrKilled(): boolean {

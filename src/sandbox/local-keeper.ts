@@ -1,6 +1,6 @@
 import type { SandboxSettings } from '../config/sections/sandbox.ts';
 import type { Keeper } from './backend.ts';
-import { breachBy, outputCapMb } from './caps.ts';
+import { loadOf, outputCapMb } from './caps.ts';
 import { JobCgroups } from './cgroups.ts';
 import { wrapperCommand } from './job-wrapper.ts';
 import { allProcesses, allProcessesSoon, killSession, runsWithArgument, sessionTrees } from './processes.ts';
@@ -46,7 +46,7 @@ export function localKeeper(spawner: Spawner, settings: SandboxSettings): Keeper
       const treeOf = sessionTrees(allProcesses());
       return (record) => {
         const session = record.claim();
-        return typeof session === 'number' ? breachBy(treeOf(session), settings) : undefined;
+        return loadOf(typeof session === 'number' ? treeOf(session) : [], settings);
       };
     },
 

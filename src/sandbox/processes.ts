@@ -1,7 +1,7 @@
 /** What /proc says of processes. Its files are in memory, so they are read synchronously. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { unless } from './errno.ts';
+import { textIfReadable, unless } from './errno.ts';
 import { commandLineOf, listProcesses, residentKbOf } from './ps.ts';
 
 const HAS_PROC = process.platform === 'linux';
@@ -13,6 +13,12 @@ export interface ProcessFacts {
   threads: number;
   /** Tells a process from a later one with the same pid. */
   startedAt: string;
+}
+
+/** What some processes hold. Memory leaves out the pages of files. */
+export interface Load {
+  threads: number;
+  kb: number;
 }
 
 /** False for a zombie, which has no command line, and for a stranger that was given the same pid. */
@@ -72,6 +78,15 @@ export function residentKb(pid: number): number {
 /** Shared pages are split among their users. The kernel walks the process's page tables for this. */
 export function proportionalKb(pid: number): number {
   return sumKb(read(pid, 'smaps_rollup'), /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/gm) || residentKb(pid);
+}
+
+/** That of all the machine's processes, from two small files. Undefined where the kernel does not say. */
+export function machineLoad(): Load | undefined {
+  const threads = Number(/\/(\d+)/.exec(textIfReadable('/proc/loadavg') ?? '')?.[1]);
+  if (!threads) return undefined;
+  const memory = textIfReadable('/proc/meminfo') ?? '';
+  const kb = sumKb(memory, /^(?:AnonPages|Shmem|SwapTotal):\s+(\d+)/gm) - sumKb(memory, /^SwapFree:\s+(\d+)/gm);
+  return { threads, kb };
 }
 
 export function kill(pid: number): void {

@@ -15,6 +15,8 @@ import { statusMessage } from './status-message.ts';
 
 const TICK_MS = 300;
 const TYPING_INTERVAL_MS = 4000;
+/** By then the status has caught up with the task's last news, and only its clock and the typing are left to renew. */
+const SETTLED_MS = 4000;
 const RETRY_MS = 1000;
 
 interface FollowParts {
@@ -67,12 +69,16 @@ async function follow(
 ): Promise<void> {
   const status = channel.edit ? statusMessage(db, channel, task) : progressNotes(db, channel, task);
   let typedAtMs = 0;
+  let changedAtMs = Date.now();
 
   // Reading once a tick, rather than at each event, keeps fast tasks from paying for their audience.
   using watch = new Watch(db, announcements, { conversationId: task.conversationId, taskId: task.id }, 0, written);
   let progress = freshProgress(Date.now());
+  const pause = (ms: number) => sleep(ms, undefined, { signal });
+  const news = () => watch.news().then(() => pause(TICK_MS));
+  await pause(TICK_MS);
   for (;;) {
-    await sleep(TICK_MS, undefined, { signal });
+    const lookedAtMs = Date.now();
     const expectsEvents = watch.behind;
     const before = progress;
     do progress = (await watch.take()).reduce(advance, progress);
@@ -80,19 +86,23 @@ async function follow(
     if (expectsEvents && progress === before && !(await findTask(db, task.id))) {
       progress = { ...progress, state: 'stopped', closedAtMs: Date.now() };
     }
+    if (progress !== before) changedAtMs = lookedAtMs;
 
     if (progress.closedAtMs !== undefined) return status.finish(progress, signal);
     // A scheduled task may turn out to have nothing to say.
     const isAtWork = task.kind !== 'scheduled' && !isWaiting(progress) && !progress.retrying;
-    if (isAtWork && Date.now() - typedAtMs >= TYPING_INTERVAL_MS) {
-      typedAtMs = Date.now();
+    if (isAtWork && lookedAtMs - typedAtMs >= TYPING_INTERVAL_MS - TICK_MS / 2) {
+      typedAtMs = lookedAtMs;
       await channel.preview?.(task.address);
     }
     await status.update(progress, Date.now());
+
+    const dueInMs = (isAtWork ? typedAtMs : lookedAtMs) + TYPING_INTERVAL_MS - Date.now();
     if (isWaiting(progress) && status.showsWaiting()) {
       await isFirstTime(db, 'wait shown', `${task.id}/${watch.last}`);
-      await watch.news();
-    }
+      await news();
+    } else if (lookedAtMs - changedAtMs < SETTLED_MS) await pause(TICK_MS);
+    else await Promise.race([pause(Math.max(0, dueInMs)), news()]);
   }
 }
 
