@@ -43,8 +43,14 @@ interface Terms {
   isExclusive?: true;
 }
 
+export interface Attending {
+  attend?(taskId: string): { leave(isLost: boolean): void };
+}
+
+type DefinerParts = Pick<AgentParts, 'tasks' | 'log' | 'draining'> & Attending;
+
 /** Makes activities out of plain functions, adding heartbeats, the joining of attempts and the translation of errors. */
-export function activityDefiner({ tasks, log, draining }: Pick<AgentParts, 'tasks' | 'log' | 'draining'>) {
+export function activityDefiner({ tasks, log, draining, attend }: DefinerParts) {
   const join = liveWork(draining);
 
   return <Args extends object, Result>(terms: Terms, work: (args: Args, attempt: Attempt) => Promise<Result>) =>
@@ -67,6 +73,7 @@ export function activityDefiner({ tasks, log, draining }: Pick<AgentParts, 'task
       let ownErrors = Number(heartbeatDetails ?? 0);
       using beating = keepBeating(() => context.heartbeat(ownErrors), context.info.heartbeatTimeoutMs);
       if (taskId) tasks.onHalt(taskId, beating.hurry, beating.ended);
+      const attendance = taskId ? attend?.(taskId) : undefined;
       try {
         return await join(order, context.cancellationSignal, isGivenUp);
       } catch (error) {
@@ -83,6 +90,8 @@ export function activityDefiner({ tasks, log, draining }: Pick<AgentParts, 'task
         }
         // Its stack would lead only here, and bury the cause in the Temporal UI.
         throw Object.assign(toFailure(error, terms, ownErrors), { stack: '' });
+      } finally {
+        attendance?.leave(isGivenUp());
       }
     };
 }

@@ -11,12 +11,12 @@ import { type CourierParts, drainOutbox } from '../delivery/courier.ts';
 import { alarmAttendant } from '../reminders/crowds.ts';
 import { failTask, findTask, stopTask } from '../tasks/index.ts';
 import { awaitJob } from './await-job.ts';
-import { activityDefiner } from './define.ts';
+import { type Attending, activityDefiner } from './define.ts';
 import { fetchFiles } from './fetch-files.ts';
 import type { Senses } from './perceive.ts';
 import { runCheck } from './run-check.ts';
 
-export interface ActivityParts extends AgentParts {
+export interface ActivityParts extends AgentParts, Attending {
   channel(name: string): Channel | undefined;
   senses: Senses;
   settings(): Settings;

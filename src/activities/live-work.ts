@@ -1,11 +1,13 @@
 // Temporal gives up on an attempt that misses its heartbeats, as in any stall of this process or of its server. The
 // work goes on all the same, and the next attempt joins it, so that no reply is paid for twice and no result is lost.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Setback } from '../agent/requests/recovery.ts';
 import { unlessAborted } from '../system/unless-aborted.ts';
 import { Vigil } from '../system/vigil.ts';
 import { duration } from '../text/wording.ts';
 
-const LOOK_EVERY_MS = 500;
+const UNATTENDED_LOOK_MS = 500;
+const LOOKS_FOR_A_STALL = 20;
 
 export interface Order<Result> {
   /** The same for any activity that would do the same thing, in any run of its workflow. */
@@ -32,19 +34,18 @@ export type Join = <Result>(order: Order<Result>, attempt: AbortSignal, isGivenU
 export function liveWork(draining: AbortSignal): Join {
   const live = new Map<string, Work>();
 
-  function start({ subject, activity, quietMs, isWanted, run }: Order<unknown>): Work {
+  function start({ subject, activity, quietMs, run }: Order<unknown>): Work {
     const stopping = new AbortController();
     const stalled = Promise.withResolvers<never>();
     const vigil = new Vigil();
 
-    async function look(): Promise<void> {
-      if (vigil.quietMs > quietMs) {
-        const stall = new Setback('Stalled', `The work made no progress for ${duration(quietMs)}, and was given up.`);
-        stalled.reject(stall);
-        stopping.abort(stall);
-      } else if (work.attempts === 0 && (draining.aborted || !(await isWanted().catch(() => true)))) stopping.abort();
+    function look(): void {
+      if (vigil.quietMs <= quietMs) return;
+      const stall = new Setback('Stalled', `The work made no progress for ${duration(quietMs)}, and was given up.`);
+      stalled.reject(stall);
+      stopping.abort(stall);
     }
-    const looking = setInterval(look, LOOK_EVERY_MS).unref();
+    const looking = setInterval(look, quietMs / LOOKS_FOR_A_STALL).unref();
     const result = Promise.race([vigil.keepOver(() => run(stopping.signal)), stalled.promise]).finally(() => {
       clearInterval(looking);
       live.delete(subject);
@@ -52,6 +53,15 @@ export function liveWork(draining: AbortSignal): Join {
     const work = { activity, attempts: 0, stopping, result };
     live.set(subject, work);
     return work;
+  }
+
+  /** No cancellation reaches work that has no attempt. */
+  async function mindUnattended(work: Work, { subject, isWanted }: Order<unknown>): Promise<void> {
+    while (live.get(subject) === work && work.attempts === 0) {
+      const isUnwanted = draining.aborted || !(await isWanted().catch(() => true));
+      if (isUnwanted && work.attempts === 0) return work.stopping.abort();
+      await sleep(UNATTENDED_LOOK_MS, undefined, { ref: false });
+    }
   }
 
   return async function join<Result>(
@@ -75,6 +85,7 @@ export function liveWork(draining: AbortSignal): Join {
       throw reason;
     } finally {
       work.attempts--;
+      void mindUnattended(work, order);
     }
     return isOwn ? (work.result as Promise<Result>) : join(order, attempt, isGivenUp);
   };

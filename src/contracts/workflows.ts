@@ -30,6 +30,13 @@ export const WORKFLOW_TASK_TIMEOUT = '5 seconds';
 /** Says only that Postgres has something new for the workflow. */
 export const WAKE_SIGNAL = 'wake';
 
+export interface TaskOrder {
+  taskId: string;
+  step?: number;
+  /** The run is on a service's embedded Temporal, where there is never another worker. */
+  isAlone?: boolean;
+}
+
 export interface PendingCall {
   callId: string;
   tool: string;

@@ -9,7 +9,7 @@ import { stopTask } from './control/stop.ts';
 import { flushAllCalls, flushCalls } from './flushes.ts';
 import { watchJobs } from './job-watch.ts';
 import { originOf } from './origin.ts';
-import { hasUnsent, owedNudges, sleepingTaskIds, startSweeper } from './sweeper.ts';
+import { hasUnsent, owedNudges, sleepingTaskIds, startSweeper, tasksAtWork } from './sweeper.ts';
 import type { Tasks } from './tasks.ts';
 
 const SLEEPERS_SAMPLED = 50;
@@ -34,6 +34,7 @@ interface NudgerParts {
 /** Carries out what changes owe the world outside Postgres, at once and by sweeps. */
 export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWorker }: NudgerParts) {
   const underWay = new Set<Promise<void>>();
+  const attendances = new Set<{ taskId: string }>();
 
   async function sendInOrder(nudges: Nudge[]): Promise<void> {
     // Nothing is to wait for the disk.
@@ -111,7 +112,9 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
   const sweeper = startSweeper(async (isFirst) => {
     // A machine that was suspended has no start to notice it at.
     await tasks.transact(HOLDFAST, askAfterLongDowntime);
-    await sendInOrder(await owedNudges(tasks, isFirst));
+    const owed = await owedNudges(tasks, isFirst);
+    const attended = new Set(attendances.values().map(({ taskId }) => taskId));
+    await sendInOrder(owed.filter(({ kind, id }) => kind !== 'expect-working' || !attended.has(id)));
     await alarms.sweep(isFirst, sendInOrder);
   }, log);
   // Apart, so that starting thousands anew holds up no delivery or reminder.
@@ -128,11 +131,28 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
       underWay.add(sending);
     },
     /** For when Temporal is known to have lost something. */
-    sweepSoon: hurry,
+    sweepSoon(): void {
+      attendances.clear();
+      hurry();
+    },
+    /**
+     * While an activity of the task runs here, its heartbeats ask Temporal what a sweep would. `leave` is told whether
+     * Temporal had lost track of it.
+     */
+    attend(taskId: string) {
+      const attendance = { taskId };
+      attendances.add(attendance);
+      return {
+        leave(isLost: boolean): void {
+          attendances.delete(attendance);
+          if (isLost) hurry();
+        },
+      };
+    },
     /** For the only worker there is, before it takes any work: what is still under way died with the one before. */
     async releaseWork(): Promise<void> {
-      const working = (await owedNudges(tasks, false)).filter(({ kind }) => kind === 'expect-working');
-      // Where this fails, Temporal notices by itself a few seconds later.
+      const working = await tasksAtWork(tasks);
+      // Where this fails, Temporal notices by itself when it misses a heartbeat.
       await Promise.allSettled(working.map(({ id }) => workflows.releaseTask(id)));
     },
     async close(): Promise<void> {

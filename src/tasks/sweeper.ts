@@ -33,6 +33,15 @@ export async function sleepingTaskIds(store: Store, most?: number): Promise<stri
   return rows.map(({ id }) => id);
 }
 
+/** Those that may have an activity under way. A task that a timer has woken is still marked as asleep. */
+export async function tasksAtWork(store: Store): Promise<{ id: string }[]> {
+  const { rows } = await sql<{ id: string }>`
+    select id from tasks where state = 'open' and (not asleep or not exists (
+      select from calls where task_id = tasks.id and result is null and waiting
+    ))`.execute(dbOf(store));
+  return rows;
+}
+
 interface Sweeper {
   /** Brings the next sweep forward, after something was seen to go wrong: less so each time in a row. */
   hurry(): void;

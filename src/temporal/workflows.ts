@@ -7,7 +7,13 @@ import {
   type WorkflowOptions,
 } from '@temporalio/client';
 import type { Logger } from '../contracts/logger.ts';
-import { type Origin, type TemporalPlace, WAKE_SIGNAL, WORKFLOW_TASK_TIMEOUT } from '../contracts/workflows.ts';
+import {
+  type Origin,
+  type TaskOrder,
+  type TemporalPlace,
+  WAKE_SIGNAL,
+  WORKFLOW_TASK_TIMEOUT,
+} from '../contracts/workflows.ts';
 import { forgetChores } from './chores.ts';
 import { connectSchedules } from './schedules.ts';
 import { searchAttributes } from './search-attributes.ts';
@@ -22,7 +28,12 @@ type Options = Omit<WorkflowOptions, 'workflowId' | 'taskQueue'>;
 export type Workflows = ReturnType<typeof connectWorkflows>;
 
 /** Our workflows, as their callers see them. Every method is safe to repeat. */
-export function connectWorkflows(connection: ConnectionLike, { namespace, taskQueue }: TemporalPlace, log: Logger) {
+export function connectWorkflows(
+  connection: ConnectionLike,
+  { namespace, taskQueue }: TemporalPlace,
+  isAlone: boolean,
+  log: Logger,
+) {
   const client = new Client({ connection, namespace });
   const attributes = searchAttributes(client, connection, log);
   const inTime = <Result>(request: () => Promise<Result>) => client.withDeadline(Date.now() + DEADLINE_MS, request);
@@ -45,12 +56,13 @@ export function connectWorkflows(connection: ConnectionLike, { namespace, taskQu
     // A cluster with fairness switched on then serves people in turn, however many tasks each has.
     const priority = { fairnessKey: origin.user.at(-1) };
     return attributes.startWith(origin, (typedSearchAttributes) =>
-      how(
-        'task',
-        taskId,
-        { taskId, step: origin.step ?? undefined },
-        { staticSummary, staticDetails, typedSearchAttributes, priority, ...more },
-      ),
+      how('task', taskId, { taskId, step: origin.step ?? undefined, isAlone } satisfies TaskOrder, {
+        staticSummary,
+        staticDetails,
+        typedSearchAttributes,
+        priority,
+        ...more,
+      }),
     );
   }
 

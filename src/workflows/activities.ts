@@ -13,10 +13,6 @@ function within(startToCloseTimeout: Duration, heartbeatTimeout: Duration = '4 s
 
 const { failTask, stopTask, attendReminder } = within('5 minutes');
 const { takeStep, compact, learn, fetchFiles, drainOutbox, runCheck } = within('6 hours');
-// Tasks spend their time in these two, so they beat as seldom as lets another worker go on within 10 s.
-const { askModel } = within('6 hours', '8 seconds');
-// A command may run for a week.
-const { runCall } = within('8 days', '8 seconds');
 const { awaitJob } = within('8 days');
 
 export const activities = {
@@ -25,14 +21,25 @@ export const activities = {
   attendReminder,
   runCheck,
   takeStep,
-  askModel,
   compact,
   learn,
   fetchFiles,
   drainOutbox,
-  runCall,
   awaitJob,
 };
+
+/**
+ * Tasks spend their time in these two, and each heartbeat is a write to Temporal's database. So they beat as seldom as
+ * lets another worker go on within 10 s. A service that `isAlone` has none to hand over to, and takes back its own work
+ * when it starts. Its heartbeats only bring to light an activity that a crash of Temporal dropped.
+ */
+export function lastingActivities(isAlone = false) {
+  const heartbeatTimeout = isAlone ? '30 seconds' : '8 seconds';
+  const { askModel } = within('6 hours', heartbeatTimeout);
+  // A command may run for a week.
+  const { runCall } = within('8 days', heartbeatTimeout);
+  return { askModel, runCall };
+}
 
 /** Of an activity that was sent to one process's queue: that process did not take it. */
 export const isUntaken = (error: unknown) => error instanceof ActivityFailure && error.cause instanceof TimeoutFailure;

@@ -15,23 +15,25 @@ import {
   type CallVerdict,
   type Next,
   type PendingCall,
+  type TaskOrder,
   WORKFLOW_TASK_TIMEOUT,
 } from '../contracts/workflows.ts';
-import { activities, isUntaken } from './activities.ts';
+import { activities, isUntaken, lastingActivities } from './activities.ts';
 import { listenForWakes, type Mark } from './wakes.ts';
 
 /**
  * Holds no cursor: each activity asks Postgres what is next. So any run, from any point, continues the task. `step` only
  * saves asking that apart from the model request, which is an activity of its own name.
  */
-export async function task({ taskId, step }: { taskId: string; step?: number }): Promise<void> {
+export async function task({ taskId, step, isAlone }: TaskOrder): Promise<void> {
+  const { askModel } = lastingActivities(isAlone);
   const mark = listenForWakes();
 
   while (!workflowInfo().continueAsNewSuggested) {
     try {
       const beforeStep = mark();
       const next: Next = await (step
-        ? activities.askModel.executeWithOptions({ summary: `Step ${step}` }, [{ taskId }])
+        ? askModel.executeWithOptions({ summary: `Step ${step}` }, [{ taskId }])
         : activities.takeStep.executeWithOptions({ summary: 'See what is due' }, [{ taskId }]));
       step = next.step;
       if (next.kind === 'closed') return;
@@ -39,47 +41,49 @@ export async function task({ taskId, step }: { taskId: string; step?: number }):
         await activities.fetchFiles.executeWithOptions({ summary: 'Attached files' }, [{ taskId }]);
       if (next.kind === 'compact')
         await activities.compact.executeWithOptions({ summary: 'Summarise old turns' }, [{ taskId }]);
-      if (next.kind === 'wait') await startChildren(next).then(() => beforeStep.woken(next.untilMs, next.waitsFor));
+      if (next.kind === 'wait')
+        await startChildren(next, isAlone).then(() => beforeStep.woken(next.untilMs, next.waitsFor));
       if (next.kind === 'calls') {
-        for (const batch of next.batches) await Promise.all(batch.map((call) => settle(call, mark)));
+        for (const batch of next.batches) await Promise.all(batch.map((call) => settle(call, mark, isAlone)));
       }
     } catch (error) {
       await giveUp(taskId, error);
     }
   }
-  await continueAsNew<typeof task>({ taskId, step });
+  await continueAsNew<typeof task>({ taskId, step, isAlone });
 }
 
-async function settle(call: PendingCall, mark: () => Mark): Promise<void> {
+async function settle(call: PendingCall, mark: () => Mark, isAlone?: boolean): Promise<void> {
   // Leaving a call unsettled is safe, as the next run finds it again.
   while (!workflowInfo().continueAsNewSuggested) {
     const beforeCall = mark();
-    const verdict = await runCall(call);
-    await startChildren(verdict);
+    const verdict = await runAnywhere(call, isAlone);
+    await startChildren(verdict, isAlone);
     if (verdict.kind === 'settled') return;
     if (verdict.kind === 'wait') await beforeCall.woken(verdict.untilMs, verdict.waitsFor);
   }
 }
 
 /** If the worker that a call is pinned to does not take it, that one is gone, and any other may. */
-async function runCall({ callId, tool: summary }: PendingCall): Promise<CallVerdict> {
-  const verdict = await activities.runCall.executeWithOptions({ summary }, [{ callId }]);
+async function runAnywhere({ callId, tool: summary }: PendingCall, isAlone?: boolean): Promise<CallVerdict> {
+  const { runCall } = lastingActivities(isAlone);
+  const verdict = await runCall.executeWithOptions({ summary }, [{ callId }]);
   if (verdict.kind !== 'elsewhere') return verdict;
   try {
     const there = { summary, taskQueue: verdict.taskQueue, scheduleToStartTimeout: '10 seconds' } as const;
-    return await activities.runCall.executeWithOptions(there, [{ callId }]);
+    return await runCall.executeWithOptions(there, [{ callId }]);
   } catch (error) {
     if (!isUntaken(error)) throw error;
-    return activities.runCall.executeWithOptions({ summary }, [{ callId, abandon: verdict.taskQueue }]);
+    return runCall.executeWithOptions({ summary }, [{ callId, abandon: verdict.taskQueue }]);
   }
 }
 
 /** The tree is in Postgres, and children report there. They are child workflows so that operators see it too. */
-async function startChildren({ children = [] }: Births): Promise<void> {
+async function startChildren({ children = [] }: Births, isAlone?: boolean): Promise<void> {
   const starts = children.map((taskId) =>
     startChild(task, {
       workflowId: `task/${taskId}`,
-      args: [{ taskId, step: 1 }],
+      args: [{ taskId, step: 1, isAlone }],
       workflowIdReusePolicy: 'REJECT_DUPLICATE',
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
       parentClosePolicy: 'ABANDON',

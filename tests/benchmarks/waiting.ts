@@ -9,7 +9,8 @@ import { until } from '../harness/wait.ts';
 import { cpuSecsOf } from './scale/measure.ts';
 
 const SETTLING_SECS = 10;
-const MEASURED_SECS = 20;
+/** Long enough to hold two of the rarest things that a wait does, its heartbeat and the sweep. */
+const MEASURED_SECS = 60;
 const AT_ONCE = 5;
 
 const sleeps = (more: object) => calls('execute_command', { command: 'sleep 3000', timeout_secs: 3000, ...more });

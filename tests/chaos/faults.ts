@@ -7,6 +7,7 @@ import { flood } from '../fakes/telegram/index.ts';
 import { noLoopDisk } from '../harness/loop-disk.ts';
 import { signal } from '../harness/processes.ts';
 import type { Random } from '../harness/random.ts';
+import { giveUpActivities } from '../harness/temporal.ts';
 import { until } from '../harness/wait.ts';
 import { openEpisode, PATIENCE_MS } from './episode.ts';
 import { JANITOR, POISONER, type World } from './world.ts';
@@ -26,16 +27,22 @@ function provider(spoil: (reply: Play) => Play): Fault {
   };
 }
 
-/** For longer than the heartbeat timeout, so that every activity is given out a second time. A reply is under way. */
+/**
+ * Every activity is given out a second time, and a reply is under way. The stall is shorter than the heartbeat timeout
+ * of model requests and calls, so those are given up by hand.
+ */
 function stall(pidsOf: (world: World) => number[] | Promise<number[]>): Fault {
   return async (world, random) => {
     const slowly = (reply: Play) => ({ ...reply, pieces: [...(reply.pieces ?? []), sleep(12_000)] });
     world.mishaps.push(slowly);
     await struck(() => !world.mishaps.includes(slowly));
     const pids = await pidsOf(world);
+    const open = await until('Postgres answers', () => world.service.sql(`select id from tasks where state = 'open'`));
     for (const pid of pids) signal(pid, 'SIGSTOP');
+    const givingUp = Promise.allSettled(open.map(({ id }) => giveUpActivities(world.service, `task/${id}`)));
     await sleep(random.between(9500, 10_500));
     for (const pid of pids) signal(pid, 'SIGCONT');
+    await givingUp;
   };
 }
 

@@ -1,14 +1,25 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
+import { startTemporal } from '../../src/temporal/embedded.ts';
 import { signal } from '../harness/processes.ts';
+import { recordingLog } from '../harness/servers.ts';
 import { awaitFile, calls, held, says, streams, until, useStack } from '../harness/stack.ts';
 import { describeWorkflow, historyOf } from '../harness/temporal.ts';
 
 /** Temporal's `PendingActivityState`. */
 const STARTED = 2;
 
-const stack = useStack();
+// Only a Temporal that workers may share gives up on one of them so soon.
+let temporal: Awaited<ReturnType<typeof startTemporal>>;
+const stack = useStack({
+  async furnish(home) {
+    temporal = await startTemporal({ home, log: recordingLog() });
+    stack.service.configure({ TEMPORAL_ADDRESS: temporal.address });
+  },
+});
+afterAll(() => temporal.stop());
+
 const run = (command: string) => calls('execute_command', { command });
 
 /** Long enough for Temporal to give the work to another attempt. */

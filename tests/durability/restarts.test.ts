@@ -27,7 +27,7 @@ describe('after a kill', () => {
   test('a task that was waiting for the model finishes unprompted', async () => {
     const { model, service, user } = stack;
     const reply = held(says('Appended.'));
-    model.plays(run('echo line >> ledger'), reply);
+    model.plays(run('echo line >> ledger'), calls('wait', { seconds: 0.5 }), reply);
     user.says('Append a line');
     await reply.reached;
 
@@ -36,8 +36,10 @@ describe('after a kill', () => {
     reply.release();
 
     expect(await user.settled()).toEqual(['Appended.']);
-    // The new service did not wait for Temporal to miss a heartbeat.
-    expect(textOf(await historyOf(service, `task/${(await user.tasks())[0].id}`))).toContain('The worker is gone.');
+    // The new service did not wait for Temporal to miss a heartbeat, which is why those can be rare.
+    const history = textOf(await historyOf(service, `task/${(await user.tasks())[0].id}`));
+    expect(history).toContain('The worker is gone.');
+    expect(history).toContain('"heartbeatTimeout":"30s"');
     expect(await user.file('ledger')).toBe('line\n');
   });
 

@@ -20,14 +20,22 @@ export async function historyOf(service: Service, workflowId: string) {
 }
 
 /** The CLI is too heavy to poll with. */
-export async function describeWorkflow(service: Service, workflowId: string) {
+async function withClient(service: Service, use) {
   const { Client, Connection } = await import('@temporalio/client');
   const connection = Connection.lazy({ address: service.temporalAddress() });
-  return new Client({ connection }).workflow
-    .getHandle(workflowId)
-    .describe()
-    .finally(() => connection.close());
+  return use(new Client({ connection })).finally(() => connection.close());
 }
+
+export const describeWorkflow = (service: Service, workflowId: string) =>
+  withClient(service, (client) => client.workflow.getHandle(workflowId).describe());
+
+/** As Temporal does when their heartbeats are overdue. */
+export const giveUpActivities = (service: Service, workflowId: string) =>
+  withClient(service, async (client) => {
+    const { runId, raw } = await client.workflow.getHandle(workflowId).describe();
+    for (const { activityId } of raw.pendingActivities)
+      await client.activity.fail({ workflowId, runId, activityId }, new Error('Overdue.'));
+  });
 
 /** Waits for the workflow's latest run to end, and returns how: `COMPLETED`, `FAILED`, `CANCELLED` or `TERMINATED`. */
 export function endOf(service: Service, workflowId: string) {

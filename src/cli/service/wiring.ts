@@ -104,7 +104,7 @@ export async function wire(
     ).catch(noTemporal),
     close,
   );
-  const workflows = connectWorkflows(connection, place, log);
+  const workflows = connectWorkflows(connection, place, !atStart.TEMPORAL_ADDRESS, log);
   const preparing = workflows.prepare();
   stack.defer(() => preparing);
   const ownPaths = () => ownPathsOf({ home, checkout, config: flags.config }, settings());
@@ -211,6 +211,7 @@ export async function wire(
     mask: secrets.mask,
     maskUnfinished: secrets.maskUnfinished,
     log,
+    attend: nudger.attend,
     inTurn: fairShare(() => settings().PERSON_MAX_CONCURRENT_REQUESTS),
   };
   const drainMs = (atStart.WORKER_DRAIN_SECS ?? (hasPeers ? 25 : 2)) * 1000;
