@@ -17,6 +17,8 @@ const TICK_MS = 300;
 const TYPING_INTERVAL_MS = 4000;
 /** By then the status has caught up with the task's last news, and only its clock and the typing are left to renew. */
 const SETTLED_MS = 4000;
+/** Typing promises a reply within moments. After this long with no news, the status message alone says that work goes on. */
+const TYPING_MS = 20_000;
 const RETRY_MS = 1000;
 
 interface FollowParts {
@@ -91,13 +93,14 @@ async function follow(
     if (progress.closedAtMs !== undefined) return status.finish(progress, signal);
     // A scheduled task may turn out to have nothing to say.
     const isAtWork = task.kind !== 'scheduled' && !isWaiting(progress) && !progress.retrying;
-    if (isAtWork && lookedAtMs - typedAtMs >= TYPING_INTERVAL_MS - TICK_MS / 2) {
+    const types = isAtWork && (!channel.edit || lookedAtMs - changedAtMs < TYPING_MS);
+    if (types && lookedAtMs - typedAtMs >= TYPING_INTERVAL_MS - TICK_MS / 2) {
       typedAtMs = lookedAtMs;
       await channel.preview?.(task.address);
     }
     await status.update(progress, Date.now());
 
-    const dueInMs = (isAtWork ? typedAtMs : lookedAtMs) + TYPING_INTERVAL_MS - Date.now();
+    const dueInMs = (types ? typedAtMs : lookedAtMs) + TYPING_INTERVAL_MS - Date.now();
     if (isWaiting(progress) && status.showsWaiting()) {
       await isFirstTime(db, 'wait shown', `${task.id}/${watch.last}`);
       await news();
