@@ -125,15 +125,24 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
     sleepersSweeper.hurry();
   }
 
+  async function releaseWork(): Promise<void> {
+    const working = await tasksAtWork(tasks);
+    // Where this fails, Temporal notices by itself when it misses a heartbeat.
+    await Promise.allSettled(working.map(({ id }) => workflows.releaseTask(id)));
+  }
+
+  function track(work: Promise<void>): void {
+    const tracked = work.finally(() => underWay.delete(tracked));
+    underWay.add(tracked);
+  }
+
   return {
-    follow(nudges: Nudge[]): void {
-      const sending = sendInOrder(nudges).finally(() => underWay.delete(sending));
-      underWay.add(sending);
-    },
-    /** For when Temporal is known to have lost something. */
-    sweepSoon(): void {
+    follow: (nudges: Nudge[]) => track(sendInOrder(nudges)),
+    /** For the only worker, when Temporal has been down. An attempt that is still alive here is joined by the next. */
+    recover(): void {
       attendances.clear();
       hurry();
+      track(releaseWork().catch((err: unknown) => log.warn({ err }, 'Could not hand work back to Temporal')));
     },
     /**
      * While an activity of the task runs here, its heartbeats ask Temporal what a sweep would. `leave` is told whether
@@ -150,11 +159,7 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
       };
     },
     /** For the only worker there is, before it takes any work: what is still under way died with the one before. */
-    async releaseWork(): Promise<void> {
-      const working = await tasksAtWork(tasks);
-      // Where this fails, Temporal notices by itself when it misses a heartbeat.
-      await Promise.allSettled(working.map(({ id }) => workflows.releaseTask(id)));
-    },
+    releaseWork,
     async close(): Promise<void> {
       await Promise.all([sweeper.stop(), sleepersSweeper.stop()]);
       await Promise.all(underWay);

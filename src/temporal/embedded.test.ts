@@ -102,11 +102,11 @@ test('when its file was deleted it comes back with a new one', async () => {
   const log = recordingLog();
   const server = await start(home, log);
   await open(server, 'lost');
-  let emptied = 0;
-  server.onEmptied(() => emptied++);
+  let returns = 0;
+  server.onReturn(() => returns++);
   rmSync(join(home, 'temporal/temporal.db'));
   await killAndAwaitReturn(home, log);
-  expect(emptied).toBe(1);
+  expect(returns).toBe(1);
   expect(await status(server, 'lost')).toBe('WorkflowNotFoundError');
   await open(server, 'new');
   expect(await status(server, 'new')).toBe('RUNNING');

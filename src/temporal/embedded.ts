@@ -12,8 +12,8 @@ interface EmbeddedTemporal {
   address: string;
   /** Where the UI is served, under the path `/temporal`. */
   ui: { socketPath: string };
-  /** Calls `listener` whenever the server has come back with a new database, and so without our workflows. */
-  onEmptied(listener: () => void): void;
+  /** Calls `listener` whenever the server has come back. It may have dropped an activity, or lost its whole database. */
+  onReturn(listener: () => void): void;
   stop(): Promise<void>;
 }
 
@@ -112,11 +112,12 @@ export async function startTemporal({ home, log }: { home: string; log: ServerLo
         return ['python3', '-IS', GATE, ...gated, 'temporal', ...args, ...flags(ports)];
       },
       async serves() {
-        if (!existsSync(unfinished)) return answers(httpSocket, 'GET', NAMESPACE_PATH);
         const config = { workflowExecutionRetentionTtl: `${RETENTION_DAYS * 86_400}s` };
-        const isSetUp = await answers(httpSocket, 'POST', `${NAMESPACE_PATH}/update`, { config });
-        if (!isSetUp) return false;
-        rmSync(unfinished);
+        const isUp = existsSync(unfinished)
+          ? await answers(httpSocket, 'POST', `${NAMESPACE_PATH}/update`, { config })
+          : await answers(httpSocket, 'GET', NAMESPACE_PATH);
+        if (!isUp) return false;
+        rmSync(unfinished, { force: true });
         for (const listener of listeners) listener();
         return true;
       },
@@ -133,7 +134,7 @@ export async function startTemporal({ home, log }: { home: string; log: ServerLo
   return {
     address,
     ui: { socketPath: join(sockets.path, UI_SOCKET) },
-    onEmptied: (listener) => void listeners.push(listener),
+    onReturn: (listener) => void listeners.push(listener),
     stop: () => server.stop().finally(sockets.remove),
   };
 }

@@ -31,7 +31,7 @@ export const activities = {
 /**
  * Tasks spend their time in these two, and each heartbeat is a write to Temporal's database. So they beat as seldom as
  * lets another worker go on within 10 s. A service that `isAlone` has none to hand over to, and takes back its own work
- * when it starts. Its heartbeats only bring to light an activity that a crash of Temporal dropped.
+ * when it or Temporal starts. Its heartbeats only bring to light what that missed, and a workflow that was terminated.
  */
 export function lastingActivities(isAlone = false) {
   const heartbeatTimeout = isAlone ? '30 seconds' : '8 seconds';

@@ -43,6 +43,20 @@ describe('after a kill', () => {
     expect(await user.file('ledger')).toBe('line\n');
   });
 
+  test('of Temporal, work under way is handed back at once, and goes on undisturbed', async () => {
+    const { service, user } = stack;
+    await startLongCommand();
+    const [{ id }] = await user.tasks();
+
+    signal(service.pidOf('temporal'), 'SIGKILL');
+    await until('the call has a second attempt', async () => {
+      const { raw } = await describeWorkflow(service, `task/${id}`).catch(() => ({ raw: {} }));
+      return raw.pendingActivities?.[0]?.attempt === 2;
+    });
+
+    await expectItRanOnceAndWhole();
+  });
+
   test('a running command is found again, and its status message goes on', async () => {
     const { service, user } = stack;
     await startLongCommand();

@@ -24,7 +24,7 @@ export async function reachPostgres(
 export interface TemporalServer {
   address: string;
   ui?: UiPlace;
-  onEmptied?(listener: () => void): void;
+  onReturn?(listener: () => void): void;
 }
 
 /** The operator's Temporal, or else our own, which `stack` stops. */

@@ -123,7 +123,7 @@ export async function wire(
     close,
   );
   follow = nudger.follow;
-  servers.temporal.onEmptied?.(nudger.sweepSoon);
+  servers.temporal.onReturn?.(nudger.recover);
   const onSweep = () => startDueLearning(db, workflows, settings());
   const knowledge = stack.adopt(
     openKnowledge({ db, home, ownerId: owner.id, models, sandbox, settings, mask: secrets.mask, onSweep, log }),
