@@ -88,7 +88,7 @@ test('Phoenix shows a task that was killed midway as one trace, with its sub-age
   await page.goto(`${url}/redirects/traces/${traceId}`);
   try {
     await page.getByText('execute_tool execute_command').last().click();
-    await page.getByText('[Exit code 0.]').last().waitFor();
+    await page.getByText('[Exit code 0.]').filter({ visible: true }).first().waitFor();
   } finally {
     if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
   }
