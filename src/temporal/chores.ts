@@ -8,10 +8,15 @@ const MOST_AT_ONCE = 200;
 /** Of gRPC's status codes. */
 const NOT_FOUND = 5;
 
-/** Deletes some of those that completed before `before`. Any that did not complete stay for an operator to see. */
+/** Any that did not complete stay for an operator to see. */
+const CHORES = '(WorkflowType in ("delivery", "reminder") and ExecutionStatus = "Completed")';
+/** A schedule is a workflow too, which leaves a run behind after some hundred alarms, and when it is removed. */
+const SPENT_SCHEDULES = '(TemporalNamespaceDivision = "TemporalScheduler" and ExecutionStatus != "Running")';
+
+/** Deletes some of the histories that ended before `before`. */
 export async function forgetChores(client: Client, inTime: InTime, before = new Date(Date.now() - KEPT_MS)) {
   const { namespace } = client.options;
-  const query = `WorkflowType in ("delivery", "reminder") and ExecutionStatus = "Completed" and CloseTime < "${before.toISOString()}"`;
+  const query = `(${CHORES} or ${SPENT_SCHEDULES}) and CloseTime < "${before.toISOString()}"`;
   const { executions } = await inTime(() =>
     client.workflowService.listWorkflowExecutions({ namespace, query, pageSize: MOST_AT_ONCE }),
   );

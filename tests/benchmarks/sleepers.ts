@@ -19,7 +19,7 @@ const SETTLING_SECS = 15;
 /** Two sweeps. */
 const IDLE_SECS = 60;
 /** It ends once the restart has been measured. */
-const NAP_SECS = 120;
+const NAP_SECS = 150;
 const PATIENCE_MS = 300_000;
 
 await using stack = new AsyncDisposableStack();
@@ -62,6 +62,16 @@ const cpuSecs = () => service.processes().reduce((sum, found) => sum + cpuSecsOf
 /** Without the pages of its program, which the system can drop. */
 const ownMibOf = (pid) => Math.round(/^RssAnon:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024);
 const countTasks = async (which) => (await service.sql(`select count(*)::int from tasks where ${which}`))[0].count;
+
+/** Gives the processor milliseconds from now on, for each of `count` pieces of work. */
+function startMeter() {
+  const read = () => [cpuSecs(), cpuSecsOf(service), cpuSecsOf({ pid: service.pidOf('temporal') })];
+  const before = read();
+  return (count) => {
+    const [all, own, temporal] = read().map((secs, index) => Math.round(((secs - before[index]) * 1000) / count));
+    return `${all} (the service ${own}, Temporal ${temporal})`;
+  };
+}
 
 /** When Telegram was given the user's answer. */
 async function answerAt(user) {
@@ -111,8 +121,9 @@ async function throughRestart([first, ...visitors]) {
   };
 
   await msToAnswer(visitors.slice(0, WARM_UPS), (user) => user.says('Hi'));
-  const beforeAnswers = cpuSecs();
+  const meter = startMeter();
   const times = await msToAnswer(visitors.slice(WARM_UPS), (user) => user.says('Hi'));
+  const cpuMs = meter(ANSWERS);
   const [{ bytes }] = await service.sql('select pg_database_size(current_database()) as bytes');
   return {
     'Restart until it listens, s': round(listensMs / 1000),
@@ -120,7 +131,7 @@ async function throughRestart([first, ...visitors]) {
     ...idle,
     'A new message, median ms': median(times),
     'A new message, worst ms': Math.max(...times),
-    'A new message, processor ms': Math.round(((cpuSecs() - beforeAnswers) * 1000) / ANSWERS),
+    'A new message, processor ms': cpuMs,
     "Postgres's data, MiB": Math.round(bytes / 2 ** 20),
     "Temporal's file, MiB": Math.round(statSync(join(service.home, 'temporal/temporal.db')).size / 2 ** 20),
   };
@@ -129,19 +140,16 @@ async function throughRestart([first, ...visitors]) {
 await service.start();
 const none = await throughRestart(earlyVisitors);
 
-const before = { ms: Date.now(), cpuSecs: cpuSecs(), temporal: cpuSecsOf({ pid: service.pidOf('temporal') }) };
-const ownBefore = cpuSecsOf(service);
+const [startMs, meter] = [Date.now(), startMeter()];
 await putToSleep(asked, 'Ask');
 await putToSleep(waiting, 'Wait');
 await putToSleep(napping, 'Nap');
 await until('all sleep', async () => (await countTasks(`state = 'open' and asleep`)) === SLEEPERS, PATIENCE_MS);
 // Time to record the messages that Telegram has just taken.
 await sleep(1000);
-const msEach = (secs) => Math.round((secs * 1000) / SLEEPERS);
 console.log(
-  `Putting ${SLEEPERS} tasks to sleep took ${Math.round((Date.now() - before.ms) / 1000)} s.`,
-  `Processor ms for each: ${msEach(cpuSecs() - before.cpuSecs)} in all, the service ${msEach(cpuSecsOf(service) - ownBefore)},`,
-  `Temporal ${msEach(cpuSecsOf({ pid: service.pidOf('temporal') }) - before.temporal)}.`,
+  `Putting ${SLEEPERS} tasks to sleep took ${Math.round((Date.now() - startMs) / 1000)} s.`,
+  `Processor ms for each: ${meter(SLEEPERS)}.`,
   `The service then had ${ownMibOf(service.pid)} MiB, and Temporal ${ownMibOf(service.pidOf('temporal'))}.`,
 );
 

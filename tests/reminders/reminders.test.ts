@@ -213,7 +213,7 @@ test('of many with the same times only three alarms ring on time, and one is eno
   expect(users.map((user) => rung(user))).toEqual(Array(5).fill(['⏰ Stand up']));
 });
 
-test("the histories of a run and its delivery are deleted, but not a task's", async () => {
+test("the histories of a run, its delivery and a spent schedule are deleted, but not a task's", async () => {
   const { model, user } = stack;
   model.plays(says('Hello.'));
   await user.asks('Hi');
@@ -230,6 +230,12 @@ test("the histories of a run and its delivery are deleted, but not a task's", as
     };
     const completed = () => Array.fromAsync(temporal.workflow.list({ query: 'ExecutionStatus = "Completed"' }));
     await expect.poll(async () => typesAmong(await completed())).toEqual(['delivery', 'reminder', 'task']);
+    const other = await scheduleOf(temporal, await add('text', 'Rest', HOURLY));
+    await until('another has its schedule', () => other.describe());
+    await act(id, 'cancel');
+    const isListed = async () =>
+      (await Array.fromAsync(temporal.schedule.list())).some((one) => one.scheduleId.endsWith(id));
+    await until('its own is gone', async () => !(await isListed()));
 
     // Temporal accepts a deletion at once, but takes half a minute over that of a run that has only just ended.
     const deletion = vi.spyOn(temporal.workflowService, 'deleteWorkflowExecution');
@@ -237,7 +243,8 @@ test("the histories of a run and its delivery are deleted, but not a task's", as
     await forgetChores(temporal, (request) => request());
     expect(deleted()).toEqual([]);
     await forgetChores(temporal, (request) => request(), new Date());
-    expect(deleted()).toEqual(['delivery', 'reminder']);
+    expect(deleted()).toEqual(['delivery', 'reminder', expect.stringMatching(/^temporal-sys-scheduler:/)]);
+    expect(JSON.stringify(deletion.mock.calls)).not.toContain(other.scheduleId);
   });
   await user.settled();
 });
