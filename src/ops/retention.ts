@@ -59,9 +59,10 @@ const isOldOutsideEvent = (before: Date) => sql`old.created_at < ${before} and (
   old.state <> 'pending' or exists (select from reminders where id = old.reminder_id and state = 'cancelled')
 )`;
 
-/** Those of an unfinished call keep it from sending its mail again. */
+/** Those of an unfinished call keep it from sending its mail again, and those of an open task from being shown anew. */
 const isOldReceipt = (before: Date) => sql`old.created_at < ${before}
-  and old.key not in (select id::text from calls where result is null)`;
+  and old.key not in (select id::text from calls where result is null)
+  and split_part(old.key, '/', 1) not in (select id::text from tasks where state = 'open')`;
 
 /** A job's record is what keeps its command from running twice, so it stays while anything could start the job. */
 async function deleteJobRecords({ db, sandbox }: RetentionParts, before: Date): Promise<number> {

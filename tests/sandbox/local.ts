@@ -34,7 +34,7 @@ export function processesOf(home) {
 }
 
 export const withoutHelpers = (processes) =>
-  processes.filter(({ command }) => !/holder\.py|spawner\.py|supervisor\.py|holdfast-network/.test(command));
+  processes.filter(({ command }) => !/(spawner|starter|supervisor)\.py|holdfast-network/.test(command));
 
 export const stillRunning = (processes) =>
   processes.flatMap(({ pid }) => describeProcess(pid)).filter(({ command }) => command);

@@ -67,8 +67,11 @@ export function confinementContract({ startService }) {
 
     await run('touch made');
     expect(statSync(join(home, 'workspaces', workspaceId, 'made')).uid).not.toBe(0);
-    const helpers = processesOf(home).filter(({ command }) =>
-      /holder\.py|supervisor\.py|holdfast-job|^sleep/.test(command),
+    const all = processesOf(home);
+    const holders = all.filter(({ command }) => command.includes('holdfast-network')).map(({ parent }) => parent);
+    const helpers = all.filter(
+      ({ pid, command }) =>
+        holders.includes(pid) || /holdfast-network|supervisor\.py|holdfast-job|^sleep/.test(command),
     );
     expect(new Set(helpers.map(({ uid }) => uid === 0))).toEqual(new Set([false]));
   });

@@ -88,9 +88,9 @@ export function jobContract({ localSandbox, startService, confines }) {
     );
     expect(results).toEqual(Array(8).fill(succeeded('ok\n')));
     expect(await first.read('ledger')).toBe('ran\n');
-    expect(processesOf(first.home).filter(({ command }) => /holder\.py|supervisor\.py/.test(command))).toHaveLength(
-      confines ? 1 : 0,
-    );
+    expect(
+      processesOf(first.home).filter(({ command }) => /holdfast-network|supervisor\.py/.test(command)),
+    ).toHaveLength(confines ? 1 : 0);
   });
 
   test('a job that is killed before it starts never starts', async () => {
