@@ -16,7 +16,9 @@ const OPENINGS = {
 
 /** The model begins what was asked for, and from then on repeats the last thing that it heard. */
 export function script({ messages }: ModelRequest) {
-  if (messages.length > 1) return says(`Heard: ${messages.at(-1).text}`);
+  // On a machine whose sandbox has other limits than the backup's had, a briefing on those comes last.
+  const heard = messages.findLast(({ text }) => !text.startsWith('[Holdfast] # '));
+  if (messages.length > 1) return says(`Heard: ${heard.text}`);
   return OPENINGS[/Command|Ask|Watch/.exec(messages[0].text)[0]];
 }
 

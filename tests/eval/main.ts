@@ -1,7 +1,7 @@
 /** `npm run eval`. A low score is a result: it exits with 1 only if it could not run. */
 import { join, resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
-import { oneLine } from '../../src/cli/terminal-text.ts';
+import { oneLine } from '../../src/text/markdown.ts';
 import { describeCall, dollars } from '../../src/text/wording.ts';
 import { startLlamaServer } from '../real/llama-server.ts';
 import { attempt } from './attempt.ts';

@@ -9,7 +9,9 @@ import { SYSTEM_PATH } from '../programs.ts';
 test.each(USERS)('as %s, a command has the usual programs, and sees no other processes or users', async (user) => {
   const { run, start } = startService({ user });
   await start('sleep 600');
-  expect(await run(`ls /home /etc/shadow 2>&1 | grep -c 'No such file'`)).toEqual(succeeded('2\n'));
+  // The way to a toolchain in a user's cache leads through /home.
+  const users = process.execPath.startsWith('/home/') ? `'${import.meta.dirname}'` : '/home';
+  expect(await run(`ls ${users} /etc/shadow 2>&1 | grep -c 'No such file'`)).toEqual(succeeded('2\n'));
   expect(await run('cat /proc/[0-9]*/comm | grep -c sleep; node -p 6*7; python3 -c "print(1)"')).toEqual(
     succeeded('0\n42\n1\n'),
   );
