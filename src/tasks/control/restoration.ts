@@ -2,7 +2,7 @@
 
 import { dbOf } from '../../store/database.ts';
 import { reportJobEnd } from '../background-jobs.ts';
-import { findCall, finishCall } from '../calls.ts';
+import { findCall, finishCall, updateCall } from '../calls.ts';
 import type { Change } from '../change.ts';
 import { askBeforeGoingOn, noteAlive } from './downtime.ts';
 
@@ -21,7 +21,11 @@ async function settleStartedCalls(change: Change): Promise<void> {
     .execute();
   for (const { id } of started) {
     const call = await findCall(change, id);
-    if (call) await finishCall(await change.lock(call.chatId), call, id, { ok: false, text: UNKNOWN, isUnknown: true });
+    if (!call) continue;
+    const chat = await change.lock(call.chatId);
+    // Its files came with the backup. Left with the other machine's epoch, they would pass for lost with the power.
+    await updateCall(chat, id, { unflushedIn: null });
+    await finishCall(chat, call, id, { ok: false, text: UNKNOWN, isUnknown: true });
   }
 }
 
