@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import OpenAI from 'openai';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { issueKey } from '../../src/access/keys.ts';
@@ -107,6 +108,21 @@ describe('a reply', () => {
     await sent.task.replies('All tests pass.');
     expect(await sent.reply()).toBe('All tests pass.');
     expect(sent.part('reasoning_content')).toMatch(/\nFailed: exit 3\n$/);
+  });
+
+  test('ends when its task closes while a draft is being taken', async () => {
+    const sent = await (await newApp()).sends([user('Count')]);
+    const locked = await core.db.startTransaction().execute();
+    await sent.task.replies('One, two.', [], async (turn) => {
+      await writes(sent, turn, 0, 'One');
+      await until('the draft shows', () => sent.part('content') === 'One');
+      // The reader checks its caller's token before it takes each piece.
+      await sql`lock table keys`.execute(locked);
+      await writes(sent, turn, 3, ',');
+      await until('the reader waits', async () => (await core.sql('select from pg_locks where not granted')).length);
+    });
+    await locked.commit().execute();
+    expect(await sent.reply()).toBe('One, two.');
   });
 
   test('says so when a draft starts over differently', async () => {

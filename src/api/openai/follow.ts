@@ -161,9 +161,11 @@ export async function follow(parts: ApiParts, ask: Ask, admitted: Admitted, list
   while (!end) {
     await watch.news();
     signal.throwIfAborted();
-    const mayHaveEnded = watch.behind;
+    let mayHaveEnded = false;
     await despiteOutages(async () => {
       await listener.assureAllowed();
+      // With no wait before the taking, which would otherwise swallow news that came in between.
+      mayHaveEnded ||= watch.behind;
       unread.push(...(await watch.take()));
       await takeAll(unread);
       unread.length = 0;
