@@ -66,7 +66,8 @@ export function openOrders(violation: (text: string) => void) {
       if (missing.length > 0 && wasInterrupted) return callsAll(['wait_sub_agents', {}]);
       if (missing.length > 0) violation(`${order.request} had to be answered without ${missing.join(', ')}.`);
     }
-    return says(own.map(({ answer }) => answer).join(' ') || 'Nothing to do.');
+    // A task can answer several times, and only the same step's answer may pass for a repeat.
+    return says(own.map(({ answer }) => answer).join(' ') || `Nothing to do after ${messages.length} messages.`);
   }
 
   return {
