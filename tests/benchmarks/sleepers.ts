@@ -1,5 +1,5 @@
 /** What sleeping tasks cost through a restart, beside none. An argument gives their number. */
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { calls, says, startModel } from '../fakes/model/index.ts';
@@ -7,7 +7,7 @@ import { startTelegram } from '../fakes/telegram/index.ts';
 import copyProgram from '../harness/program.ts';
 import { prepareService } from '../harness/service.ts';
 import { until } from '../harness/wait.ts';
-import { cpuSecsOf } from './scale/measure.ts';
+import { cpuSecsOf, ownMibOf } from './scale/measure.ts';
 
 const SLEEPERS = Number(process.argv[2] ?? 10_000);
 const AT_ONCE = 20;
@@ -59,8 +59,6 @@ model.script = ({ messages }) => {
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 const round = (value, digits = 1) => Number(value.toFixed(digits));
 const cpuSecs = () => service.processes().reduce((sum, found) => sum + cpuSecsOf(found), 0);
-/** Without the pages of its program, which the system can drop. */
-const ownMibOf = (pid) => Math.round(/^RssAnon:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024);
 const countTasks = async (which) => (await service.sql(`select count(*)::int from tasks where ${which}`))[0].count;
 
 /** Gives the processor milliseconds from now on, for each of `count` pieces of work. */

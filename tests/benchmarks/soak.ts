@@ -2,12 +2,13 @@
  * Whether memory and disk level off over many tasks, of which every fifth runs a command. An argument gives their number.
  * For the second half, Temporal keeps a history for a minute instead of 30 days.
  */
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { calls, says, startModel } from '../fakes/model/index.ts';
 import copyProgram from '../harness/program.ts';
 import { prepareService } from '../harness/service.ts';
+import { ownMibOf } from './scale/measure.ts';
 
 const TASKS = Number(process.argv[2] ?? 5000);
 const ROWS = 10;
@@ -24,9 +25,6 @@ model.script = (request) => {
 };
 const service = prepareService(model.settings);
 stack.defer(service.dispose);
-
-/** Without the pages of its program, which the system can drop. */
-const ownMibOf = (pid) => Math.round(/^RssAnon:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024);
 
 async function runTask(text: string) {
   const { id } = await service.client.call('POST /conversations', { body: {} });

@@ -17,6 +17,10 @@ export function cpuSecsOf({ pid }: { pid: number }): number {
   }
 }
 
+/** Without the pages of its program, which the system can drop. */
+export const ownMibOf = (pid: number) =>
+  Math.round(/^RssAnon:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024);
+
 /** Processor time is that of the service, Postgres, Temporal and the sandbox together. Memory is the service's own. */
 export async function measure(service: Service, work: () => Promise<void>) {
   const cpuSecs = () => service.processes().reduce((sum, found) => sum + cpuSecsOf(found), 0);
