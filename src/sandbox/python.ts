@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const LOAD = `import json, sys, types
-for name, source in json.loads(sys.stdin.readline()):
+for name, source in json.loads(sys.stdin.buffer.readline()):
     sys.modules[name] = types.ModuleType(name)
     exec(compile(source, name, "exec"), vars(sys.modules[name]))`;
 

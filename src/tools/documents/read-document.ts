@@ -3,10 +3,11 @@ import { Image } from '../../contracts/transcript.ts';
 import { noteOnEncoding, StreamDecoder } from '../../system/encoding.ts';
 import { type Reach, readInNode, requireContent } from '../media/reading.ts';
 import type { Format } from './formats.ts';
-import { readInPython } from './python-readers.ts';
+import { readCsv, readInPython } from './python-readers.ts';
 
 /** Enough of a file to settle its encoding. A reader takes no more. */
-const MAX_SCANNED_CHARS = 100 * 2 ** 20;
+const MAX_SCANNED_BYTES = 100 * 2 ** 20;
+const MAX_TABLE_BYTES = 16 * 2 ** 20;
 
 /** These can be edited too, for which the model needs what is really in them. */
 const NOT_THE_SOURCE = {
@@ -20,15 +21,18 @@ export interface Document {
   text: string;
 }
 
-async function encodingOfFile(path: string, { workspace }: Reach): Promise<string> {
+/** The encoding of a file, and up to `maxBytes` of its text. */
+async function decodeStart(path: string, { workspace }: Reach, maxBytes: number) {
   const decoder = new StreamDecoder();
-  let scanned = 0;
+  const kept: Buffer[] = [];
+  let bytes = 0;
   for await (const piece of decoder.read(workspace.read(path))) {
-    scanned += piece.length;
-    if (decoder.isSettled || scanned > MAX_SCANNED_CHARS) break;
+    if (bytes < maxBytes) kept.push(Buffer.from(piece));
+    bytes += Buffer.byteLength(piece);
+    if (bytes > (decoder.isSettled ? maxBytes : MAX_SCANNED_BYTES)) break;
   }
   if (!decoder.encoding) throw new Problem(`Cannot read ${path}: it is binary, whatever its name says.`);
-  return decoder.encoding;
+  return { encoding: decoder.encoding, utf8: Buffer.concat(kept, Math.min(bytes, maxBytes)), isCut: bytes > maxBytes };
 }
 
 /** What a person would see in a file, and a word on what is left out. A PDF is read from `firstPage` on. If it has
@@ -41,13 +45,15 @@ export async function readDocument(
 ): Promise<Document> {
   const plainly = async (text: Promise<string>) => ({ lead: '', text: await text });
   switch (format) {
-    case 'csv':
+    case 'csv': {
+      const start = await decodeStart(path, reach, MAX_TABLE_BYTES);
+      const text = await readCsv(path, start, reach);
+      return { lead: noteOnEncoding(start.encoding, text) + NOT_THE_SOURCE.csv, text };
+    }
     case 'html': {
-      const encoding = await encodingOfFile(path, reach);
-      const text = await (format === 'csv'
-        ? readInPython('read_csv', path, reach, encoding)
-        : readInNode('html', path, reach, encoding));
-      return { lead: noteOnEncoding(encoding, text) + NOT_THE_SOURCE[format], text };
+      const { encoding } = await decodeStart(path, reach, 0);
+      const text = await readInNode('html', path, reach, encoding);
+      return { lead: noteOnEncoding(encoding, text) + NOT_THE_SOURCE.html, text };
     }
     case 'docx':
     case 'odt':

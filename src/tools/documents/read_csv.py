@@ -1,9 +1,10 @@
-"""read_csv FILE ENCODING: a table with commas, whatever it was saved with."""
+"""read_csv FILE whole|cut: a table with commas, whatever it was saved with. Its text is the standard input, in UTF-8."""
 
 import collections
 import csv
-import itertools
+import io
 import re
+import sys
 
 from reader import Unreadable, run
 from table import shown
@@ -11,20 +12,12 @@ from table import shown
 # On a tie the earlier wins: commas are also found inside the numbers of a file that has another separator.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 SAMPLE_ROWS = 200
-# No more text than this is taken from a reader.
-MAX_CHARS = 16 * 2**20
 # Excel's way to name the separator.
 HINT = re.compile(r'"?sep=(.)"?$', re.IGNORECASE)
 # A row of our own after the file's last. A quotation mark that is never closed swallows it.
 END = "\ufffe"
 
 csv.field_size_limit(2**31 - 1)
-
-
-def lines_of(path, encoding):
-    with open(path, encoding=encoding, errors="replace") as file:
-        # Before 3.11, Python's reader stops at a NUL.
-        yield from (line.lstrip("\ufeff").replace("\0", "\ufffd") for line in file)
 
 
 def agreement(sample, separator):
@@ -44,27 +37,20 @@ def first_spaced_quote(lines, separator):
     return next((number for number, line in enumerate(lines, 1) if ' "' in line and spaced.search(line)), None)
 
 
-def first_rows(rows):
-    chars = 0
-    for row in rows:
-        yield row
-        chars += len(row) + sum(map(len, row)) + 1
-        if chars > MAX_CHARS:
-            return
+def read(_path, extent):
+    given = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8", errors="replace")
+    # Before 3.11, Python's reader stops at a NUL.
+    lines = [line.lstrip("\ufeff").replace("\0", "\ufffd") for line in given]
+    hint = HINT.match("".join(lines[:1]))
+    separator = hint[1] if hint else separator_of(lines[:SAMPLE_ROWS])
+    spaced = first_spaced_quote(lines, separator)
 
-
-def read(path, encoding):
-    sample = list(itertools.islice(lines_of(path, encoding), SAMPLE_ROWS))
-    hint = HINT.match("".join(sample[:1]))
-    separator = hint[1] if hint else separator_of(sample)
-    spaced = first_spaced_quote(lines_of(path, encoding), separator)
-
-    lines = itertools.chain(lines_of(path, encoding), [END])
-    rest = csv.reader(lines, delimiter=separator, skipinitialspace=bool(spaced))
-    rows = list(first_rows(rest))
-    is_cut = next(rest, None) is not None
-    if not is_cut and rows.pop() != [END]:
+    is_cut = extent == "cut"
+    *rows, last = csv.reader(lines if is_cut else [*lines, END], delimiter=separator, skipinitialspace=bool(spaced))
+    if not is_cut and last != [END]:
         raise Unreadable(f"row {len(rows) + 1} has a stray quotation mark. Read it with raw: true")
+    if is_cut and not rows:
+        raise Unreadable("its first row is too long, or has a stray quotation mark. Read it with raw: true")
     if hint:
         rows[0] = []
 

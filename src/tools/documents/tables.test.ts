@@ -49,6 +49,13 @@ test('a table has the same rows however it was saved', async () => {
   expect(await rowsOf('Sales, 2026\n\nГород;Sum\nKöln, Süd;1,5\n東京;2,5')).toBe(`"Sales, 2026"\n${clean}`);
 });
 
+test.each([
+  ['euc-jp', '都市,備考\n東京,請求書です。お支払いは来月です①\n大阪,領収書をください'],
+  ['big5', '城市,備註\n台北,這是發票的說明，請於下個月付款€\n高雄,請給我收據'],
+])('a table in %s keeps the letters that Windows adds to that encoding', async (encoding, table) => {
+  expect(inFrame(await reading().read(iconv.encode(table, encoding)))).toBe(table);
+});
+
 test('what was tidied away is told, since a program meets the file as it is', () =>
   reading().expectTraps([
     [TABLE, ''],
@@ -129,7 +136,7 @@ test('a trap far below the first page is told on it', async () => {
 test('a table that is too long to be checked whole says so', async () => {
   const row = `Ulm,${'x'.repeat(100_000)}\n`;
   expect(await reading().trapsIn(`City,Note\n${row.repeat(200)}`)).toBe(
-    'Only its first 169 rows are shown and were checked.',
+    'Only its first 168 rows are shown and were checked.',
   );
 });
 
