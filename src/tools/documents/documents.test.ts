@@ -174,6 +174,18 @@ mail.add_attachment("Do not pay yet.", disposition="inline"); out.write(bytes(ma
   }
 });
 
+test.each([
+  ['big5', 'cp950', '付款 12 €'],
+  ['euc-jp', 'euc_jis_2004', '請求書①'],
+  ['euc-kr', 'cp949', '똠방각하'],
+  ['gbk', 'gb18030', '付款 12 €'],
+])('saved mail in %s keeps the letters that mail programs add to it', async (label, wider, text) => {
+  const mail = python(
+    `out.write(b"Subject: Bill\\nContent-Type: text/plain; charset=${label}\\n\\n" + "${text}".encode("${wider}"))`,
+  );
+  expect(inFrame(await reading().read('bill.eml', mail))).toBe(`Subject: Bill\n\n${text}`);
+});
+
 test('slides and pages give their text', async () => {
   const { read } = reading();
   // Its second slide was moved to the front.

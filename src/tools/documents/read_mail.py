@@ -12,7 +12,11 @@ WIDER = {
     "us-ascii": "utf-8",
     "iso-8859-1": "cp1252",
     "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "euc-kr": "cp949",
     "ks_c_5601-1987": "cp949",
+    "euc-jp": "euc_jis_2004",
     "shift_jis": "cp932",
     "windows-874": "cp874",
 }
