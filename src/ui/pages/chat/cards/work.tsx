@@ -81,7 +81,7 @@ export function Work({ entries, run, outputs }: { entries: Entry[]; run: Run; ou
   }
 
   return (
-    <div className="work" aria-live="off">
+    <div aria-live="off">
       {calls.length > 0 && (
         <Fold open={unfolded} onToggle={toggle}>
           <Icon name="tool" />
