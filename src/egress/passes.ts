@@ -1,5 +1,5 @@
 // Which job a connection belongs to, and the record of where that job went.
-import { appendFileSync, existsSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { createSecureContext, type SecureContext } from 'node:tls';
@@ -9,6 +9,7 @@ import { certificateFor } from '../sandbox/egress/authority.ts';
 import type { Entry } from '../sandbox/egress/ledger.ts';
 import type { Pass } from '../sandbox/egress/pass.ts';
 import { textIfReadable, unless } from '../sandbox/errno.ts';
+import { sizeOf } from '../sandbox/job-output.ts';
 import { JobRecord } from '../sandbox/job-record.ts';
 import { isSameSecret } from '../secrets/compare.ts';
 import { Refusal } from './refusal.ts';
@@ -48,7 +49,7 @@ export function openPasses(folder: string) {
       latest = pass.network;
 
       const ledger = new JobRecord(pass.record).connections;
-      const isFull = () => (statSync(ledger, { throwIfNoEntry: false })?.size ?? 0) > MAX_LEDGER_BYTES;
+      const isFull = () => sizeOf(ledger) > MAX_LEDGER_BYTES;
       const tooMany = new Refusal(429, 'This command has made too many connections.');
       if (pass.reach && isFull()) throw tooMany;
 

@@ -89,9 +89,11 @@ export async function relay(
     request.pipe(asking).on('error', () => request.resume());
     const [answer] = (await once(asking, 'response')) as [IncomingMessage];
     const { statusCode: status = 502 } = answer;
-    if (read) job.note({ ...entry, status });
+    if (read) {
+      job.note({ ...entry, status });
+      return await answerMasked(answer, response, secrets, method !== 'HEAD' && ![204, 304].includes(status));
+    }
 
-    if (read) return await answerMasked(answer, response, secrets, method !== 'HEAD' && ![204, 304].includes(status));
     const { 'transfer-encoding': _, ...passed } = endToEnd(answer.headers);
     await pipeline(answer, response.writeHead(status, passed));
   } catch (error) {

@@ -13,8 +13,8 @@ import { JobRecord } from './job-record.ts';
 const SLACK_BYTES = MB;
 
 /**
- * Watches a workspace's size, with all that its jobs have printed. Walking a large tree is costly, so it is walked only once the whole file system has
- * grown by as much as the workspace had left.
+ * Watches a workspace's size, with all that its jobs have printed. Walking a large tree is costly, so it is walked only
+ * once the whole file system has grown by as much as the workspace had left.
  */
 export class DiskMeter {
   readonly #folders: Folders;

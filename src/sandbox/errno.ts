@@ -10,4 +10,6 @@ export function unless<T>(codes: string[], action: () => T): T | undefined {
   }
 }
 
+export const textIfPresent = (path: string) => unless(['ENOENT'], () => readFileSync(path, 'utf8'));
+
 export const textIfReadable = (path: string) => unless(['ENOENT', 'EACCES'], () => readFileSync(path, 'utf8'));

@@ -16,7 +16,7 @@ import type { Site } from './site.ts';
 import { workspacePath } from './workspace-path.ts';
 
 const MAX_COMPLAINT_BYTES = 8192;
-/** A file that takes longer than this to give its next byte was swapped for a FIFO after it was checked. */
+/** A file that takes longer than this to give its first byte was swapped for a FIFO after it was checked. */
 const READ_PATIENCE_MS = 30_000;
 
 const NO_SUCH_FILE = 4;

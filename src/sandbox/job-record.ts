@@ -1,8 +1,8 @@
-import { appendFileSync, chownSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, chownSync, mkdirSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Cap, capped, isCap } from './caps.ts';
-import { unless } from './errno.ts';
+import { textIfPresent } from './errno.ts';
 import type { JobEnd } from './sandbox.ts';
 
 /** A claim is written right after it is created. One that stays empty for longer was cut off. */
@@ -47,7 +47,7 @@ export class JobRecord {
 
   /** The wrapper's pid, which is also the job's session. */
   claim(): number | 'unclaimed' | 'being written' | 'cut off' {
-    const text = unless(['ENOENT'], () => readFileSync(this.#claim, 'utf8'));
+    const text = textIfPresent(this.#claim);
     if (text === undefined) return 'unclaimed';
     if (/^\d+\n$/.test(text)) return Number(text);
     return Math.abs(Date.now() - statSync(this.#claim).mtimeMs) < CLAIM_WRITE_MS ? 'being written' : 'cut off';
@@ -64,7 +64,7 @@ export class JobRecord {
   }
 
   verdict(): JobEnd | undefined {
-    const text = unless(['ENOENT'], () => readFileSync(this.#verdict, 'utf8'));
+    const text = textIfPresent(this.#verdict);
     const [, word = '', value] = /^(\w+) ?([\d.]*)\n/.exec(text ?? '') ?? [];
     if (word === 'exited') return { kind: 'exited', exitCode: Number(value) };
     if (word === 'killed') return { kind: 'killed' };

@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../contracts/egress.ts';
 import { refusalBehind } from './caps.ts';
 import { readLedger } from './egress/ledger.ts';
-
 import { unless } from './errno.ts';
 import { writeFile } from './file-access.ts';
 import { readEnds, readInOneBuffer, readLatest, sizeOf } from './job-output.ts';

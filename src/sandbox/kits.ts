@@ -17,7 +17,7 @@ const TIME_LIMIT_MS = 90 * 60_000;
 const PROGRESS_MS = 5000;
 const CAUSE_CHARS = 1200;
 
-export interface Kits {
+interface Kits {
   /** It holds them all, so one mount shows those that come later too. */
   folder: string;
   /** For commands' PATH: the programs of those that are whole just now. */

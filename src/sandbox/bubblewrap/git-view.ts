@@ -1,11 +1,11 @@
 /** Keeps commands from planting what git would run on the host. What is missing is made, to have something to mount. */
 import { hash } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { UsersWorld } from '../../contracts/projects.ts';
 import { replaceFile } from '../../system/files.ts';
 import type { Folders } from '../backend.ts';
-import { unless } from '../errno.ts';
+import { textIfPresent } from '../errno.ts';
 import type { Owner } from '../job-record.ts';
 import type { Repository } from '../projects/repository.ts';
 import { bind, factsOf, make } from './mount-points.ts';
@@ -42,7 +42,7 @@ function guard(git: string, at: string, folders: Folders, owner: Owner | undefin
   make(join(git, 'config'), owner, '');
   // Each linked worktree has a file that can redirect git. And being out of sight, all of them would be pruned.
   make(join(git, 'worktrees'), owner);
-  const config = unless(['ENOENT'], () => readFileSync(join(git, 'config'), 'utf8')) ?? '';
+  const config = textIfPresent(join(git, 'config')) ?? '';
   const guarded = ['hooks', 'config', 'worktrees'];
   if (/^\s*\[submodule\b/im.test(config)) {
     make(join(git, 'modules'), owner);

@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, openSync, writeFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,7 +8,7 @@ import type { Logger } from '../../contracts/logger.ts';
 import { type Backend, type Folders, NOBODY, type Way } from '../backend.ts';
 import { outputCapMb } from '../caps.ts';
 import { asAssignments, commandEnvironment } from '../environment.ts';
-import { unless } from '../errno.ts';
+import { textIfPresent, unless } from '../errno.ts';
 import { requireProgram, SYSTEM_PATH } from '../programs.ts';
 import { SandboxError } from '../sandbox.ts';
 import { WORKSPACE } from '../workspace-path.ts';
@@ -48,7 +48,7 @@ export function dockerBackend(
 
   async function knockIfReady(plan: Blueprint, folders: Folders): Promise<Knock | undefined> {
     const answer = await knock(plan.doorOf(folders));
-    if (answer?.greeting === unless(['ENOENT'], () => readFileSync(readyFile(plan, folders), 'utf8'))) return answer;
+    if (answer?.greeting === textIfPresent(readyFile(plan, folders))) return answer;
     answer?.socket.destroy();
     return undefined;
   }

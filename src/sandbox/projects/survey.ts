@@ -1,8 +1,7 @@
 /** What survey.py last found in a project. It is on disk, so that every process hides the same files. */
-import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { replaceFile } from '../../system/files.ts';
-import { unless } from '../errno.ts';
+import { textIfPresent } from '../errno.ts';
 import type { Survey } from '../sandbox.ts';
 import type { Order } from './orders.ts';
 
@@ -14,7 +13,7 @@ const Found = z.object({
 
 export function surveyIn(file: string, order: Order): Survey {
   function stored() {
-    const text = unless(['ENOENT'], () => readFileSync(file, 'utf8'));
+    const text = textIfPresent(file);
     return text === undefined ? undefined : Found.parse(JSON.parse(text));
   }
 

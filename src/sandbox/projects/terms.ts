@@ -1,10 +1,10 @@
 // A workspace's terms are a file in the home folder. They name folders of this machine, and nothing in the database
 // can open one to a sandbox.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SandboxTerms } from '../../contracts/projects.ts';
 import { replaceFile } from '../../system/files.ts';
-import { unless } from '../errno.ts';
+import { textIfPresent } from '../errno.ts';
 import { SandboxError } from '../sandbox.ts';
 import { checkedId } from '../workspace.ts';
 
@@ -12,7 +12,7 @@ const fileOf = (home: string, workspaceId: string) => join(home, 'mounts', `${ch
 
 /** Undefined for an ordinary workspace. */
 export function readTerms(home: string, workspaceId: string): SandboxTerms | undefined {
-  const text = unless(['ENOENT'], () => readFileSync(fileOf(home, workspaceId), 'utf8'));
+  const text = textIfPresent(fileOf(home, workspaceId));
   return text === undefined ? undefined : SandboxTerms.parse(JSON.parse(text));
 }
 
