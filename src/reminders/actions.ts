@@ -18,6 +18,7 @@ import {
   remindersIn,
   revise,
   runsOf,
+  UNSETTLED,
   unfinishedRunOf,
 } from './rows.ts';
 import { slotAfter } from './slots.ts';
@@ -56,7 +57,7 @@ async function cancelReminder(chat: LockedChat, reminder: Reminder): Promise<Rem
 
   if (cancelled.source) await wakeWaiters(chat, cancelled);
 
-  const open = runsOf(chat, reminder.id).selectAll().where(RUN_STATE, 'in', ['waiting', 'running', 'retrying', 'dead']);
+  const open = runsOf(chat, reminder.id).selectAll().where(RUN_STATE, 'in', UNSETTLED);
   for (const run of await open.execute()) {
     const task = run.taskId ? await findTask(chat, run.taskId) : undefined;
     if (task?.state === 'queued') await stopTask(chat, task, 'The scheduled task that was waiting will not run.');

@@ -9,7 +9,7 @@ import type { LockedChat } from '../tasks/index.ts';
 import { dropPending, queuePending } from './events/queue.ts';
 import { triggerNamed } from './events/rows.ts';
 import { askForCheck, isWatcher, startChecksAfresh } from './events/watchers.ts';
-import { insertReminder, isActive, type Reminder, revise } from './rows.ts';
+import { ACTIVE, insertReminder, isActive, type Reminder, revise } from './rows.ts';
 import { slotAfter, type Timed } from './slots.ts';
 import { zoneOf } from './users-zone.ts';
 import { readWhen } from './when.ts';
@@ -56,10 +56,7 @@ export function refuseHeartbeat({ kind }: Reminder): void {
 }
 
 function activeOf(store: Store, personId: string) {
-  return dbOf(store)
-    .selectFrom('reminders')
-    .where('personId', '=', personId)
-    .where('state', 'in', ['scheduled', 'paused']);
+  return dbOf(store).selectFrom('reminders').where('personId', '=', personId).where('state', 'in', ACTIVE);
 }
 
 async function checkRoom(

@@ -8,6 +8,12 @@ import { type Change, deleteUntitled, type LockedChat, settleTicket } from '../t
 const KEPT_RUNS = 100;
 const KEPT_REAL_RUNS = 5;
 
+/** The states of reminders that have not ended. */
+export const ACTIVE: ReminderState[] = ['scheduled', 'paused'];
+
+const UNFINISHED: RunState[] = ['waiting', 'running', 'retrying'];
+/** A dead letter has ended, but still awaits a decision. */
+export const UNSETTLED: RunState[] = [...UNFINISHED, 'dead'];
 /** The states of runs that neither sent a text nor had a task. */
 export const IDLE: RunState[] = ['skipped', 'missed', 'checking', 'unchanged', 'changed', 'unchecked'];
 
@@ -28,7 +34,7 @@ export function ticketOf(run: { id: string }): Ticket {
 }
 
 export function isActive({ state }: { state: ReminderState }): boolean {
-  return state === 'scheduled' || state === 'paused';
+  return ACTIVE.includes(state);
 }
 
 /** Whether it has more runs to come, as things stand. */
@@ -112,7 +118,7 @@ export function deadLettersIn(store: Store, chatId: string) {
 }
 
 export function unfinishedRunsOf(store: Store, reminderId: string) {
-  return runsOf(store, reminderId).selectAll().where(RUN_STATE, 'in', ['waiting', 'running', 'retrying']);
+  return runsOf(store, reminderId).selectAll().where(RUN_STATE, 'in', UNFINISHED);
 }
 
 /** The run that keeps another from starting. */
@@ -166,7 +172,7 @@ async function forgetOldRuns(chat: LockedChat, { id }: Reminder): Promise<void> 
         .select('id')
         .offset(KEPT_RUNS - 1),
     )
-    .where(RUN_STATE, 'not in', ['waiting', 'running', 'retrying', 'dead'])
+    .where(RUN_STATE, 'not in', UNSETTLED)
     // However many were skipped since, the latest real runs tell whether it keeps failing.
     .where('id', 'not in', runsOf(chat, id).select('id').where('state', 'not in', IDLE).limit(KEPT_REAL_RUNS))
     .returning(['id', 'taskId', 'isApart'])

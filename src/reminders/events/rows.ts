@@ -1,6 +1,6 @@
 import type { Selectable } from 'kysely';
 import { dbOf, type Store, type Tables } from '../../store/database.ts';
-import type { Reminder } from '../rows.ts';
+import { ACTIVE, type Reminder } from '../rows.ts';
 
 /** The most that one run, or one wait, is given. */
 export const MAX_JOINED = 50;
@@ -53,7 +53,7 @@ export function triggersIn(store: Store, chatId: string): Promise<Reminder[]> {
     .selectAll()
     .where('chatId', '=', chatId)
     .where('source', 'is not', null)
-    .where('state', 'in', ['scheduled', 'paused'])
+    .where('state', 'in', ACTIVE)
     .orderBy('createdAt')
     .execute();
 }

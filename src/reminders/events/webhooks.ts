@@ -9,7 +9,7 @@ import { decode } from '../../system/encoding.ts';
 import type { LockedChat } from '../../tasks/index.ts';
 import { jsonIn } from '../../text/json.ts';
 import { type Action, createTrigger, type Maker } from '../manage.ts';
-import type { Reminder } from '../rows.ts';
+import { ACTIVE, type Reminder } from '../rows.ts';
 import { MINUTE_MS } from '../zone.ts';
 import { passes, valuesAt } from './fields.ts';
 import { type Arrival, receiveEvent } from './receive.ts';
@@ -47,7 +47,7 @@ export async function setSecret(chat: LockedChat, webhook: Reminder, hookSecret:
 }
 
 export function webhookAt(store: Store, token: string): Promise<Reminder | undefined> {
-  const webhooks = dbOf(store).selectFrom('reminders').selectAll().where('state', 'in', ['scheduled', 'paused']);
+  const webhooks = dbOf(store).selectFrom('reminders').selectAll().where('state', 'in', ACTIVE);
   return webhooks.where('hookToken', '=', token).executeTakeFirst();
 }
 
