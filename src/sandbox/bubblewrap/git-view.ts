@@ -1,7 +1,7 @@
 /** Keeps commands from planting what git would run on the host. What is missing is made, to have something to mount. */
 import { hash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { UsersWorld } from '../../contracts/projects.ts';
 import { replaceFile } from '../../system/files.ts';
 import type { Folders } from '../backend.ts';
@@ -37,28 +37,40 @@ export function gitSettings(user: UsersWorld['git'] | undefined, hidden: string[
   ];
 }
 
+/** The repositories of submodules, at any depth. A submodule's name may have slashes. */
+function repositoriesIn(folder: string): string[] {
+  if (!factsOf(folder)?.isDirectory()) return [];
+  if (factsOf(join(folder, 'HEAD'))?.isFile()) return [folder, ...repositoriesIn(join(folder, 'modules'))];
+  return readdirSync(folder).flatMap((name) => repositoriesIn(join(folder, name)));
+}
+
+function coverCredentials(file: string, at: string, folders: Folders): string[] {
+  const text = (factsOf(file)?.isFile() && textIfPresent(file)) || '';
+  const harmless = text.replace(CREDENTIALS, '');
+  return harmless === text ? [] : bind('--ro-bind', fileWith(harmless, folders), at);
+}
+
 function guard(git: string, at: string, folders: Folders, owner: Owner | undefined): string[] {
-  make(join(git, 'hooks'), owner);
   make(join(git, 'config'), owner, '');
   // Each linked worktree has a file that can redirect git. And being out of sight, all of them would be pruned.
-  make(join(git, 'worktrees'), owner);
-  const config = textIfPresent(join(git, 'config')) ?? '';
-  const guarded = ['hooks', 'config', 'worktrees'];
-  if (/^\s*\[submodule\b/im.test(config)) {
-    make(join(git, 'modules'), owner);
-    guarded.push('modules');
-  }
-  if (/^\s*worktreeConfig\b/im.test(config)) {
+  const guardedFolders = ['hooks', 'modules', 'worktrees'];
+  for (const name of guardedFolders) make(join(git, name), owner);
+  const configs = ['config'];
+  if (/^\s*worktreeConfig\b/im.test(textIfPresent(join(git, 'config')) ?? '')) {
     make(join(git, 'config.worktree'), owner, '');
-    guarded.push('config.worktree');
+    configs.push('config.worktree');
   }
-  if (guarded.some((name) => factsOf(join(git, name))?.isSymbolicLink())) return bind('--ro-bind', git, at);
 
-  const harmless = config.replace(CREDENTIALS, '');
-  const sourceOf = (name: string) =>
-    name === 'config' && harmless !== config ? fileWith(harmless, folders) : join(git, name);
+  const guarded = [...guardedFolders, ...configs];
   // As a mount point, the repository cannot be renamed and replaced.
-  return [...bind('--bind', git, at), ...guarded.flatMap((name) => bind('--ro-bind', sourceOf(name), join(at, name)))];
+  const mounts = guarded.some((name) => factsOf(join(git, name))?.isSymbolicLink())
+    ? bind('--ro-bind', git, at)
+    : [...bind('--bind', git, at), ...guarded.flatMap((name) => bind('--ro-bind', join(git, name), join(at, name)))];
+  const ofSubmodules = repositoriesIn(join(git, 'modules')).map((folder) => relative(git, join(folder, 'config')));
+  const covers = [...configs, ...ofSubmodules].map((name) =>
+    coverCredentials(join(git, name), join(at, name), folders),
+  );
+  return [...mounts, ...covers.flat()];
 }
 
 /** For the `.git` of a folder that commands may write in, and see `at` that path. */

@@ -97,6 +97,25 @@ describe("the user's own world", () => {
     expect(await chatIn().runs('ls ~; echo $XDG_CACHE_HOME ~agent')).toBe('mine\n/agent/.cache /agent\n');
   });
 
+  test.for([
+    ['plain', ':'],
+    ['with hooks that are a link', 'rm -r .git/hooks; mkdir hooks; ln -s ../hooks .git/hooks'],
+    ['whose submodules were taken down', 'git submodule deinit -q -f --all'],
+  ])('no configuration shows a token in a repository %s', async ([, finish]) => {
+    const add = (name) =>
+      `git -c protocol.file.allow=always submodule add -q ../${name} libs/${name}; git commit -qm Add`;
+    const { onHost, chatIn } = machine(`
+      (mkdir ../inner; cd ../inner; ${REPOSITORY}); (mkdir ../outer; cd ../outer; ${REPOSITORY}; ${add('inner')})
+      ${REPOSITORY}; ${add('outer')}; git -c protocol.file.allow=always submodule update -q --init --recursive
+      for folder in . libs/outer libs/outer/libs/inner; do git -C $folder config remote.origin.url https://me:s3cret@example.com/a; done
+      git config extensions.worktreeConfig true; git config --worktree http.extraheader 'Authorization: s3cret'
+      ${finish}`);
+    const count = (text) => `grep -rl ${text} .git | wc -l`;
+
+    expect(await chatIn().runs(`${count('s3cret')}; ${count('https://example.com/a')}`)).toBe('0\n3\n');
+    expect(onHost(count('s3cret'))).toBe('4\n');
+  });
+
   test("git switches to a remote's branch, though it cannot note that in its configuration", async () => {
     const { chatIn } = machine(
       `${REPOSITORY}; git remote add origin https://example.com/a; git update-ref refs/remotes/origin/fix @`,
