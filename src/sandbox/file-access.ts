@@ -154,7 +154,7 @@ async function collect(stream: Readable, maxBytes: number, onExcess?: () => void
   return { bytes: Buffer.concat(chunks).subarray(0, maxBytes), truncated: size > maxBytes };
 }
 
-async function* upTo(maxBytes: number, content: string | AsyncIterable<Uint8Array>, tooLarge: () => Error) {
+export async function* upTo(maxBytes: number, content: string | AsyncIterable<Uint8Array>, tooLarge: () => Error) {
   let size = 0;
   for await (const chunk of typeof content === 'string' ? [Buffer.from(content)] : content) {
     size += chunk.length;

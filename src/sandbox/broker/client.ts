@@ -37,8 +37,7 @@ function remoteWorkspace(line: Line, workspace: string, vet: (workspaceId: strin
     },
 
     async inspect(argv, { signal, maxBytes, input }) {
-      const args = { workspace, argv, maxBytes, input: input && Buffer.from(input).toString('base64') };
-      const { base64, ...inspection } = await line.ask('inspect', args, signal);
+      const { base64, ...inspection } = await line.ask('inspect', { workspace, argv, maxBytes }, signal, input);
       const bytes = Buffer.from(base64, 'base64');
       return { ...inspection, bytes, stdout: toText(bytes, { stream: inspection.truncated }) };
     },

@@ -28,8 +28,14 @@ export function openLine(settings: BrokerSettings, log: Logger, patienceMs = PAT
   const closing = new AbortController();
 
   /** For an operation that may be done twice. It is tried until the broker is back. */
-  function ask<Name extends Operation>(name: Name, args: Arguments<Name>, signal?: AbortSignal): Promise<Answer<Name>> {
-    return patiently(async () => JSON.parse(await text(await send(name, args, { signal }))).result, signal);
+  function ask<Name extends Operation>(
+    name: Name,
+    args: Arguments<Name>,
+    signal?: AbortSignal,
+    input?: Uint8Array,
+  ): Promise<Answer<Name>> {
+    const options = { signal, content: input && [input] };
+    return patiently(async () => JSON.parse(await text(await send(name, args, options))).result, signal);
   }
 
   /** For an operation that is sent only once, when the broker is there. Gives the answer's bytes. */

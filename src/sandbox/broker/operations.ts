@@ -1,6 +1,8 @@
+import { buffer } from 'node:stream/consumers';
 import type { StackLogs } from '../../contracts/stack-logs.ts';
+import { upTo } from '../file-access.ts';
 import { type Job, type JobEnd, type Sandbox, SandboxError } from '../sandbox.ts';
-import type { Arguments, Operation } from './protocol.ts';
+import { type Arguments, MAX_INSPECTION_BYTES, type Operation } from './protocol.ts';
 
 /** Short enough for a proxy in between, and for the caller to notice a broker that has vanished. */
 const WAIT_MS = 20_000;
@@ -33,9 +35,11 @@ export function operationsOn(sandbox: Sandbox) {
       await sandbox.workspace(workspace).write(path, content);
       await sandbox.workspace(workspace).flush();
     },
-    async inspect({ workspace, argv, maxBytes, input = '' }, { signal }) {
-      const options = { signal, maxBytes, input: Buffer.from(input, 'base64') };
+    async inspect({ workspace, argv, maxBytes }, { signal, content }) {
+      const tooLarge = () => new SandboxError('The broker refused the input: it is too large.');
+      const options = { signal, maxBytes, input: await buffer(upTo(MAX_INSPECTION_BYTES, content, tooLarge)) };
       const { exitCode, bytes, stderr, truncated } = await sandbox.workspace(workspace).inspect(argv, options);
+      await sandbox.workspace(workspace).flush();
       return { exitCode, base64: bytes.toString('base64'), stderr, truncated };
     },
     provide: ({ workspace, kit }, { signal }) => sandbox.workspace(workspace).provide(kit, { signal, onProgress() {} }),
@@ -49,7 +53,10 @@ export function operationsOn(sandbox: Sandbox) {
     end: (args) => jobOf(args).end(),
     connections: (args) => jobOf(args).connections(),
     output: (args) => jobOf(args).output(args),
-    saveOutput: (args) => jobOf(args).saveOutput(args.path),
+    async saveOutput(args) {
+      await jobOf(args).saveOutput(args.path);
+      await sandbox.workspace(args.workspace).flush();
+    },
     input: (args) => jobOf(args).input(args.text),
     kill: (args) => jobOf(args).kill(),
     forget: (args) => jobOf(args).forget(),

@@ -26,6 +26,9 @@ const Spec = z.strictObject({
   reach: Reach.optional(),
 });
 
+/** For a program's input, and for its output. */
+export const MAX_INSPECTION_BYTES = 256 * MB;
+
 export const OPERATIONS = {
   ping: z.strictObject({}),
   traits: z.strictObject({}),
@@ -34,11 +37,8 @@ export const OPERATIONS = {
   forgetJobs: z.strictObject({ beforeMs: z.number(), keep: z.array(z.string()) }),
   read: OfFile,
   write: OfFile,
-  inspect: InWorkspace.extend({
-    argv: z.array(z.string()).min(1),
-    maxBytes: size(256 * MB),
-    input: z.string().optional(),
-  }),
+  /** Its standard input follows the arguments. */
+  inspect: InWorkspace.extend({ argv: z.array(z.string()).min(1), maxBytes: size(MAX_INSPECTION_BYTES) }),
   provide: InWorkspace.extend({ kit: Kit }),
   recreate: InWorkspace,
   start: OfJob.extend({ spec: Spec }),
