@@ -4,6 +4,7 @@ import { jsonIn } from '../../text/json.ts';
 import { textIfReadable } from '../errno.ts';
 
 const MAX_LISTED = 200;
+const OTHERS = { host: 'others, which are not listed', port: 443 };
 
 export type Entry = Omit<Connection, 'count'> & { request?: string };
 
@@ -21,8 +22,11 @@ export function readLedger(file: string): Connection[] {
   if (all.length <= MAX_LISTED) return all;
 
   all.sort((a, b) => weightOf(a) - weightOf(b));
-  const count = all.slice(MAX_LISTED).reduce((sum, one) => sum + one.count, 0);
-  return [...all.slice(0, MAX_LISTED), { host: 'others, which are not listed', port: 443, outcome: 'made', count }];
+  const rest = Array.from(
+    Map.groupBy(all.slice(MAX_LISTED), ({ outcome }) => outcome),
+    ([outcome, alike]) => ({ ...OTHERS, outcome, count: alike.reduce((sum, one) => sum + one.count, 0) }),
+  );
+  return [...all.slice(0, MAX_LISTED), ...rest];
 }
 
 function counted(entries: Omit<Connection, 'count'>[]): Connection[] {
