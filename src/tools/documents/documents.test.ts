@@ -176,7 +176,6 @@ mail.add_attachment("Do not pay yet.", disposition="inline"); out.write(bytes(ma
 
 test.each([
   ['big5', 'cp950', '付款 12 €'],
-  ['euc-jp', 'euc_jis_2004', '請求書①'],
   ['euc-kr', 'cp949', '똠방각하'],
   ['gbk', 'gb18030', '付款 12 €'],
 ])('saved mail in %s keeps the letters that mail programs add to it', async (label, wider, text) => {

@@ -47,10 +47,12 @@ def read(_path, extent):
 
     is_cut = extent == "cut"
     *rows, last = csv.reader(lines if is_cut else [*lines, END], delimiter=separator, skipinitialspace=bool(spaced))
-    if not is_cut and last != [END]:
+    # Where the text was cut, any row may be open, but none takes up most of the lines.
+    has_stray_quote = "".join(last).count("\n") > len(lines) / 2 if is_cut else last != [END]
+    if has_stray_quote:
         raise Unreadable(f"row {len(rows) + 1} has a stray quotation mark. Read it with raw: true")
     if is_cut and not rows:
-        raise Unreadable("its first row is too long, or has a stray quotation mark. Read it with raw: true")
+        raise Unreadable("its first row is too long. Read it with raw: true")
     if hint:
         rows[0] = []
 

@@ -16,7 +16,6 @@ WIDER = {
     "big5": "cp950",
     "euc-kr": "cp949",
     "ks_c_5601-1987": "cp949",
-    "euc-jp": "euc_jis_2004",
     "shift_jis": "cp932",
     "windows-874": "cp874",
 }

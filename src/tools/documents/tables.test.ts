@@ -140,6 +140,11 @@ test('a table that is too long to be checked whole says so', async () => {
   );
 });
 
+test('a stray quotation mark is named in such a table too', async () => {
+  const rows = `Ulm,${'x'.repeat(100_000)}\n`.repeat(200);
+  await expect(reading().read(`City,Note\nBonn,"open\n${rows}`)).rejects.toThrow('row 2 has a stray quotation mark');
+});
+
 test('each sheet has its own remark, with its own numbers of rows', async () => {
   const script = `import openpyxl, sys
 book = openpyxl.Workbook(); rates = book.create_sheet("Rates")
