@@ -344,4 +344,36 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await call('GET /setup');
     expect(settings()).toBe(before);
   });
+
+  test('a setting that is typed during a save is kept, and a discarded refusal is gone', async () => {
+    browser.allowErrors(/net::ERR_/);
+    const page = await browser.open('/settings');
+    await field(page, 'Search all settings').fill('max_usd');
+    await page.route('**/api/v1/settings', (route) => route.abort(), { times: 1 });
+    await submit(page, { DAILY_MAX_USD: '500' });
+    await sees(page, 'Holdfast cannot be reached.');
+    await button(page, 'Discard').click();
+    await field(page, 'DAILY_MAX_USD').fill('600');
+    await sees(page, '1 change');
+
+    const typed = Promise.withResolvers();
+    await page.route('**/api/v1/settings', (route) => typed.promise.then(() => route.continue()), { times: 1 });
+    await button(page, 'Save').click();
+    await field(page, 'DAILY_MAX_USD').fill('700');
+    typed.resolve();
+    await sees(page, 'Settings saved.');
+    expect(await field(page, 'DAILY_MAX_USD').inputValue()).toBe('700');
+    await sees(page, '1 change');
+  });
+
+  test('set-up does not go on with an address that has been corrected since', async () => {
+    const page = await browser.open('/setup');
+    await button(page, 'Change').first().click();
+    await field(page, 'Provider').selectOption('openai-base');
+    await submit(page, { Address: `${stack.model.url}/mistyped`, 'API key': stack.model.key });
+    await button(page, "Type a model's name").waitFor();
+    expect(stack.model.refusals.splice(0)).toEqual(['No route /v1/mistyped/models.']);
+    await field(page, 'Address').fill(stack.model.url);
+    await button(page, "Type a model's name").waitFor({ state: 'detached' });
+  });
 });

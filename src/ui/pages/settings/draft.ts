@@ -24,11 +24,14 @@ export function useDraft(list: SettingsList, onSaved: (list: SettingsList) => vo
     setChanges({});
     setFaults({});
     setStale(undefined);
+    saving.reset();
   }
 
   function change(name: string, value: string | null | undefined): void {
-    setChanges(value === undefined ? without(changes, name) : { ...changes, [name]: value });
+    const next = value === undefined ? without(changes, name) : { ...changes, [name]: value };
+    setChanges(next);
     setFaults(without(faults, name));
+    if (Object.keys(next).length === 0) discard();
   }
 
   const saving = useAction(async () => {
@@ -49,7 +52,10 @@ export function useDraft(list: SettingsList, onSaved: (list: SettingsList) => vo
       if (!faulty) throw error;
       return onFault(faulty.name);
     }
-    discard();
+    // What was typed meanwhile is still to be saved.
+    setChanges((now) => Object.fromEntries(Object.entries(now).filter(([name, value]) => value !== changes[name])));
+    setFaults({});
+    setStale(undefined);
     toast('Settings saved.');
     await refresh();
   });

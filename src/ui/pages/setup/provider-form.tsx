@@ -20,7 +20,7 @@ export interface Reached {
   models: ModelOffer[];
 }
 
-function Credentials({ offer: { kind, hasKey, url } }: { offer: ProviderOffer }) {
+function Credentials({ offer: { kind, hasKey, url }, onChange }: { offer: ProviderOffer; onChange(): void }) {
   if (kind === 'plan') {
     return (
       <Notice>
@@ -33,7 +33,15 @@ function Credentials({ offer: { kind, hasKey, url } }: { offer: ProviderOffer })
   return (
     <>
       {(kind !== 'hosted' || url !== undefined) && (
-        <Field label="Address" name="url" type="url" defaultValue={url} placeholder="https://example.com/v1" required />
+        <Field
+          label="Address"
+          name="url"
+          type="url"
+          defaultValue={url}
+          placeholder="https://example.com/v1"
+          onChange={onChange}
+          required
+        />
       )}
       <Field
         label="API key"
@@ -41,6 +49,7 @@ function Credentials({ offer: { kind, hasKey, url } }: { offer: ProviderOffer })
         name="key"
         type="password"
         autoComplete="new-password"
+        onChange={onChange}
         required={needsKey}
       />
     </>
@@ -95,7 +104,7 @@ export function ProviderForm({ offers, onReached, onCancel }: ProviderFormProps)
           ),
         )}
       </Select>
-      {offer && <Credentials key={offer.name} offer={offer} />}
+      {offer && <Credentials key={offer.name} offer={offer} onChange={() => setFailed(undefined)} />}
       {failed && <Fault fault={failed.fault} />}
       {failed && failed.fault.kind !== 'BadKey' && (
         <p className="row small muted">
