@@ -14,6 +14,7 @@ import { otherPrograms } from './0013-other-programs.ts';
 import { outsideEvents } from './0014-outside-events.ts';
 import { connections } from './0015-connections.ts';
 import { botUsers } from './0016-bot-users.ts';
+import { snoozedEvents } from './0017-snoozed-events.ts';
 
 /** SQL by name, run in the order of the names. A released migration never changes: add another. */
 export const migrations: Record<string, string> = {
@@ -33,4 +34,5 @@ export const migrations: Record<string, string> = {
   '0014-outside-events': outsideEvents,
   '0015-connections': connections,
   '0016-bot-users': botUsers,
+  '0017-snoozed-events': snoozedEvents,
 };

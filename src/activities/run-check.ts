@@ -12,12 +12,15 @@ import { findRun, lockReminder, type Reminder } from '../reminders/rows.ts';
 import { SandboxError } from '../sandbox/sandbox.ts';
 import { patiently } from '../system/vigil.ts';
 import { readChat } from '../tasks/index.ts';
+import { excerpt } from '../text/markdown.ts';
 import { quoted } from '../text/shell.ts';
 import { reportJob } from '../tools/long-output.ts';
 import { executeCommand } from '../tools/shell.ts';
 
 const TIME_LIMIT_MS = 120_000;
 const MAX_OUTPUT_BYTES = 256 * 1024;
+const MAX_ERROR_BYTES = 800;
+const MAX_FAILURE_CHARS = 900;
 const SIGPIPE = 141;
 
 type CheckParts = Pick<AgentParts, 'tasks' | 'sandbox' | 'permissions' | 'settings'>;
@@ -28,7 +31,8 @@ type CheckParts = Pick<AgentParts, 'tasks' | 'sandbox' | 'permissions' | 'settin
  */
 function scriptOf(command: string): string {
   return `errors=$(mktemp); bash -o pipefail -c ${quoted(command)} 2>"$errors"; status=$?
-((status == ${SIGPIPE})) && status=0; ((status)) && tail -c 800 "$errors"; rm -f "$errors"; exit $status`;
+((status == ${SIGPIPE})) && status=0; ((status && $(wc -c <"$errors") > ${MAX_ERROR_BYTES})) && printf …
+((status)) && tail -c ${MAX_ERROR_BYTES} "$errors"; rm -f "$errors"; exit $status`;
 }
 
 async function check(parts: CheckParts, watcher: Reminder, command: string, jobId: string, signal: AbortSignal) {
@@ -55,8 +59,10 @@ async function check(parts: CheckParts, watcher: Reminder, command: string, jobI
   const secrets = await grantedSecrets(tasks, settings(), id);
   await job.start({ command: scriptOf(command), timeoutMs: TIME_LIMIT_MS, interactive: false, reach, ...secrets });
   const end = await job.wait({ signal });
-  if (end.kind !== 'exited' || end.exitCode !== 0)
-    return { failure: (await reportJob(workspace, jobId, end)).text.slice(-900) };
+  if (end.kind !== 'exited' || end.exitCode !== 0) {
+    const { text } = await reportJob(workspace, jobId, end);
+    return { failure: excerpt(text, Math.max(0, text.length - MAX_FAILURE_CHARS)) };
+  }
 
   const { head, totalBytes } = await job.output({ headBytes: MAX_OUTPUT_BYTES, tailBytes: 0 });
   if (totalBytes <= MAX_OUTPUT_BYTES) return { output: head };

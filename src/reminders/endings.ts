@@ -54,7 +54,7 @@ export async function answerRun(chat: LockedChat, task: Task, text: string): Pro
 
   const { run, reminder } = found;
   const isHeartbeat = reminder.kind === 'heartbeat';
-  const outcome = withoutNul(shorten(text, MAX_OUTCOME_CHARS));
+  const outcome = withoutNul(shorten(chat.oversight.mask(text), MAX_OUTCOME_CHARS));
   const isNothing = run.mayBeSilent && isNothingToSay(reminder, text);
   const isStale = isHeartbeat && (await saidWithinADay(chat, reminder, outcome));
   // Someone who wrote into the task is owed a reply.

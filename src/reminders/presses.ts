@@ -2,11 +2,20 @@ import { assureMay } from '../access/may.ts';
 import { json } from '../store/columns.ts';
 import { type LockedChat, openTickets, settleTicket } from '../tasks/index.ts';
 import { dismissRun, retryRun } from './dead-letters.ts';
-import { deadRunOf, findRun, goesOn, insertReminder, type Reminder, type Run, ticketOf } from './rows.ts';
+import {
+  deadRunOf,
+  findRun,
+  goesOn,
+  insertReminder,
+  type Reminder,
+  type Run,
+  tellsOfEvents,
+  ticketOf,
+} from './rows.ts';
 import { SNOOZES } from './start.ts';
 import { afterDelay } from './when.ts';
 
-async function onText(chat: LockedChat, { zone }: Reminder, run: Run, choice: string) {
+async function onText(chat: LockedChat, reminder: Reminder, run: Run, choice: string) {
   const delaySecs = SNOOZES.get(choice);
   if (!delaySecs && choice !== 'done') return undefined;
   if (delaySecs) {
@@ -19,7 +28,8 @@ async function onText(chat: LockedChat, { zone }: Reminder, run: Run, choice: st
       kind: 'text',
       text,
       timing,
-      zone,
+      zone: reminder.zone,
+      quotesEvent: tellsOfEvents(reminder),
       catchUp: true,
       nextAt,
     });

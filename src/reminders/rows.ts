@@ -28,6 +28,9 @@ export const RUN_STATE = sql<RunState>`coalesce(
   reminder_runs.state
 )`;
 
+/** Whether what it sends is outside content. */
+export const tellsOfEvents = ({ source, quotesEvent }: Reminder) => source !== null || quotesEvent;
+
 /** Names a message's Done and Snooze buttons, or its Retry and Cancel. */
 export function ticketOf(run: { id: string }): Ticket {
   return { kind: 'reminder', subjectId: run.id };

@@ -20,7 +20,7 @@ import { queuePending, requeuePending, takePending } from './events/queue.ts';
 import { isAwaited, type OutsideEvent } from './events/rows.ts';
 import { eventsForRecord, eventsForUser } from './events/wording.ts';
 import { heartbeatRequest, taskRequest, textOf } from './messages.ts';
-import { findRun, type Reminder, type Run, runsOf, ticketOf, updateRun } from './rows.ts';
+import { findRun, type Reminder, type Run, runsOf, tellsOfEvents, ticketOf, updateRun } from './rows.ts';
 import { titleOf } from './wording.ts';
 import { MINUTE_MS } from './zone.ts';
 
@@ -49,10 +49,10 @@ async function sendText(chat: LockedChat, reminder: Reminder, run: Run, events: 
   const text = reminder.source ? eventsForUser(reminder, events) : textOf(reminder, run);
   await say(chat, placeOfChat(chat), 'note', { text, buttons, ticket: ticketOf(run) });
 
-  const told = reminder.source ? chat.oversight.mask(eventsForRecord(reminder, events)) : reminder.text;
-  const outcome = shorten(told, MAX_OUTCOME_CHARS);
+  const told = reminder.source ? eventsForRecord(reminder, events) : reminder.text;
+  const outcome = shorten(chat.oversight.mask(told), MAX_OUTCOME_CHARS);
   await updateRun(chat, run, { state: 'sent', outcome, untoldIn: chat.conversationId });
-  if (reminder.source) await markOutsideContent(chat, chat.conversationId);
+  if (tellsOfEvents(reminder)) await markOutsideContent(chat, chat.conversationId);
   await concludeSingle(chat, reminder, 'completed');
   await queuePending(chat, reminder);
 }

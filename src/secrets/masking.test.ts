@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Settings } from '../config/settings.ts';
+import { plain } from '../text/markdown.ts';
 import { createSecrets, maskWithin } from './masking.ts';
 
 function secretsOf(values) {
@@ -25,6 +26,11 @@ test('a secret is found in URLs and in JSON', () => {
   expect(mask(`?key=${encodeURIComponent(key)}&${new URLSearchParams({ key })}`)).toBe('?key=[secret]&key=[secret]');
   expect(mask(JSON.stringify({ key }))).toBe('{"key":"[secret]"}');
   expect(mask(JSON.stringify(JSON.stringify(key)))).toBe('"\\"[secret]\\""');
+});
+
+test('a secret is found after it was escaped for Markdown', () => {
+  const key = 'pass#word&more*';
+  expect(secretsOf({ OPENAI_API_KEY: key }).mask(plain(`Use ${key} today`))).toBe('Use [secret] today');
 });
 
 test.each([

@@ -4,6 +4,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import type { z } from 'zod';
 import { factsOf, MASK } from '../config/fields.ts';
 import { fields, type Settings } from '../config/settings.ts';
+import { plain } from '../text/markdown.ts';
 import { remainsMasker, startOf } from './remains.ts';
 
 export interface Secrets {
@@ -109,13 +110,14 @@ export function withoutPassword(address: string): string {
   return address.replace(/(?<=:\/\/[^:/]*:).+(?=@)|(?<=[?&]password=)[^&#]+/gi, MASK);
 }
 
-/** A secret as it is, in a URL or a form, in JSON, and in JSON that a log line quotes. */
+/** A secret as it is, in a URL or a form, in Markdown, in JSON, and in JSON that a log line quotes. */
 function formsOf(value: string): string[] {
   const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
   return [
     value,
     encodeURIComponent(value.toWellFormed()),
     new URLSearchParams({ '': value }).toString().slice(1),
+    plain(value),
     inJson(value),
     inJson(value).replaceAll('/', '\\/'),
     inJson(inJson(value)),

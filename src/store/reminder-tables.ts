@@ -25,6 +25,8 @@ export interface ReminderTables {
     alsoFor: Generated<string[]>;
     /** Set for a trigger: a reminder that runs for its events. */
     source: OptionalJson<Source>;
+    /** It snoozes what a trigger sent, so its text is a stranger's. */
+    quotesEvent: Generated<boolean>;
     /** What a task can wait for it by. */
     name: string | null;
     /** How far its source has been read: a check's last output, or a place in a mailbox. */

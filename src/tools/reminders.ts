@@ -17,6 +17,7 @@ import {
   type Reminder,
   remindersIn,
   revise,
+  tellsOfEvents,
 } from '../reminders/rows.ts';
 import { setZone, zoneOf } from '../reminders/users-zone.ts';
 import { ZoneUnknown } from '../reminders/when.ts';
@@ -147,7 +148,10 @@ const list = defineTool({
   async run({ statuses, limit }, { call, tasks }) {
     const reminders = await remindersIn(tasks, call.chatId, statuses, { limit: limit + 1 });
     const lines = reminders.map((reminder, index) => (index < limit ? describe(reminder, 1) : 'There are more.'));
-    return lines.join('\n') || 'There are none.';
+    return async (chat) => {
+      if (reminders.some(({ quotesEvent }) => quotesEvent)) await markOutsideContent(chat, call.conversationId);
+      return lines.join('\n') || 'There are none.';
+    };
   },
 });
 
@@ -170,7 +174,7 @@ const history = defineTool({
         .join(' · '),
     );
     return async (chat) => {
-      if (reminder.source) await markOutsideContent(chat, call.conversationId);
+      if (tellsOfEvents(reminder)) await markOutsideContent(chat, call.conversationId);
       return [describe(reminder, 1), lines.join('\n') || 'It has not run yet.'].join('\n');
     };
   },
