@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import type { UsersWorld } from '../../contracts/projects.ts';
 import { replaceFile } from '../../system/files.ts';
 import type { Folders } from '../backend.ts';
-import { textIfPresent } from '../errno.ts';
+import { textIfReadable, unless } from '../errno.ts';
 import type { Owner } from '../job-record.ts';
 import type { Repository } from '../projects/repository.ts';
 import { bind, factsOf, make } from './mount-points.ts';
@@ -37,40 +37,63 @@ export function gitSettings(user: UsersWorld['git'] | undefined, hidden: string[
   ];
 }
 
-/** The repositories of submodules, at any depth. A submodule's name may have slashes. */
-function repositoriesIn(folder: string): string[] {
-  if (!factsOf(folder)?.isDirectory()) return [];
-  if (factsOf(join(folder, 'HEAD'))?.isFile()) return [folder, ...repositoriesIn(join(folder, 'modules'))];
-  return readdirSync(folder).flatMap((name) => repositoriesIn(join(folder, name)));
+function entriesOf(folder: string): string[] {
+  const names = factsOf(folder)?.isDirectory() ? unless(['EACCES'], () => readdirSync(folder)) : undefined;
+  return names?.map((name) => join(folder, name)) ?? [];
 }
 
-function coverCredentials(file: string, at: string, folders: Folders): string[] {
-  const text = (factsOf(file)?.isFile() && textIfPresent(file)) || '';
-  const harmless = text.replace(CREDENTIALS, '');
-  return harmless === text ? [] : bind('--ro-bind', fileWith(harmless, folders), at);
+/** A submodule's name may have slashes. */
+function submodulesIn(folder: string): string[] {
+  return entriesOf(folder).flatMap((entry) => (factsOf(join(entry, 'HEAD')) ? [entry] : submodulesIn(entry)));
 }
 
-function guard(git: string, at: string, folders: Folders, owner: Owner | undefined): string[] {
+const hasWorktreeConfig = (git: string) => /^\s*worktreeConfig\b/im.test(textIfReadable(join(git, 'config')) ?? '');
+
+/** With those of its worktrees and submodules. All are read-only to commands, so none can be swapped for a link. */
+function configurationsOf(git: string): string[] {
+  const worktrees = [git, ...entriesOf(join(git, 'worktrees'))];
+  return [
+    join(git, 'config'),
+    ...(hasWorktreeConfig(git) ? worktrees.map((folder) => join(folder, 'config.worktree')) : []),
+    ...worktrees.flatMap((folder) => submodulesIn(join(folder, 'modules'))).flatMap(configurationsOf),
+  ];
+}
+
+function coverCredentials(git: string, at: string, folders: Folders): string[] {
+  return configurationsOf(git).flatMap((file) => {
+    const text = (factsOf(file)?.isFile() && textIfReadable(file)) || '';
+    const harmless = text.replace(CREDENTIALS, '');
+    return harmless === text ? [] : bind('--ro-bind', fileWith(harmless, folders), join(at, relative(git, file)));
+  });
+}
+
+function guard(git: string, at: string, owner: Owner | undefined): string[] {
+  make(join(git, 'hooks'), owner);
   make(join(git, 'config'), owner, '');
   // Each linked worktree has a file that can redirect git. And being out of sight, all of them would be pruned.
-  const guardedFolders = ['hooks', 'modules', 'worktrees'];
-  for (const name of guardedFolders) make(join(git, name), owner);
-  const configs = ['config'];
-  if (/^\s*worktreeConfig\b/im.test(textIfPresent(join(git, 'config')) ?? '')) {
+  make(join(git, 'worktrees'), owner);
+  const guarded = ['hooks', 'config', 'worktrees'];
+  // Where Holdfast cannot make it, commands cannot either.
+  unless(['EACCES', 'EROFS'], () => make(join(git, 'modules'), owner));
+  if (factsOf(join(git, 'modules'))) guarded.push('modules');
+  if (hasWorktreeConfig(git)) {
     make(join(git, 'config.worktree'), owner, '');
-    configs.push('config.worktree');
+    guarded.push('config.worktree');
   }
+  if (guarded.some((name) => factsOf(join(git, name))?.isSymbolicLink())) return bind('--ro-bind', git, at);
 
-  const guarded = [...guardedFolders, ...configs];
   // As a mount point, the repository cannot be renamed and replaced.
-  const mounts = guarded.some((name) => factsOf(join(git, name))?.isSymbolicLink())
-    ? bind('--ro-bind', git, at)
-    : [...bind('--bind', git, at), ...guarded.flatMap((name) => bind('--ro-bind', join(git, name), join(at, name)))];
-  const ofSubmodules = repositoriesIn(join(git, 'modules')).map((folder) => relative(git, join(folder, 'config')));
-  const covers = [...configs, ...ofSubmodules].map((name) =>
-    coverCredentials(join(git, name), join(at, name), folders),
-  );
-  return [...mounts, ...covers.flat()];
+  return [...bind('--bind', git, at), ...guarded.flatMap((name) => bind('--ro-bind', join(git, name), join(at, name)))];
+}
+
+/** Opens a linked worktree's own folder, which `guard` has closed with those of all others. */
+function openWorktree(own: string, owner: Owner | undefined): string[] {
+  const modules = join(own, 'modules');
+  make(modules, owner);
+  make(join(own, 'config.worktree'), owner, '');
+  const pointers = ['commondir', 'gitdir', 'config.worktree'].map((name) => join(own, name));
+  if (!factsOf(modules)?.isDirectory() || pointers.some((file) => !factsOf(file)?.isFile())) return [];
+  return [...bind('--bind', own), ...[modules, ...pointers].flatMap((path) => bind('--ro-bind', path))];
 }
 
 /** For the `.git` of a folder that commands may write in, and see `at` that path. */
@@ -78,14 +101,14 @@ export function guardGitIn(folder: string, at: string, folders: Folders, owner: 
   const [git, seenAt] = [join(folder, '.git'), join(at, '.git')];
   make(git, owner);
   const isRepository = statSync(git).isDirectory() && readdirSync(git).length > 0;
-  return isRepository ? guard(git, seenAt, folders, owner) : bind('--ro-bind', git, seenAt);
+  if (!isRepository) return bind('--ro-bind', git, seenAt);
+  return [...guard(git, seenAt, owner), ...coverCredentials(git, seenAt, folders)];
 }
 
 export function guardRepository({ common, own }: Repository, folders: Folders, owner: Owner | undefined): string[] {
-  const shared = guard(common, common, folders, owner);
-  if (own === common) return shared;
-  make(join(own, 'config.worktree'), owner, '');
-  const pointers = ['commondir', 'gitdir', 'config.worktree'].map((name) => join(own, name));
-  if (pointers.some((file) => !factsOf(file)?.isFile())) return shared;
-  return [...shared, ...bind('--bind', own), ...pointers.flatMap((file) => bind('--ro-bind', file))];
+  return [
+    ...guard(common, common, owner),
+    ...(own === common ? [] : openWorktree(own, owner)),
+    ...coverCredentials(common, common, folders),
+  ];
 }

@@ -116,6 +116,17 @@ describe("the user's own world", () => {
     expect(onHost(count('s3cret'))).toBe('4\n');
   });
 
+  test("a linked worktree's own configuration shows no token, also once a command has removed HEAD", async () => {
+    const { onHost, chatIn } = machine(`${REPOSITORY}; git remote add origin https://me:s3cret@example.com/a
+      git config extensions.worktreeConfig true; git worktree add -q ../linked
+      git -C ../linked config --worktree http.extraheader 'Authorization: s3cret'`);
+    const { runs } = chatIn('linked');
+    const count = 'grep -rl s3cret ../shop/.git | wc -l';
+
+    expect(await runs(`${count}; rm ../shop/.git/HEAD ../shop/.git/worktrees/linked/HEAD`)).toBe('0\n');
+    expect([await runs(count), onHost(count)]).toEqual(['0\n', '2\n']);
+  });
+
   test("git switches to a remote's branch, though it cannot note that in its configuration", async () => {
     const { chatIn } = machine(
       `${REPOSITORY}; git remote add origin https://example.com/a; git update-ref refs/remotes/origin/fix @`,
