@@ -24,7 +24,7 @@ export function useDraft(list: SettingsList, onSaved: (list: SettingsList) => vo
     setChanges({});
     setFaults({});
     setStale(undefined);
-    saving.reset();
+    if (!saving.busy) saving.reset();
   }
 
   function change(name: string, value: string | null | undefined): void {
