@@ -1,7 +1,7 @@
 import type { Actor } from '../access/may.ts';
 import { amendBinding, copyLimits } from '../access/records/index.ts';
 import { Conflict } from '../contracts/problem.ts';
-import { hasChangedSince, packWorkspace, unpackInto } from '../sandbox/copying.ts';
+import { hasChangedSince, packWorkspace, unpackInto, unreadableIn } from '../sandbox/copying.ts';
 import { changedSince } from '../sandbox/listing.ts';
 import type { Workspace } from '../sandbox/sandbox.ts';
 import { readConversation, readRequest, receive, setChoices, startFork, type Task } from '../tasks/index.ts';
@@ -17,15 +17,20 @@ interface Order {
   message?: string;
 }
 
+function named(paths: string[], total = paths.length): string {
+  return `${paths.slice(0, MAX_NAMED).join(', ')}${total > MAX_NAMED ? ', and more' : ''}`;
+}
+
 /** Nothing, where the copy is just what the model knew. */
 async function noteOnCopy(source: Workspace, since: Date): Promise<string> {
   const { total, paths } = await changedSince(source, since, AbortSignal.timeout(PATIENCE_MS));
-  const named = `${paths.slice(0, MAX_NAMED).join(', ')}${total > MAX_NAMED ? ', and more' : ''}`;
+  const unreadable = await unreadableIn(source);
   const sentences = [
     source.project && `You now work on a copy of ${source.project}, at /workspace.`,
     (total > 0 || (await hasChangedSince(source, since))) &&
       'The workspace is as it is now, and not as it was at this point: later work may have changed or deleted files.',
-    total > 0 && `These are newer: ${named}.`,
+    total > 0 && `These are newer: ${named(paths, total)}.`,
+    unreadable.length > 0 && `These could not be read, and so were not copied: ${named(unreadable)}.`,
   ];
   return sentences.filter(Boolean).join(' ');
 }

@@ -1,13 +1,16 @@
 import { expect, test } from 'vitest';
 import { localSandbox } from '../../tests/sandbox/local.ts';
 import { succeeded } from '../../tests/sandbox/open.ts';
-import { packWorkspace, unpackInto } from './copying.ts';
+import { packWorkspace, unpackInto, unreadableIn } from './copying.ts';
 
-test.for(['notes/a.txt', 'notes'])('a copy that would lack %s is refused with its name', async (path) => {
-  const { run, workspace } = localSandbox();
-  await run(`mkdir notes; echo 1 >notes/a.txt; chmod 000 ${path}`);
-  await expect(packWorkspace(workspace)).rejects.toThrow(`could not be copied: ./${path} may not be read.`);
-  await run(`chmod 700 ${path}`);
+test('what may not be read is named, and the rest is copied', async () => {
+  const [source, copy] = [localSandbox(), localSandbox()];
+  await source.run('mkdir data; touch data/row key; echo 1 >note; chmod 000 data key');
+
+  expect(await unreadableIn(source.workspace)).toEqual(['data', 'key']);
+  await unpackInto(copy.workspace, await packWorkspace(source.workspace));
+  expect(await copy.run('cat note')).toEqual(succeeded('1\n'));
+  await source.run('chmod 700 data');
 });
 
 test('a large workspace is copied whole through a broker', async () => {

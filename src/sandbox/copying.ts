@@ -6,8 +6,14 @@ const PATIENCE_MS = 300_000;
 
 /** A project's hidden files are devices, and stay behind. */
 const PACK = 'find . ! -type c ! -type s -print0 | tar --null --no-recursion -T - -cf - | gzip -1';
-/** PACK would pass over these, as it must over files that a running command removes. */
-const FIND_UNREADABLE = ['find', '.', '(', '-type', 'f', '-o', '-type', 'd', ')', '!', '-readable', '-print', '-quit'];
+
+/** What a copy will lack, such as the folder of a database that runs as another user. */
+export async function unreadableIn(workspace: Workspace): Promise<string[]> {
+  const unreadable = ['(', '-type', 'f', '-o', '-type', 'd', ')', '!', '-readable'];
+  const argv = ['find', '.', ...unreadable, '-prune', '-printf', '%P\\0'];
+  const { bytes } = await workspace.inspect(argv, { signal: AbortSignal.timeout(PATIENCE_MS), maxBytes: MB });
+  return String(bytes).split('\0').slice(0, -1).sort();
+}
 
 /** A folder changes with its entries, so this also notices what was deleted. */
 export async function hasChangedSince(workspace: Workspace, since: Date): Promise<boolean> {
@@ -20,9 +26,6 @@ export async function hasChangedSince(workspace: Workspace, since: Date): Promis
 /** Each side is done by a program in its own sandbox, so no link leads anywhere. */
 export async function packWorkspace(workspace: Workspace): Promise<Uint8Array> {
   const limits = { signal: AbortSignal.timeout(PATIENCE_MS), maxBytes: MAX_COPY_MB * MB };
-  const { stdout: unreadable } = await workspace.inspect(FIND_UNREADABLE, limits);
-  if (unreadable) throw new SandboxError(`The workspace could not be copied: ${unreadable.trim()} may not be read.`);
-
   const { bytes, truncated, exitCode, stderr } = await workspace.inspect(['sh', '-c', PACK], limits);
   if (truncated) throw new SandboxError(`The workspace is too large to copy: it packs to more than ${MAX_COPY_MB} MB.`);
   if (exitCode !== 0) throw new SandboxError(`The workspace could not be copied: ${stderr.trim()}`);

@@ -48,8 +48,7 @@ function remoteWorkspace(line: Line, workspace: string, vet: (workspaceId: strin
       return (await Promise.race([asked, sleep(AT_ONCE_MS, undefined)])) ?? showingInstall(kit, providing, () => asked);
     },
 
-    // The broker flushes before it answers.
-    flush: async () => {},
+    flush: () => line.ask('flush', { workspace }),
     recreate: () => line.ask('recreate', { workspace }),
   };
 }

@@ -39,10 +39,10 @@ export function operationsOn(sandbox: Sandbox) {
       const tooLarge = () => new SandboxError('The broker refused the input: it is too large.');
       const options = { signal, maxBytes, input: await buffer(upTo(MAX_INSPECTION_BYTES, content, tooLarge)) };
       const { exitCode, bytes, stderr, truncated } = await sandbox.workspace(workspace).inspect(argv, options);
-      await sandbox.workspace(workspace).flush();
       return { exitCode, base64: bytes.toString('base64'), stderr, truncated };
     },
     provide: ({ workspace, kit }, { signal }) => sandbox.workspace(workspace).provide(kit, { signal, onProgress() {} }),
+    flush: ({ workspace }) => sandbox.workspace(workspace).flush(),
     recreate: ({ workspace }) => sandbox.workspace(workspace).recreate(),
     start: (args) => jobOf(args).start({ reach: undefined, ...args.spec }),
     async wait(args, { signal }) {

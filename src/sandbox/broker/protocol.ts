@@ -40,6 +40,7 @@ export const OPERATIONS = {
   /** Its standard input follows the arguments. */
   inspect: InWorkspace.extend({ argv: z.array(z.string()).min(1), maxBytes: size(MAX_INSPECTION_BYTES) }),
   provide: InWorkspace.extend({ kit: Kit }),
+  flush: InWorkspace,
   recreate: InWorkspace,
   start: OfJob.extend({ spec: Spec }),
   /** Answers at the job's end, or with output other than what the caller has `seen`, or after a while. */
