@@ -1,7 +1,8 @@
 import { tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
 import { startSite } from '../../tests/fakes/web/site.ts';
-import { freePort, useNetwork } from '../../tests/harness/proxies.ts';
+import { freePort } from '../../tests/harness/ports.ts';
+import { useNetwork } from '../../tests/harness/proxies.ts';
 import { StdioTransport } from '../tools/mcp/stdio.ts';
 import { networkEnvironment } from './environment.ts';
 

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { freePort } from './proxies.ts';
+import { freePort } from './ports.ts';
 import { until } from './wait.ts';
 
 const [USER, PASSWORD, REPOSITORY] = ['ada', 'a long password', 'shop'];

@@ -9,7 +9,8 @@ import { createInterface } from 'node:readline';
 import { ImapFlow } from 'imapflow';
 import PostalMime from 'postal-mime';
 import { afterAll, beforeAll, beforeEach } from 'vitest';
-import { FAR_HOST, freePort } from './proxies.ts';
+import { freePort } from './ports.ts';
+import { FAR_HOST } from './proxies.ts';
 import { until } from './wait.ts';
 
 const isInstalled = ['/usr/lib/dovecot/imap', '/usr/lib/python3/dist-packages/aiosmtpd'].every(existsSync);

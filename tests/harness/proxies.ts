@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Settings } from '../../src/config/settings.ts';
 import { openNetwork } from '../../src/network/index.ts';
+import { freePort } from './ports.ts';
 import { until } from './wait.ts';
 
 const has = (program: string) => existsSync(`/usr/bin/${program}`);
@@ -23,14 +24,6 @@ export const FAR_HOST = 'far.test';
 export const far = (url: string) => url.replaceAll('127.0.0.1', FAR_HOST);
 
 export const allFar = (settings: object) => JSON.parse(far(JSON.stringify(settings)));
-
-export async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
-}
 
 const THIS_MACHINE = {
   enter: [] as string[],

@@ -5,7 +5,7 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { freePort } from './proxies.ts';
+import { freePort } from './ports.ts';
 import { until } from './wait.ts';
 
 const PROGRAM = '/usr/bin/radicale';

@@ -7,6 +7,7 @@ import pg from 'pg';
 import { createClient } from '../../src/client/client.ts';
 import { recordedAddress } from '../../src/temporal/embedded.ts';
 import { copyBlankPostgres } from './blank-postgres.ts';
+import { freePort } from './ports.ts';
 import { processesOf, signal } from './processes.ts';
 import { bareEnvironment, nodeArguments } from './program.ts';
 import { until } from './wait.ts';
@@ -63,8 +64,9 @@ export function prepareService(settings: Record<string, unknown>, environment = 
     async start(port?: string) {
       if (!current.DATABASE_URL) copyBlankPostgres(home);
       const [program, ...args] = [...service.before, process.execPath, ...main];
+      const HOLDFAST_PORT = env.HOLDFAST_PORT === '0' ? `${await freePort()}` : env.HOLDFAST_PORT;
       child = spawn(program, [...args, 'serve', ...(port ? ['--port', port] : [])], {
-        env,
+        env: { ...env, HOLDFAST_PORT },
         detached: true,
         stdio: ['ignore', 'ignore', 'pipe'],
       });

@@ -1,10 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { freePort } from './ports.ts';
 import { until } from './wait.ts';
 
 const SSHD = '/usr/sbin/sshd';
@@ -16,10 +15,7 @@ export const noSshd = !existsSync(SSHD) && process.env.CI !== 'true';
 export async function startSshd(folder: string) {
   const [hostKey, keyFile, config] = ['host-key', 'user-key', 'sshd.conf'].map((name) => join(folder, name));
   for (const path of [hostKey, keyFile]) execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', path]);
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  probe.close();
+  const port = await freePort();
 
   const lines = [`ListenAddress 127.0.0.1:${port}`, `HostKey ${hostKey}`, `AuthorizedKeysFile ${keyFile}.pub`];
   const fixed = ['PidFile none', 'StrictModes no', 'PasswordAuthentication no', 'Subsystem sftp internal-sftp'];

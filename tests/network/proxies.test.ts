@@ -5,7 +5,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { calls, says, startModel } from '../fakes/model/index.ts';
 import { startTelegram } from '../fakes/telegram/index.ts';
 import { serves, startSecureSite } from '../fakes/web/site.ts';
-import { allFar, far, freePort, noProxies, startProxy } from '../harness/proxies.ts';
+import { freePort } from '../harness/ports.ts';
+import { allFar, far, noProxies, startProxy } from '../harness/proxies.ts';
 import { prepareService } from '../harness/service.ts';
 
 const LOGIN = { user: 'ann', password: 'proxy-pass-1234' };

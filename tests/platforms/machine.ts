@@ -2,11 +2,11 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { shell } from '../docker/engine.ts';
+import { freePort } from '../harness/ports.ts';
 
 // The first run is made from outside, at the paths that it will have: emulated, it would take most of an hour.
 const MAKE_DISK = String.raw`
@@ -29,14 +29,6 @@ const MAKE_DISK = String.raw`
   mkfs.ext4 -q -d root disk 8G
   cp root/boot/vmlinuz-* kernel; cp root/boot/initrd.img-* initrd
   rm -rf root`;
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 export async function startMachine(debian: string) {
   const folder = mkdtempSync(join(tmpdir(), 'holdfast-machine-'));

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { freePort } from './free-port.ts';
+import { freePort } from '../harness/ports.ts';
 import { startServer } from './server-process.ts';
 
 /** It would download each of these from GitHub. */

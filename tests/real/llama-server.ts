@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { freePort } from './free-port.ts';
+import { freePort } from '../harness/ports.ts';
 import { startServer } from './server-process.ts';
 
 /** llama.cpp's server on loopback, with the program and the model that scripts/prepare-real.sh installed. */

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { lightChromiumPath } from '../harness/chromium.ts';
+import { freePort } from '../harness/ports.ts';
 import { awaitFile, calls, says, until, useStack } from '../harness/stack.ts';
-import { freePort } from './free-port.ts';
 import { startServer } from './server-process.ts';
 
 const port = await freePort();

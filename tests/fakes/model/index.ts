@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { freePort } from '../../harness/ports.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
 import { chatCompletions } from './chat-completions.ts';
 import { ollama } from './ollama.ts';
@@ -44,7 +45,7 @@ export async function startModel({ protocol = 'chat-completions' }: { protocol?:
   });
   server.keepAliveTimeout = 60_000;
   server.on('connection', () => model.connections++);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(await freePort(), '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${server.address().port}`;
 
   const model = {

@@ -6,6 +6,7 @@ import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { freePort } from '../../harness/ports.ts';
 
 /** A server on loopback. A route is HTML, or a handler. `visits` holds every path that was asked for. */
 export async function startSite(routes = {}, server = createServer()) {
@@ -21,7 +22,7 @@ export async function startSite(routes = {}, server = createServer()) {
     visits.push(request.url);
     socket.destroy();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(await freePort(), '127.0.0.1'), 'listening');
   const { port } = server.address();
   const close = () => server.close().closeAllConnections();
   return {
