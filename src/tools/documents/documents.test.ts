@@ -29,19 +29,21 @@ function reading(settings = {}) {
 const PDF_LEAD =
   '[Pictures, drawings and marks such as striking out are left out. describe_image_file shows any page.]\n\n';
 
-/** Lines, each with its place, in a Japanese font that the file only names. */
-function japanesePdf(direction: 'H' | 'V', lines = [[50, 150, '請求書です']]) {
+/** Lines, each with its place, in a Japanese font that the file only names. `signs` are in a font with codes of its own. */
+function japanesePdf(direction: 'H' | 'V', lines = [[50, 150, '請求書です']], signs = '') {
   const hexOf = (text) => Buffer.from(text, 'utf16le').swap16().toString('hex');
-  const content = lines.map(([x, y, text]) => `BT /F 20 Tf ${x} ${y} Td <${hexOf(text)}> Tj ET`).join('\n');
+  const placed = lines.map(([x, y, text]) => `BT /F 20 Tf ${x} ${y} Td <${hexOf(text)}> Tj ET`);
+  const content = [...placed, `BT /S 20 Tf 10 10 Td (${signs}) Tj ET`].join('\n');
   const system = '/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>';
   const metrics = '/FontDescriptor<</FontName/HeiseiMin-W3/Flags 6/FontBBox[0 -200 1000 900]>>';
   const objects = [
     '<</Type/Catalog/Pages 2 0 R>>',
     '<</Type/Pages/Kids[3 0 R]/Count 1>>',
-    '<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>',
+    '<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R/Resources<</Font<</F 5 0 R/S 7 0 R>>>>>>',
     `<</Length ${content.length}>>\nstream\n${content}\nendstream`,
     `<</Type/Font/Subtype/Type0/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-${direction}/DescendantFonts[6 0 R]>>`,
     `<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3${system}${metrics}>>`,
+    '<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</Differences[1/g1]>>>>',
   ];
   const body = objects.map((object, index) => `${index + 1} 0 obj\n${object}\nendobj\n`).join('');
   return `%PDF-1.4\n${body}trailer\n<</Root 1 0 R>>\nstartxref\n0\n%%EOF\n`;
@@ -58,6 +60,11 @@ test('a PDF gives its pages and its form, Japanese in either direction, and a sc
   for (const direction of ['H', 'V'])
     expect(await textOf('a.pdf', japanesePdf(direction))).toBe('## Page 1 of 1\n\n請求書です');
   expect(await textOf('bill-scan.pdf')).toMatch(/^## Page 1 of 1\n\n\[Read by OCR.*Итого к оплате 1200 рублей$/s);
+});
+
+test.for(['H', 'V'])('a page says so when its font does not name some of its letters: %s', async (direction) => {
+  const text = await reading().read('a.pdf', japanesePdf(direction, [[50, 190, '請求書の金額です']], '\\001'));
+  expect(text).toMatch(/## Page 1 of 1\n\n\[A font on this page does not say.*請求書の金額です/s);
 });
 
 test('vertical writing in two tiers is read a tier at a time', async () => {
@@ -176,6 +183,7 @@ mail.add_attachment("Do not pay yet.", disposition="inline"); out.write(bytes(ma
 
 test.each([
   ['big5', 'cp950', '付款 12 €'],
+  ['euc-jp', 'euc_jis_2004', '①東京'],
   ['euc-kr', 'cp949', '똠방각하'],
   ['gbk', 'gb18030', '付款 12 €'],
 ])('saved mail in %s keeps the letters that mail programs add to it', async (label, wider, text) => {

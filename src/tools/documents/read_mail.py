@@ -14,6 +14,7 @@ WIDER = {
     "gb2312": "gb18030",
     "gbk": "gb18030",
     "big5": "cp950",
+    "euc-jp": "euc_jis_2004",
     "euc-kr": "cp949",
     "ks_c_5601-1987": "cp949",
     "shift_jis": "cp932",

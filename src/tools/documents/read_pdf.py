@@ -14,6 +14,9 @@ SCAN_SQUARE_INCHES = 30
 # No further slow page is begun after this, so that a long scan ends well within the reader's time limit.
 SLOW_SECS = 20
 BY_OCR = "[Read by OCR, which makes mistakes.]"
+# What the readers give for a shape whose font names no letter. A private one that begins a line is a bullet.
+NO_LETTER = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]|\(cid:\d+\)|\S *[\ue000-\uf8ff]")
+WRONG_LETTERS = "[A font on this page does not say which letters it draws, so some here are wrong. Look at the page for those.]"
 
 
 def tidy(page):
@@ -94,7 +97,8 @@ def read(path, first, extent):
             seen = recognise_page(path, number)
             yield f"{BY_OCR}\n{seen}" if len(seen.split()) > len(text.split()) else text or "[No text.]"
         else:
-            yield tidy(read_vertical(path, number)) if is_vertical else text
+            text = tidy(read_vertical(path, number)) if is_vertical else text
+            yield f"{WRONG_LETTERS}\n{text}" if NO_LETTER.search(text) else text
     yield from beside_the_pages(path)
 
 
