@@ -30,13 +30,12 @@ export class DiskMeter {
     this.#folders = folders;
     this.#capBytes = capMb * MB;
     this.#ceilingBytes = this.#capBytes;
-    this.#freeBytes = this.#free();
+    this.#freeBytes = this.free();
     this.#roomBytes = this.#capBytes / 16;
   }
 
-  /** Whether the workspace is past its cap and growing. */
-  async overflows(): Promise<boolean> {
-    const free = this.#free();
+  /** Whether the workspace is past its cap and growing. All are on one file system, so they can share a reading of `free`. */
+  async overflows(free = this.free()): Promise<boolean> {
     this.#roomBytes -= Math.max(0, this.#freeBytes - free);
     this.#freeBytes = free;
     if (this.#roomBytes < 0) {
@@ -54,6 +53,12 @@ export class DiskMeter {
     return this.#usedBytes > this.#capBytes;
   }
 
+  /** The bytes that its file system has left. */
+  free(): number {
+    const { bfree, bsize } = statfsSync(this.#folders.state);
+    return bfree * bsize;
+  }
+
   async #measure(): Promise<boolean> {
     const roomBefore = this.#roomBytes;
     const { jobs } = this.#folders;
@@ -69,11 +74,6 @@ export class DiskMeter {
     const overflowed = used > ceiling;
     this.#ceilingBytes = overflowed ? undefined : Math.min(ceiling, Math.max(this.#capBytes, used + SLACK_BYTES));
     return overflowed;
-  }
-
-  #free(): number {
-    const { bfree, bsize } = statfsSync(this.#folders.state);
-    return bfree * bsize;
   }
 }
 

@@ -2,6 +2,7 @@ import { closeSync, constants, existsSync, openSync, writeSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../contracts/egress.ts';
+import { msToNextBeat } from '../system/beat.ts';
 import { refusalBehind } from './caps.ts';
 import { readLedger } from './egress/ledger.ts';
 import { unless } from './errno.ts';
@@ -66,8 +67,8 @@ export class RecordedJob implements Job {
       }
       const wrapper = this.#site.wrappers.get(this.#record.folder);
       // The longer a job has been quiet, the less often it is looked at.
-      const idleMs = Math.min((performance.now() - quietSince) / 10, SLOWEST_POLL_MS);
-      await pause(Math.max(wrapper ? OUTPUT_EVERY_MS : POLL_MS, idleMs), signal, wrapper);
+      const idleMs = Math.max(wrapper ? OUTPUT_EVERY_MS : POLL_MS, (performance.now() - quietSince) / 10);
+      await pause(idleMs < SLOWEST_POLL_MS ? idleMs : msToNextBeat(SLOWEST_POLL_MS), signal, wrapper);
     }
   }
 

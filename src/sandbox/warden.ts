@@ -46,8 +46,13 @@ export class Warden {
 
   #round(): void {
     const loads = this.#headroom.isSpent() || this.#hasNewcomer ? this.#survey() : undefined;
+    let freeBytes: number | undefined;
+    const overflows = (disk: DiskMeter) => {
+      freeBytes ??= disk.free();
+      return disk.overflows(freeBytes);
+    };
     for (const job of this.#jobs.values()) {
-      this.#enforce(job, loads?.get(job)).catch((error: unknown) => {
+      this.#enforce(job, loads?.get(job), overflows).catch((error: unknown) => {
         this.#log.warn({ err: error, job: job.record.folder }, "Could not check a job's caps");
       });
     }
@@ -69,10 +74,14 @@ export class Warden {
     return loads;
   }
 
-  async #enforce(job: Watched, load: Load | undefined): Promise<void> {
+  async #enforce(
+    job: Watched,
+    load: Load | undefined,
+    overflows: (disk: DiskMeter) => Promise<boolean>,
+  ): Promise<void> {
     const diskBreach: Breach = { cap: 'disk', limit: this.#settings.SANDBOX_DISK_MB };
     const found = load && breachBy(load, this.#settings);
-    const breach = found ?? ((await job.disk.overflows()) ? diskBreach : undefined);
+    const breach = found ?? ((await overflows(job.disk)) ? diskBreach : undefined);
     if (!breach || !this.#keeper.isRunning(job.record)) return;
     try {
       job.record.addVerdict(`${breach.cap} ${breach.limit}`);

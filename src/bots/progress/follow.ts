@@ -9,6 +9,7 @@ import type { Logger } from '../../contracts/logger.ts';
 import type { Announcements, Heard } from '../../store/announcements.ts';
 import type { Db } from '../../store/database.ts';
 import { isFirstTime } from '../../store/receipts.ts';
+import { msToNextBeat } from '../../system/beat.ts';
 import { findTask, type Tasks, Watch } from '../../tasks/index.ts';
 import { progressNotes } from './notes.ts';
 import { statusMessage } from './status-message.ts';
@@ -67,9 +68,10 @@ async function follow(
   { db, announcements, channel }: FollowParts,
   task: Followed,
   written: Delta[],
+  followed: ReadonlySet<string>,
   signal: AbortSignal,
 ): Promise<void> {
-  const status = channel.edit ? statusMessage(db, channel, task) : progressNotes(db, channel, task);
+  const status = channel.edit ? statusMessage(db, channel, task, followed) : progressNotes(db, channel, task);
   let typedAtMs = 0;
   let changedAtMs = Date.now();
 
@@ -100,7 +102,7 @@ async function follow(
     }
     await status.update(progress, Date.now());
 
-    const dueInMs = (types ? typedAtMs : lookedAtMs) + TYPING_INTERVAL_MS - Date.now();
+    const dueInMs = types ? typedAtMs + TYPING_INTERVAL_MS - Date.now() : msToNextBeat(TYPING_INTERVAL_MS);
     if (isWaiting(progress) && status.showsWaiting()) {
       await isFirstTime(db, 'wait shown', `${task.id}/${watch.last}`);
       await news();
@@ -157,7 +159,7 @@ export function followTasks(parts: FollowParts, signal: AbortSignal): void {
     if (resting.get(conversationId)?.id === id) resting.delete(conversationId);
     parts.tasks.soFar
       .replyIn(db, conversationId)
-      .then((written) => follow(parts, task, written, signal))
+      .then((written) => follow(parts, task, written, followed, signal))
       .finally(() => followed.delete(id))
       // The task may have been reopened while its record was being written.
       .then(() => lookIn(conversationId))

@@ -2,6 +2,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { advance, freshProgress } from '../../client/progress.ts';
 import { statusMessage } from './status-message.ts';
 
+const ALONE = new Set(['task']);
+
 test('no status is posted under a question, nor until the task has worked on for a while', async () => {
   const tried = [];
   const channel = {
@@ -11,7 +13,7 @@ test('no status is posted under a question, nor until the task has worked on for
       return { kind: 'later' };
     },
   };
-  const status = statusMessage(undefined, channel, { id: 'task', address: 'chat', ref: null });
+  const status = statusMessage(undefined, channel, { id: 'task', address: 'chat', ref: null }, ALONE);
   const asking = [
     { type: 'call_started', callId: 'a', look: { verb: 'Read', noun: 'page' }, subject: 'example.com' },
     { type: 'call_waiting', callId: 'a' },
@@ -25,6 +27,29 @@ test('no status is posted under a question, nor until the task has worked on for
 
   await status.update(allowed, 23_000);
   expect(tried).toEqual(['⏳ **Working** · 23 s · 1 page\n▶ Read `example.com`']);
+});
+
+test.each([
+  [1, ['1 min', '1 min 10 s', '1 min 20 s', '1 min 30 s', '1 min 40 s', '1 min 50 s']],
+  [60, ['1 min', '1 min 30 s', '1 min 50 s']],
+])('among %i tasks a clock waits its turn, and news does not', async (tasks, clocks) => {
+  const edits = [];
+  const channel = {
+    split: (plain) => [{ plain }],
+    async edit(_, ref, { part }) {
+      edits.push(/· (.*)/.exec(part.plain)[1]);
+      return { kind: 'sent', ref };
+    },
+  };
+  const followed = new Set(Array.from({ length: tasks }, (_, index) => `task ${index}`));
+  const status = statusMessage(undefined, channel, { id: 'task 0', address: 'chat', ref: '1' }, followed);
+
+  onTestFinished(() => vi.useRealTimers());
+  for (let nowMs = 60_000; nowMs <= 110_000; nowMs += 10_000) {
+    vi.setSystemTime(nowMs);
+    await status.update({ ...freshProgress(0), narration: nowMs === 110_000 ? 'Nearly there.' : '' }, nowMs);
+  }
+  expect(edits).toEqual(clocks);
 });
 
 const WORKING = '⏳ **Working** · 1 min\n';
@@ -42,7 +67,7 @@ test.each([
       return { kind: 'sent', ref };
     },
   };
-  const status = statusMessage(undefined, channel, { id: 'task', address: 'chat', ref: '1', ...kind });
+  const status = statusMessage(undefined, channel, { id: 'task', address: 'chat', ref: '1', ...kind }, ALONE);
   const writing = { ...freshProgress(0), draft: `\`\`\`js\n${'line\n'.repeat(1000)}end` };
 
   onTestFinished(() => vi.useRealTimers());
@@ -75,6 +100,6 @@ test.each([
     at: new Date(900).toISOString(),
   });
 
-  await statusMessage(db, channel, { id: 'task', address: 'chat', ref: null, kind }).finish(closed);
+  await statusMessage(db, channel, { id: 'task', address: 'chat', ref: null, kind }, ALONE).finish(closed);
   expect(sent).toEqual(posted);
 });

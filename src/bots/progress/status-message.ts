@@ -11,6 +11,8 @@ import { closingRecord, owesRecord, statusBody, statusHeading } from './status-t
 const SHOW_AFTER_MS = 3000;
 const EDIT_INTERVAL_MS = 3000;
 const SLOWEST_CLOCK_MS = 60_000;
+/** A channel's clocks take turns of this length, since a bot may send only so much and answers need that room. */
+const CLOCK_TURN_MS = 500;
 const AFTER_REFUSAL_MS = 60_000;
 /** With the rest of the status, it fits every messenger's message. */
 const DRAFT_CHARS = 1500;
@@ -29,9 +31,9 @@ interface Shown {
 
 /**
  * A task's one status message, which also shows the reply as it is written. Its reference is stored, so after a
- * restart the same message goes on.
+ * restart the same message goes on. `followed` has all the tasks that the channel shows at the moment.
  */
-export function statusMessage(db: Db, channel: Channel, task: Shown) {
+export function statusMessage(db: Db, channel: Channel, task: Shown, followed: ReadonlySet<string>) {
   /** A scheduled task may turn out to have nothing to say, and a group has few edits to share among its topics. */
   const showsReply = task.kind !== 'scheduled' && !task.isGroup;
   let { address, ref } = task;
@@ -65,7 +67,8 @@ export function statusMessage(db: Db, channel: Channel, task: Shown) {
 
     // When only the clock has moved, the longer a task has run the less often that is worth an edit.
     const waiting = isWaiting(progress);
-    const clockIsFresh = waiting || nowMs - shown.atMs < Math.min(ageMs / 10, SLOWEST_CLOCK_MS);
+    const clockEveryMs = Math.max(Math.min(ageMs / 10, SLOWEST_CLOCK_MS), followed.size * CLOCK_TURN_MS);
+    const clockIsFresh = waiting || nowMs - shown.atMs < clockEveryMs;
     if (body === shown.body && waiting === shown.waiting && clockIsFresh) return;
 
     const result = await show(`${statusHeading(progress, nowMs)}\n${body}`, [button('Stop', 'stop', task.id)]);
