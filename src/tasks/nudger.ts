@@ -13,6 +13,8 @@ import { hasUnsent, owedNudges, sleepingTaskIds, startSweeper, tasksAtWork } fro
 import type { Tasks } from './tasks.ts';
 
 const SLEEPERS_SAMPLED = 50;
+/** Allows for the lag of Temporal's list, and for another machine's clock. */
+const LISTING_OVERLAP_MS = 120_000;
 
 /** Makes Temporal's schedules agree with the reminders. */
 export interface Alarms {
@@ -35,6 +37,7 @@ interface NudgerParts {
 export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWorker }: NudgerParts) {
   const underWay = new Set<Promise<void>>();
   const attendances = new Set<{ taskId: string }>();
+  let terminationsKnownUntil = new Date(0);
 
   async function sendInOrder(nudges: Nudge[]): Promise<void> {
     // Nothing is to wait for the disk.
@@ -105,6 +108,14 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
     }
   }
 
+  /** A terminated workflow runs no more code, so it cannot stop its task as a cancelled one does. */
+  async function lookForTerminations(): Promise<void> {
+    const askedAtMs = Date.now();
+    const ids = await workflows.terminatedTasks(terminationsKnownUntil);
+    await sendInOrder(ids.map((id) => ({ kind: 'expect-waiting', id })));
+    terminationsKnownUntil = new Date(askedAtMs - LISTING_OVERLAP_MS);
+  }
+
   // Before any work. The first sweep sends whatever this owes.
   await tasks.transact(HOLDFAST, askAfterLongDowntime);
   await flushAllCalls(tasks, sandbox);
@@ -118,7 +129,7 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
     await alarms.sweep(isFirst, sendInOrder);
   }, log);
   // Apart, so that starting thousands anew holds up no delivery or reminder.
-  const sleepersSweeper = startSweeper((_, stopping) => lookAfterSleepers(stopping), log);
+  const sleepersSweeper = startSweeper((_, stopping) => lookAfterSleepers(stopping).then(lookForTerminations), log);
 
   function hurry(): void {
     sweeper.hurry();

@@ -99,6 +99,13 @@ export function connectWorkflows(
       }
     },
 
+    /** The tasks of which a run was terminated since then. Temporal's list may be some seconds behind. */
+    terminatedTasks(since: Date): Promise<string[]> {
+      const query = `WorkflowType = 'task' and ExecutionStatus = 'Terminated' and CloseTime > '${since.toISOString()}'`;
+      const runs = client.workflow.list({ query });
+      return inTime(() => Array.fromAsync(runs, ({ workflowId }) => workflowId.replace('task/', '')));
+    },
+
     /** Has the activities that are under way tried again, with no wait for their heartbeats to be missed. */
     async releaseTask(taskId: string): Promise<void> {
       const { workflowId, runId, raw } = await inTime(() => taskHandle(taskId).describe());

@@ -31,13 +31,12 @@ export const activities = {
 /**
  * Tasks spend their time in these two, and each heartbeat is a write to Temporal's database. So they beat as seldom as
  * lets another worker go on within 10 s. A service that `isAlone` has none to hand over to, and takes back its own work
- * when it or Temporal starts. Its heartbeats only bring to light what that missed, and a workflow that was terminated.
+ * when it or Temporal starts. Its heartbeats only bring to light what that missed.
  */
 export function lastingActivities(isAlone = false) {
-  const heartbeatTimeout = isAlone ? '30 seconds' : '8 seconds';
-  const { askModel } = within('6 hours', heartbeatTimeout);
+  const { askModel } = within('6 hours', isAlone ? '30 seconds' : '8 seconds');
   // A command may run for a week.
-  const { runCall } = within('8 days', heartbeatTimeout);
+  const { runCall } = within('8 days', isAlone ? '60 seconds' : '8 seconds');
   return { askModel, runCall };
 }
 
