@@ -9,8 +9,8 @@ import { until } from '../harness/wait.ts';
 import { cpuSecsOf } from './scale/measure.ts';
 
 const SETTLING_SECS = 10;
-/** Long enough to hold two of the rarest things that a wait does, its heartbeat and the sweep. */
-const MEASURED_SECS = 60;
+/** Long enough to hold each of the rare things that a wait does: its heartbeat, the sweep and the renewal of its clock. */
+const MEASURED_SECS = 120;
 const AT_ONCE = 5;
 
 const sleeps = (more: object) => calls('execute_command', { command: 'sleep 3000', timeout_secs: 3000, ...more });
