@@ -12,7 +12,7 @@ import { isFirstTime } from '../../store/receipts.ts';
 import { msToNextBeat } from '../../system/beat.ts';
 import { findTask, type Tasks, Watch } from '../../tasks/index.ts';
 import { progressNotes } from './notes.ts';
-import { statusMessage } from './status-message.ts';
+import { type BookTurn, clockTurns, statusMessage } from './status-message.ts';
 
 const TICK_MS = 300;
 const TYPING_INTERVAL_MS = 4000;
@@ -68,10 +68,10 @@ async function follow(
   { db, announcements, channel }: FollowParts,
   task: Followed,
   written: Delta[],
-  followed: ReadonlySet<string>,
+  bookTurn: BookTurn,
   signal: AbortSignal,
 ): Promise<void> {
-  const status = channel.edit ? statusMessage(db, channel, task, followed) : progressNotes(db, channel, task);
+  const status = channel.edit ? statusMessage(db, channel, task, bookTurn) : progressNotes(db, channel, task);
   let typedAtMs = 0;
   let changedAtMs = Date.now();
 
@@ -115,6 +115,7 @@ async function follow(
 export function followTasks(parts: FollowParts, signal: AbortSignal): void {
   const { db, announcements, channel, log } = parts;
   const followed = new Set<string>();
+  const bookTurn = clockTurns();
   /** By conversation, the tasks that are not followed until something happens there. A start costs them no edit. */
   const resting = new Map<string, Followed>();
   let willLook = false;
@@ -159,7 +160,7 @@ export function followTasks(parts: FollowParts, signal: AbortSignal): void {
     if (resting.get(conversationId)?.id === id) resting.delete(conversationId);
     parts.tasks.soFar
       .replyIn(db, conversationId)
-      .then((written) => follow(parts, task, written, followed, signal))
+      .then((written) => follow(parts, task, written, bookTurn, signal))
       .finally(() => followed.delete(id))
       // The task may have been reopened while its record was being written.
       .then(() => lookIn(conversationId))

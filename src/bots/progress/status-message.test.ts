@@ -1,8 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { advance, freshProgress } from '../../client/progress.ts';
-import { statusMessage } from './status-message.ts';
-
-const ALONE = new Set(['task']);
+import { clockTurns, statusMessage } from './status-message.ts';
 
 test('no status is posted under a question, nor until the task has worked on for a while', async () => {
   const tried = [];
@@ -13,7 +11,7 @@ test('no status is posted under a question, nor until the task has worked on for
       return { kind: 'later' };
     },
   };
-  const status = statusMessage(undefined, channel, { id: 'task', address: 'chat', ref: null }, ALONE);
+  const status = statusMessage(undefined, channel, { id: 'task', address: 'chat', ref: null }, clockTurns());
   const asking = [
     { type: 'call_started', callId: 'a', look: { verb: 'Read', noun: 'page' }, subject: 'example.com' },
     { type: 'call_waiting', callId: 'a' },
@@ -29,27 +27,27 @@ test('no status is posted under a question, nor until the task has worked on for
   expect(tried).toEqual(['⏳ **Working** · 23 s · 1 page\n▶ Read `example.com`']);
 });
 
-test.each([
-  [1, ['1 min', '1 min 10 s', '1 min 20 s', '1 min 30 s', '1 min 40 s', '1 min 50 s']],
-  [60, ['1 min', '1 min 30 s', '1 min 50 s']],
-])('among %i tasks a clock waits its turn, and news does not', async (tasks, clocks) => {
-  const edits = [];
+test("a channel's clocks are renewed in turn, two a second, and news waits for no turn", async () => {
+  const edited = [];
   const channel = {
     split: (plain) => [{ plain }],
-    async edit(_, ref, { part }) {
-      edits.push(/· (.*)/.exec(part.plain)[1]);
+    async edit(_, ref) {
+      edited.push(ref);
       return { kind: 'sent', ref };
     },
   };
-  const followed = new Set(Array.from({ length: tasks }, (_, index) => `task ${index}`));
-  const status = statusMessage(undefined, channel, { id: 'task 0', address: 'chat', ref: '1' }, followed);
+  const turns = clockTurns();
+  const statuses = [...'abcdefghijkl'].map((ref) => statusMessage(undefined, channel, { id: ref, ref }, turns));
+  async function editedAt(nowMs, narration = 'Looking.') {
+    vi.setSystemTime(nowMs);
+    for (const status of statuses) await status.update({ ...freshProgress(0), narration }, nowMs);
+    return edited.splice(0).join('');
+  }
 
   onTestFinished(() => vi.useRealTimers());
-  for (let nowMs = 60_000; nowMs <= 110_000; nowMs += 10_000) {
-    vi.setSystemTime(nowMs);
-    await status.update({ ...freshProgress(0), narration: nowMs === 110_000 ? 'Nearly there.' : '' }, nowMs);
-  }
-  expect(edits).toEqual(clocks);
+  expect(await editedAt(60_000)).toBe('abcdefghijkl');
+  expect([await editedAt(70_000), await editedAt(74_000), await editedAt(77_000)]).toEqual(['a', 'bcdefghi', 'jkl']);
+  expect(await editedAt(82_000, 'Nearly there.')).toBe('abcdefghijkl');
 });
 
 const WORKING = '⏳ **Working** · 1 min\n';
@@ -67,7 +65,7 @@ test.each([
       return { kind: 'sent', ref };
     },
   };
-  const status = statusMessage(undefined, channel, { id: 'task', address: 'chat', ref: '1', ...kind }, ALONE);
+  const status = statusMessage(undefined, channel, { id: 'task', address: 'chat', ref: '1', ...kind }, clockTurns());
   const writing = { ...freshProgress(0), draft: `\`\`\`js\n${'line\n'.repeat(1000)}end` };
 
   onTestFinished(() => vi.useRealTimers());
@@ -100,6 +98,6 @@ test.each([
     at: new Date(900).toISOString(),
   });
 
-  await statusMessage(db, channel, { id: 'task', address: 'chat', ref: null, kind }, ALONE).finish(closed);
+  await statusMessage(db, channel, { id: 'task', address: 'chat', ref: null, kind }, clockTurns()).finish(closed);
   expect(sent).toEqual(posted);
 });

@@ -11,7 +11,6 @@ import { closingRecord, owesRecord, statusBody, statusHeading } from './status-t
 const SHOW_AFTER_MS = 3000;
 const EDIT_INTERVAL_MS = 3000;
 const SLOWEST_CLOCK_MS = 60_000;
-/** A channel's clocks take turns of this length, since a bot may send only so much and answers need that room. */
 const CLOCK_TURN_MS = 500;
 const AFTER_REFUSAL_MS = 60_000;
 /** With the rest of the status, it fits every messenger's message. */
@@ -29,11 +28,24 @@ interface Shown {
   rests?: boolean;
 }
 
+/** Books an edit that only renews a clock, and gives its time. */
+export type BookTurn = (nowMs: number) => number;
+
+/** The clocks of one channel take turns, since a bot may send only so much and answers need that room. */
+export function clockTurns(): BookTurn {
+  let freeAtMs = 0;
+  return (nowMs) => {
+    const turnAtMs = Math.max(nowMs, freeAtMs);
+    freeAtMs = turnAtMs + CLOCK_TURN_MS;
+    return turnAtMs;
+  };
+}
+
 /**
  * A task's one status message, which also shows the reply as it is written. Its reference is stored, so after a
- * restart the same message goes on. `followed` has all the tasks that the channel shows at the moment.
+ * restart the same message goes on.
  */
-export function statusMessage(db: Db, channel: Channel, task: Shown, followed: ReadonlySet<string>) {
+export function statusMessage(db: Db, channel: Channel, task: Shown, bookTurn: BookTurn) {
   /** A scheduled task may turn out to have nothing to say, and a group has few edits to share among its topics. */
   const showsReply = task.kind !== 'scheduled' && !task.isGroup;
   let { address, ref } = task;
@@ -41,6 +53,7 @@ export function statusMessage(db: Db, channel: Channel, task: Shown, followed: R
   let notBeforeMs = 0;
   let isHeldBack = ref === null && Boolean(task.rests);
   let writingSinceMs: number | undefined;
+  let turnAtMs: number | undefined;
   /** A task that is tried again has a new message, so the key is not the task's. */
   let key = sendKey(crypto.randomUUID());
 
@@ -65,11 +78,9 @@ export function statusMessage(db: Db, channel: Channel, task: Shown, followed: R
     const draft = showsReply && hasLasted ? lastPage(progress.draft, DRAFT_CHARS) : '';
     const body = [statusBody(progress, nowMs), !isNew && draft && `\n${draft}`].filter(Boolean).join('\n');
 
-    // When only the clock has moved, the longer a task has run the less often that is worth an edit.
     const waiting = isWaiting(progress);
-    const clockEveryMs = Math.max(Math.min(ageMs / 10, SLOWEST_CLOCK_MS), followed.size * CLOCK_TURN_MS);
-    const clockIsFresh = waiting || nowMs - shown.atMs < clockEveryMs;
-    if (body === shown.body && waiting === shown.waiting && clockIsFresh) return;
+    const isNews = body !== shown.body || waiting !== shown.waiting;
+    if (!isNews && (waiting || !isClockDue(ageMs, nowMs))) return;
 
     const result = await show(`${statusHeading(progress, nowMs)}\n${body}`, [button('Stop', 'stop', task.id)]);
     if (result.kind === 'sent') shown = { body, waiting, atMs: nowMs };
@@ -82,6 +93,15 @@ export function statusMessage(db: Db, channel: Channel, task: Shown, followed: R
     if (result.kind === 'moved') address = result.to;
     else notBeforeMs = nowMs + AFTER_REFUSAL_MS;
     await forget();
+  }
+
+  /** When only the clock has moved, the longer a task has run the less often that is worth an edit. */
+  function isClockDue(ageMs: number, nowMs: number): boolean {
+    if (nowMs - shown.atMs < Math.min(ageMs / 10, SLOWEST_CLOCK_MS)) return false;
+    turnAtMs ??= bookTurn(nowMs);
+    if (nowMs < turnAtMs) return false;
+    turnAtMs = undefined;
+    return true;
   }
 
   /** Turns the message into the task's record, waiting out flood limits. */
