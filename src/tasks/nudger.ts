@@ -9,7 +9,7 @@ import { stopTask } from './control/stop.ts';
 import { flushAllCalls, flushCalls } from './flushes.ts';
 import { watchJobs } from './job-watch.ts';
 import { originOf } from './origin.ts';
-import { hasUnsent, owedNudges, sleepingTaskIds, startSweeper, tasksAtWork } from './sweeper.ts';
+import { hasUnsent, openAmong, owedNudges, sleepingTaskIds, startSweeper, tasksAtWork } from './sweeper.ts';
 import type { Tasks } from './tasks.ts';
 
 const SLEEPERS_SAMPLED = 50;
@@ -102,18 +102,21 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
   async function lookAfterSleepers(stopping: AbortSignal): Promise<void> {
     const sample = await sleepingTaskIds(tasks, SLEEPERS_SAMPLED);
     const states = await Promise.all(sample.map(workflows.inspectTask));
-    if (!states.includes('gone')) return;
-    for (const id of await sleepingTaskIds(tasks)) {
-      if (!stopping.aborted) await sendInOrder([{ kind: 'expect-waiting', id }]);
-    }
+    if (states.includes('gone')) await expectWorkflows(await sleepingTaskIds(tasks), stopping);
   }
 
   /** A terminated workflow runs no more code, so it cannot stop its task as a cancelled one does. */
-  async function lookForTerminations(): Promise<void> {
+  async function lookForTerminations(stopping: AbortSignal): Promise<void> {
     const askedAtMs = Date.now();
     const ids = await workflows.terminatedTasks(terminationsKnownUntil);
-    await sendInOrder(ids.map((id) => ({ kind: 'expect-waiting', id })));
+    await expectWorkflows(await openAmong(tasks, ids), stopping);
     terminationsKnownUntil = new Date(askedAtMs - LISTING_OVERLAP_MS);
+  }
+
+  async function expectWorkflows(taskIds: string[], stopping: AbortSignal): Promise<void> {
+    for (const id of taskIds) {
+      if (!stopping.aborted) await sendInOrder([{ kind: 'expect-waiting', id }]);
+    }
   }
 
   // Before any work. The first sweep sends whatever this owes.
@@ -128,12 +131,15 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
     await sendInOrder(owed.filter(({ kind, id }) => kind !== 'expect-working' || !attended.has(id)));
     await alarms.sweep(isFirst, sendInOrder);
   }, log);
-  // Apart, so that starting thousands anew holds up no delivery or reminder.
-  const sleepersSweeper = startSweeper((_, stopping) => lookAfterSleepers(stopping).then(lookForTerminations), log);
+  const sweepers = [
+    sweeper,
+    // Apart, so that starting thousands anew holds up no delivery, reminder or stop.
+    startSweeper((_, stopping) => lookAfterSleepers(stopping), log),
+    startSweeper((_, stopping) => lookForTerminations(stopping), log),
+  ];
 
   function hurry(): void {
-    sweeper.hurry();
-    sleepersSweeper.hurry();
+    for (const each of sweepers) each.hurry();
   }
 
   async function releaseWork(): Promise<void> {
@@ -172,7 +178,7 @@ export async function startNudger({ tasks, alarms, workflows, sandbox, log, isWo
     /** For the only worker there is, before it takes any work: what is still under way died with the one before. */
     releaseWork,
     async close(): Promise<void> {
-      await Promise.all([sweeper.stop(), sleepersSweeper.stop()]);
+      await Promise.all(sweepers.map((each) => each.stop()));
       await Promise.all(underWay);
       await jobs?.close();
     },

@@ -33,6 +33,13 @@ export async function sleepingTaskIds(store: Store, most?: number): Promise<stri
   return rows.map(({ id }) => id);
 }
 
+/** `ids` come from Temporal, where anyone may have named a workflow anything. */
+export async function openAmong(store: Store, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const open = sql<{ id: string }>`select id from tasks where state = 'open' and id::text = any(${ids})`;
+  return (await open.execute(dbOf(store))).rows.map(({ id }) => id);
+}
+
 /** Those that may have an activity under way. A task that a timer has woken is still marked as asleep. */
 export async function tasksAtWork(store: Store): Promise<{ id: string }[]> {
   const { rows } = await sql<{ id: string }>`
