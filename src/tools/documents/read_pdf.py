@@ -14,8 +14,8 @@ SCAN_SQUARE_INCHES = 30
 # No further slow page is begun after this, so that a long scan ends well within the reader's time limit.
 SLOW_SECS = 20
 BY_OCR = "[Read by OCR, which makes mistakes.]"
-# What the readers give for a shape whose font names no letter. A private one that begins a line is a bullet.
-NO_LETTER = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]|\(cid:\d+\)|\S *[\ue000-\uf8ff]")
+# What the readers give for a shape whose font names no letter. A private one that stands alone is a bullet.
+NO_LETTER = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]|\(cid:\d+\)|\S[\ue000-\uf8ff]")
 WRONG_LETTERS = "[A font on this page does not say which letters it draws, so some here are wrong. Look at the page for those.]"
 
 
