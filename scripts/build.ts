@@ -101,9 +101,9 @@ async function buildApp(): Promise<void> {
   publish('ui/.sources', hash);
 }
 
-/** Runs only when the readers have changed. */
+/** Runs only when what the readers may import has changed. */
 async function buildReaders(): Promise<void> {
-  const hash = hashOf('src/tools/media/readers/**/*.ts', 'scripts/bundle-readers.ts');
+  const hash = hashOf('src/{tools/media/readers,mail,system}/**/*.*', 'scripts/bundle-readers.ts');
   const stamp = join(dist, '.readers');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return;
 

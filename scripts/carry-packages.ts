@@ -5,7 +5,6 @@ import { basename, dirname, join, relative } from 'node:path';
 export const UNBUNDLED = [
   'playwright-core',
   '@anthropic-ai/sandbox-runtime',
-  'iconv-lite',
   'jschardet',
   'jsonc-parser',
   'unbash',

@@ -49,13 +49,86 @@ const RUSSIAN = 'Добрый день, мастер придёт в пятни�
 test.for([
   ['koi8-r', 'koi8-r', RUSSIAN],
   ['gb2312', 'gbk', '镕基先生，周五见。'],
-  ['ks_c_5601-1987', 'cp949', '금요일에 뵙겠습니다'],
+  ['ks_c_5601-1987', 'cp949', '똠방각하, 금요일에 뵙겠습니다'],
+  ['euc-kr', 'cp949', '똠방각하'],
+  ['MS949', 'cp949', '똠'],
+  ['gb2312', 'gbk', '毛毛'],
+  ['big5', 'cp950', '付款 12 €'],
+  ['euc-jp', 'euc-jp', '①東京'],
+  ['win-1251', 'cp1251', 'Да'],
+  ['us-ascii', 'utf-8', 'Köln'],
+  ['us-ascii', 'cp1251', RUSSIAN],
+  ['iso-8859-1', 'utf-8', 'Köln'],
+  ['windows-1251', 'utf-8', RUSSIAN],
   ['iso-8859-1', 'cp1252', '“Grüße” – 900 €'],
   [undefined, 'utf-8', RUSSIAN],
   [undefined, 'cp1251', RUSSIAN],
 ])('a text that is said to be %s and is %s', async ([charset, encoding, text]) => {
   const headers = charset ? [`Content-Type: text/plain; charset=${charset}`] : ['Subject: Hi'];
   expect((await parse([...headers, 'Content-Transfer-Encoding: 8bit'], iconv.encode(text, encoding))).text).toBe(text);
+});
+
+const mixed = (...parts: (string | Buffer)[][]) =>
+  Buffer.concat([...parts.flatMap((part) => ['--b\r\n', ...part, '\r\n']), '--b--'].map((piece) => Buffer.from(piece)));
+const MIXED = 'Content-Type: multipart/mixed; boundary=b';
+
+test('each part has an encoding of its own, and attached files keep their bytes', async () => {
+  const table = iconv.encode('Город;Сумма', 'cp1251');
+  const { text, attachments } = await parse(
+    [MIXED],
+    mixed(
+      ['\r\n', iconv.encode(RUSSIAN, 'cp1251')],
+      ['Content-Type: text/plain; charset=iso-2022-jp\r\n\r\n\x1b$B-!El5~\x1b(B'],
+      ['Content-Type: text/html\r\n\r\n<meta charset="koi8-r">', iconv.encode('Да', 'koi8-r')],
+      ['Content-Type: text/plain; charset=cp1251\r\nContent-Disposition: attachment; filename=a.txt\r\n\r\n', table],
+      [
+        'Content-Type: message/rfc822\r\n\r\nContent-Type: text/plain; charset=euc-kr; format=flowed\r\n',
+        'Content-Transfer-Encoding: quoted-printable\r\n\r\n=8Cc=20\r\n=B9=\r\n=E6',
+      ],
+    ),
+  );
+  expect(text.split(/\n[-\s]*/)).toEqual([RUSSIAN, '①東京', 'Да', '똠 방']);
+  expect(attachments).toEqual([{ name: 'a.txt', content: new Uint8Array(table) }]);
+});
+
+test('names, subjects and the names of files are decoded as texts are', async () => {
+  const named = (parameters: string) => [`Content-Disposition: attachment; ${parameters}\r\n\r\n1`];
+  const mail = await parse(
+    [
+      'From: =?ks_c_5601-1987?B?jGO55g==?= <a@x.test>',
+      'To: =?iso-2022-jp?B?GyRCRWwbKEI=?= =?iso-2022-jp?B?GyRCNX4bKEI=?= <b@x.test>',
+      'Subject: Re: =?euc-kr?Q?=8Cc_=B9?=\r\n =?EUC-KR?Q?=E6?= =?us-ascii?Q?_K=C3=B6ln?=',
+      MIXED,
+    ],
+    mixed(
+      named('filename="=?euc-kr?B?jGMudHh0?="'),
+      named('filename*0*=euc-kr\'ko\'%8C;\r\n filename*1*=c%20;\r\n filename*2="1 0%25.txt"'),
+    ),
+  );
+  expect(mail).toMatchObject({
+    from: { name: '똠방', address: 'a@x.test' },
+    to: [{ name: '東京', address: 'b@x.test' }],
+    subject: 'Re: 똠 방 Köln',
+    attachments: [{ name: '똠.txt' }, { name: '똠 1 0%25.txt' }],
+  });
+});
+
+test("a header with bare bytes is in the encoding of the mail's text", async () => {
+  const source = `Subject: Счёт\r\n${MIXED}\r\n\r\n--b\r\nContent-Type: text/plain; charset=koi8-r\r\n\r\nДа\r\n--b--`;
+  expect(await parseMessage(iconv.encode(source, 'koi8-r'), accountAt('imap.home.test'))).toMatchObject({
+    subject: 'Счёт',
+    text: 'Да',
+  });
+});
+
+test('a text in an unknown encoding says so', async () => {
+  const { text } = await parse(['Content-Type: text/plain; charset=x-office'], iconv.encode(RUSSIAN, 'cp1251'));
+  expect(text).toBe(`${RUSSIAN}\n[This text names an unknown encoding, so letters may be wrong.]`);
+});
+
+test('what HTML strikes out stays struck out', async () => {
+  const { text } = await parse(['Content-Type: text/html'], '<p>Pets are <S class="a">not</S> <span>allowed</span>');
+  expect(text).toBe('Pets are ~~not~~ allowed');
 });
 
 test('a plain part that only points to the HTML gives way to it', async () => {

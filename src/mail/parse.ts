@@ -1,9 +1,8 @@
 // From a mail's bytes to what it says.
-import { isUtf8 } from 'node:buffer';
 import PostalMime, { type Address, type Email } from 'postal-mime';
 import type { MailDetails } from '../contracts/linked.ts';
 import { messageOf } from '../contracts/problem.ts';
-import { decode } from '../system/encoding.ts';
+import { takeApart } from './mime.ts';
 import { type Nature, natureOf } from './nature.ts';
 import { type Trust, trustIn } from './sender.ts';
 
@@ -59,7 +58,7 @@ const idsIn = (header = ''): string[] => header.match(/<[^<>\s\p{Cc}]{1,900}>/gu
 
 /** The parser turns HTML into text, in linear time, only where it stands beside a plain part. */
 async function textOfHtml(whole: string): Promise<string> {
-  const bare = whole.replace(/;base64,[\w+/=\s]*/g, '');
+  const bare = whole.replace(/;base64,[\w+/=\s]*/g, '').replace(/<\/?(s|del|strike)(\s[^<>]*)?>/gi, '~~');
   const html = bare.length > MAX_HTML_CHARS ? `${bare.slice(0, MAX_HTML_CHARS)}"><p>[The rest is left out.]` : bare;
   const source = [
     'Content-Type: multipart/mixed; boundary=part\n',
@@ -82,17 +81,14 @@ async function textOf({ text = '', html }: Email): Promise<string> {
   return converted.length > 2 * plain.length ? converted : plain;
 }
 
-/** Old programs and scripts send one part in their machine's encoding, and name none. */
-function withCharset(source: Buffer): Buffer | string {
-  if (isUtf8(source) || /(charset|boundary)\s*=/i.test(source.toString('latin1'))) return source;
-  return decode(source)?.text ?? source;
-}
-
 /** `source` may be only the start of a mail. One that cannot be taken apart says so in its text. */
 export async function parseMessage(source: Buffer, account: MailDetails): Promise<Message> {
-  const email = await PostalMime.parse(withCharset(source)).catch(async (error: unknown): Promise<Email> => {
-    const [head = ''] = source.toString('utf8', 0, 32_000).split(/\r?\n\r?\n/, 1);
-    return { ...(await PostalMime.parse(head)), text: `[This mail cannot be taken apart: ${messageOf(error)}.]` };
+  const email = await takeApart(source).catch(async (error: unknown): Promise<Email> => {
+    const [head = ''] = source.toString('latin1', 0, 32_000).split(/\r?\n\r?\n/, 1);
+    return {
+      ...(await takeApart(Buffer.from(head, 'latin1'))),
+      text: `[This mail cannot be taken apart: ${messageOf(error)}.]`,
+    };
   });
   const [from = { name: '', address: '' }] = partiesOf(email.from && [email.from]);
   const date = new Date(email.date ?? Number.NaN);

@@ -1,8 +1,9 @@
-/** The one place where the bytes of people's files become text, and text becomes those bytes again. */
+/** Which encoding people's bytes are in, by what they say of themselves or by a guess. */
 import { isAscii, isUtf8 } from 'node:buffer';
-import { createRequire } from 'node:module';
-import type Iconv from 'iconv-lite';
-import type { chardet as Detector } from 'jschardet';
+import { getBOMEncoding } from '@exodus/bytes/encoding.js';
+import sniffEncoding from 'html-encoding-sniffer';
+import { decoderOf, standardName } from './charsets.ts';
+import { loadDetector } from './detector.cjs';
 
 export const UTF8 = 'UTF-8';
 
@@ -15,9 +16,8 @@ const SAMPLE_BYTES = 16_000;
 export const SAMPLE_WORDS = 40;
 const WORD_BEYOND_ASCII = /[A-Za-z]{1,30}[\x80-\xff][\x40-\x7e\x80-\xff]*|[\x80-\xff][\x40-\x7e\x80-\xff]+/g;
 
-// Most files are UTF-8, and need neither.
-const iconv = (): typeof Iconv => createRequire(import.meta.url)('iconv-lite');
-const detector = (): typeof Detector => createRequire(import.meta.url)('jschardet').chardet;
+/** Fewer bytes beyond ASCII than this, as in a Chinese name, may be valid UTF-8 by chance. */
+const BEYOND_CHANCE = /^(?:[^\x80-\xff]*[\x80-\xff]){16}/;
 
 /** A table's numbers would drown its few words. */
 function wordsOf(bytes: Uint8Array): Buffer {
@@ -26,57 +26,60 @@ function wordsOf(bytes: Uint8Array): Buffer {
   return Buffer.from(sample.match(WORD_BEYOND_ASCII)?.slice(0, SAMPLE_WORDS).join(' ') ?? '', 'latin1');
 }
 
-/** The name of the encoding, or undefined for what is no text. */
-export function encodingOf(bytes: Uint8Array): string | undefined {
+function guess(bytes: Uint8Array): string | undefined {
   const start = bytes.subarray(0, SAMPLE_BYTES);
   const hasNul = start.includes(0);
   if (!hasNul && isUtf8(bytes)) return UTF8;
 
   const options = { includeEncodings: SAVED_AS, emptyInputEncoding: 'cp1252' };
-  const name = detector().detect(hasNul ? start : wordsOf(bytes), options).encoding;
+  const name = loadDetector().detect(hasNul ? start : wordsOf(bytes), options).encoding;
   // The detector leaves out the byte order of a file that has a mark.
   if (name === 'UTF-16') return bytes[0] === 0xff ? 'UTF-16LE' : 'UTF-16BE';
   return name === 'utf-8' ? UTF8 : (name ?? undefined);
 }
 
-function decoderOf(encoding: string): (bytes?: Uint8Array) => string {
-  if (encoding === UTF8) {
-    const utf8 = new TextDecoder();
-    return (bytes) => utf8.decode(bytes, { stream: bytes !== undefined });
-  }
-  const other = iconv().getDecoder(encoding);
-  return (bytes) => (bytes ? other.write(Buffer.from(bytes)) : (other.end() ?? ''));
+/** Careless programs call any text ASCII or Latin-1, and a text that is saved anew as UTF-8 keeps its old label. */
+function isBelieved(label: string, bytes: Uint8Array): boolean {
+  const name = standardName(label);
+  if (!name || /ascii/i.test(label) || getBOMEncoding(bytes)) return false;
+  if (name === 'utf-8' || !isUtf8(bytes)) return true;
+  return name !== 'windows-1252' && !BEYOND_CHANCE.test(Buffer.from(bytes).toString('latin1'));
 }
 
-/** Without a byte-order mark. Undefined for what is no text. An encoding that was `declared` takes the place of a guess. */
+/** The name of the encoding, or undefined for what is no text. One that was `declared` takes the place of a guess. */
+export function encodingOf(bytes: Uint8Array, declared?: string): string | undefined {
+  if (!declared || !isBelieved(declared, bytes)) return guess(bytes);
+  return standardName(declared) === 'utf-8' ? UTF8 : declared;
+}
+
+/** What an HTML or XML page says of itself. */
+export function declaredInPage(bytes: Uint8Array, { xml = false } = {}): string | undefined {
+  const hints = { xml, defaultEncoding: '' };
+  return sniffEncoding(bytes, hints) || undefined;
+}
+
+/** Without a byte-order mark. Undefined for what is no text. */
 export function decode(bytes: Uint8Array, declared?: string): { text: string; encoding: string } | undefined {
-  const found = encodingOf(bytes);
-  const encoding = found !== UTF8 && declared && iconv().encodingExists(declared) ? declared : found;
-  if (!encoding) return undefined;
-  const next = decoderOf(encoding);
-  return { text: next(bytes) + next(), encoding };
+  const encoding = encodingOf(bytes, declared);
+  return encoding ? { text: decoderOf(encoding).decode(bytes), encoding } : undefined;
 }
-
-/** For an edit: a byte-order mark stays in the text, so that it is written again. */
-export const decodeExactly = (bytes: Buffer, encoding: string) => iconv().decode(bytes, encoding, { stripBOM: false });
-export const encode = (text: string, encoding: string) => iconv().encode(text, encoding);
 
 /** Decodes a file of any size. Its encoding is settled at its first bytes that are not ASCII. */
 export class StreamDecoder {
   /** Undefined once the file has turned out to be no text, which ends `read`. */
   encoding: string | undefined = UTF8;
-  #next: ReturnType<typeof decoderOf> | undefined;
+  #decoder: ReturnType<typeof decoderOf> | undefined;
 
   get isSettled(): boolean {
-    return this.#next !== undefined;
+    return this.#decoder !== undefined;
   }
 
   async *read(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
     let held = Buffer.alloc(0);
     let isAtStart = true;
     for await (const chunk of chunks) {
-      if (this.#next) {
-        yield this.#next(chunk);
+      if (this.#decoder) {
+        yield this.#decoder.decode(chunk, { stream: true });
         continue;
       }
       held = Buffer.concat([held, chunk]);
@@ -90,14 +93,14 @@ export class StreamDecoder {
       held = Buffer.alloc(0);
       isAtStart = false;
     }
-    yield this.#next ? '' : this.#settle(held, isAtStart);
-    yield this.#next?.() ?? '';
+    yield this.#decoder ? '' : this.#settle(held, isAtStart);
+    yield this.#decoder?.decode() ?? '';
   }
 
   #settle(bytes: Buffer, isAtStart: boolean): string {
     this.encoding = encodingOf(isAtStart ? bytes : bytes.filter((byte) => byte !== 0));
-    this.#next = this.encoding ? decoderOf(this.encoding) : undefined;
-    return this.#next?.(bytes) ?? '';
+    this.#decoder = this.encoding ? decoderOf(this.encoding) : undefined;
+    return this.#decoder?.decode(bytes, { stream: true }) ?? '';
   }
 }
 

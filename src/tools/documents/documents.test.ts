@@ -99,12 +99,32 @@ test.each(['odt', 'rtf', 'epub'])('%s is read', async (format) => {
   expect(await reading().read(`lease.${format}`, saved)).toContain('Кошки ~~не~~ можно.');
 });
 
-test("WordPad's code pages are read, and the values of Word's fields", async () => {
-  const { read } = reading();
-  const fonts = String.raw`{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset204 Arial;}}`;
-  const typed = String.raw`{\rtf1\ansi\ansicpg1252\deff0${fonts}K\'f6ln {\f1 \'c4\'ee\'ec} caf\'e9\par}`;
-  expect(await read('a.rtf', typed)).toContain('Köln Дом café');
+const rtf = (text: string, page = 1252) => {
+  const fonts = [0, 204, 128, 134].map((script, font) => String.raw`{\f${font}\fcharset${script} Arial;}`).join('');
+  return Buffer.from(String.raw`{\rtf1\ansi\ansicpg${page}\deff0{\fonttbl${fonts}{\f4 Arial;}}${text}\par}`, 'latin1');
+};
 
+test.for([
+  ['Köln Дом café', rtf(String.raw`K\'f6ln {\f1 \'c4\'ee\'ec} caf\'e9`)],
+  ['Дом café', rtf(String.raw`\f4 \'c4\'ee\'ec \plain caf\'e9`, 1251)],
+  ['Дом 1', rtf('\\f1 \xc4\xee\xec 1')],
+  ['Дом 2', rtf(Buffer.from('\\f1 Дом 2').toString('latin1'))],
+  ['12 €', rtf(String.raw`\f3 12 \'80`)],
+  ['アソ東 {1}', rtf(`${String.raw`\f2 \'83A\'83\\\'93`}\r\n${String.raw`\'8c \{1\}`}`)],
+  ['東京 😀', rtf(String.raw`\f2 \uc2 \u26481 \'93\'8c\'8b\'9e \uc1 \u-10179 ?\u-8704 ?`)],
+  ['Дом 3', rtf(`${String.raw`{\*\private\bin3 `}\xc4}}}${String.raw`\f1 \'c4\'ee\'ec 3`}`)],
+] as const)('RTF with code pages reads as "%s"', async ([text, saved]) => {
+  expect(inFrame(await reading().read('a.rtf', saved)).split('\n\n')[1]).toBe(text);
+});
+
+test('RTF in an unknown code page is refused', async () => {
+  expect(await reading().read('a.rtf', rtf(String.raw`\f4 \'88\'61`, 1361))).toBe(
+    'Problem: Cannot read a.rtf: its code page 1361 is not known. Ask for a copy as DOCX.',
+  );
+});
+
+test("the values of Word's fields are read", async () => {
+  const { read } = reading();
   const filled = python(`import docx
 document = docx.Document(); paragraph = document.add_paragraph("Tenant: "); name = paragraph.add_run("Acme")._r
 field = docx.oxml.OxmlElement("w:fldSimple"); paragraph._p.append(field); field.append(name); document.save(out)`);
@@ -167,7 +187,7 @@ mail.set_content("<table><tr><td>Итого</td><td><b>12</b></td></tr></table>"
 mail.add_attachment(b"12345", "application", "pdf", filename="счёт.pdf")
 mail.add_attachment("Do not pay yet.", disposition="inline"); out.write(bytes(mail))`);
   expect(inFrame(await read('bill.eml', mail))).toBe(
-    "From: shop@example.com\nSubject: Счёт\n\nИтого · **12**\n\n[Attached, and left out: счёт.pdf, 5 bytes. Python's email module can save it.]\n\nDo not pay yet.",
+    "From: shop@example.com\nSubject: Счёт\n\nИтого · **12**\n\nDo not pay yet.\n\n[Attached, and left out: счёт.pdf, 5 bytes. Python's email module can save it.]",
   );
 
   const zip = python('import zipfile\nwith zipfile.ZipFile(out, "w") as z: z.mkdir("а"); z.writestr("а/б.txt", "123")');
@@ -186,11 +206,48 @@ test.each([
   ['euc-jp', 'euc_jis_2004', '①東京'],
   ['euc-kr', 'cp949', '똠방각하'],
   ['gbk', 'gb18030', '付款 12 €'],
+  ['iso-8859-1', 'utf-8', 'Köln'],
+  ['us-ascii', 'cp1251', 'Мастер придёт в пятницу'],
 ])('saved mail in %s keeps the letters that mail programs add to it', async (label, wider, text) => {
   const mail = python(
     `out.write(b"Subject: Bill\\nContent-Type: text/plain; charset=${label}\\n\\n" + "${text}".encode("${wider}"))`,
   );
   expect(inFrame(await reading().read('bill.eml', mail))).toBe(`Subject: Bill\n\n${text}`);
+});
+
+test('a mailbox gives each message, with those that are attached to it', async () => {
+  const box = python(`import mailbox, tempfile
+from email.message import EmailMessage
+def mail(subject, text):
+    made = EmailMessage(); made["Subject"] = subject; made.set_content(text); return made
+first = mail("Plan", "See HTML."); first.add_alternative("<p>Pets are <s>not</s> allowed.", subtype="html")
+first["From"] = "Склад <a@x.test>"; first["To"] = "b@x.test, c@x.test"; first["Date"] = "Fri, 06 Feb 2026 23:30:00 -0800"
+second = mail("Fwd", "Look.\\nFrom here on it is *new*.\\n\\n  1 < 2"); second.add_attachment(mail("Old", "Köln"))
+with tempfile.NamedTemporaryFile() as file:
+    box = mailbox.mbox(file.name); box.add(first); box.add(second); box.flush()
+    box.add(b"Content-Type: text/plain; charset=iso-2022-jp\\n\\n\\x1b$B-!El5~\\x1b(B"); box.flush(); out.write(open(file.name, "rb").read())`);
+  expect(inFrame(await reading().read('all.mbox', box)).split('\n\n')).toEqual([
+    '## Message 1',
+    'From: Склад <a@x.test>\nTo: b@x.test, c@x.test\nDate: Fri, 06 Feb 2026 23:30:00 -0800\nSubject: Plan',
+    'Pets are ~~not~~ allowed.',
+    '## Message 2',
+    'Subject: Fwd',
+    'Look.\nFrom here on it is *new*.',
+    '  1 < 2',
+    '[An attached message follows.]',
+    'Subject: Old',
+    'Köln',
+    '## Message 3',
+    '①東京',
+  ]);
+});
+
+test('a saved page is read in the encoding that it names, unless it has since been saved as UTF-8', async () => {
+  const page = '<meta charset="koi8-r"><p>Мастер придёт в пятницу';
+  for (const encoding of ['koi8-r', 'utf-8']) {
+    const read = await reading().read('page.html', python(`out.write('${page}'.encode("${encoding}"))`));
+    expect(inFrame(read)).toBe('Мастер придёт в пятницу');
+  }
 });
 
 test('slides and pages give their text', async () => {

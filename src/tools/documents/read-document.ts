@@ -1,13 +1,15 @@
 import { Problem } from '../../contracts/problem.ts';
 import { Image } from '../../contracts/transcript.ts';
-import { noteOnEncoding, StreamDecoder } from '../../system/encoding.ts';
+import { declaredInPage, noteOnEncoding, StreamDecoder, UTF8 } from '../../system/encoding.ts';
 import { type Reach, readInNode, requireContent } from '../media/reading.ts';
 import type { Format } from './formats.ts';
-import { readCsv, readInPython } from './python-readers.ts';
+import { readCsv, readInPython, readRtf } from './python-readers.ts';
 
 /** Enough of a file to settle its encoding. A reader takes no more. */
 const MAX_SCANNED_BYTES = 100 * 2 ** 20;
 const MAX_TABLE_BYTES = 16 * 2 ** 20;
+/** As far as a browser looks for a page's encoding. */
+const PAGE_HEAD_BYTES = 1024;
 
 /** These can be edited too, for which the model needs what is really in them. */
 const NOT_THE_SOURCE = {
@@ -35,6 +37,13 @@ async function decodeStart(path: string, { workspace }: Reach, maxBytes: number)
   return { encoding: decoder.encoding, utf8: Buffer.concat(kept, Math.min(bytes, maxBytes)), isCut: bytes > maxBytes };
 }
 
+/** A page keeps its label when it is saved anew as UTF-8, so the label counts only in place of a guess. */
+async function encodingOfPage(path: string, reach: Reach): Promise<string> {
+  const { encoding, utf8 } = await decodeStart(path, reach, PAGE_HEAD_BYTES);
+  const declared = declaredInPage(utf8);
+  return encoding.startsWith('UTF') || !declared || declared === UTF8 ? encoding : declared;
+}
+
 /** What a person would see in a file, and a word on what is left out. A PDF is read from `firstPage` on. If it has
  * more slow pages than one reading takes, they are named, or with `isWhole` it is refused. */
 export async function readDocument(
@@ -51,20 +60,22 @@ export async function readDocument(
       return { lead: noteOnEncoding(start.encoding, text) + NOT_THE_SOURCE.csv, text };
     }
     case 'html': {
-      const { encoding } = await decodeStart(path, reach, 0);
+      const encoding = await encodingOfPage(path, reach);
       const text = await readInNode('html', path, reach, encoding);
       return { lead: noteOnEncoding(encoding, text) + NOT_THE_SOURCE.html, text };
     }
+    case 'mail':
+      return plainly(readInNode('mail', path, reach));
+    case 'rtf':
+      return plainly(readRtf(path, reach));
     case 'docx':
     case 'odt':
-    case 'rtf':
     case 'epub':
       return plainly(readInPython('read_prose', path, reach, format));
     case 'pdf':
       return plainly(readInPython('read_pdf', path, reach, String(firstPage), isWhole ? 'whole' : 'part'));
     case 'workbook':
     case 'slides':
-    case 'mail':
     case 'archive':
       return plainly(readInPython(`read_${format}`, path, reach));
   }

@@ -4,9 +4,8 @@ import re
 import sys
 import zipfile
 
-import rtf
 import word
-from reader import pandoc, refuse_office_2003, run
+from reader import call, pandoc, refuse_office_2003, run
 
 KINDS = {"docx": "a Word document", "odt": "an OpenDocument text", "rtf": "an RTF document", "epub": "an EPUB book"}
 ODT_SIGNS = {
@@ -18,8 +17,10 @@ ODT_SIGNS = {
 def content_of(path, format):
     if format == "docx":
         return word.with_plain_fields(path)
+    if format == "rtf":
+        return call("node", "--input-type=module", "-", path, given=sys.stdin.buffer.read(), is_reader=True)[0]
     with open(path, "rb") as file:
-        return rtf.in_unicode(file.read()) if format == "rtf" else file.read()
+        return file.read()
 
 
 def remarks_on(path, format, text):

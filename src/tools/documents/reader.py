@@ -26,7 +26,7 @@ class Unreadable(Exception):
     """Its message finishes the sentence "Cannot read the file: ..."."""
 
 
-def call(*argv, given=None, descriptors=()):
+def call(*argv, given=None, descriptors=(), is_reader=False):
     """Returns what the program printed, and its complaints."""
     try:
         ended = subprocess.run(argv, input=given or b"", capture_output=True, pass_fds=descriptors)
@@ -35,6 +35,8 @@ def call(*argv, given=None, descriptors=()):
     complaints = ended.stderr.decode(errors="replace").strip()
     if ended.returncode == 0:
         return ended.stdout, complaints
+    if is_reader and ended.returncode == REFUSED:
+        raise Unreadable(complaints)
     if "Incorrect password" in complaints:
         raise Unreadable(PASSWORD)
     if re.search("heap exhausted|out of memory|bad_alloc", complaints, re.IGNORECASE):

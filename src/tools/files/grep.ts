@@ -1,6 +1,7 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { workspacePath } from '../../sandbox/workspace-path.ts';
+import { standardName } from '../../system/charsets.ts';
 import { encodingOf, SAMPLE_WORDS, UTF8 } from '../../system/encoding.ts';
 import { defineTool, type ToolContext } from '../tool.ts';
 import { pattern, present, search, skipClutter } from './searching.ts';
@@ -18,9 +19,6 @@ const NOT_UTF8 = [
   ...['rg', '--with-filename', '--no-line-number', '--null', '--invert-match', '--regexp=^.*$'],
   ...[`--max-count=${SAMPLE_WORDS}`, '--max-columns=400', '--max-columns-preview'],
 ];
-
-/** Ripgrep knows these by their names on the web. */
-const LABELS: Record<string, string> = { CP874: 'windows-874', CP932: 'shift_jis', CP949: 'euc-kr' };
 
 export const grep = defineTool({
   name: 'grep',
@@ -55,7 +53,7 @@ export const grep = defineTool({
     const mayDiffer = !isAscii(Buffer.from(pattern)) || /\\[pPxuwWSD]|\[\^|(?<!\\)\./.test(pattern) || !isUtf8(bytes);
     const notes: string[] = [];
     for (const [encoding, files] of mayDiffer ? await otherEncodings(start, everywhere, context) : []) {
-      const again = await search(start, [...matching, `--encoding=${LABELS[encoding] ?? encoding}`, ...files], context);
+      const again = await search(start, [...matching, `--encoding=${standardName(encoding)}`, ...files], context);
       const names = files.map((file) => file.slice('./'.length));
       const isOf = (name: string) => (line: string) =>
         line.startsWith(name) && /^($|[:-]\d)/.test(line.slice(name.length));

@@ -98,9 +98,12 @@ export async function runReader(reader: Program, path: string, reach: Reach, arg
   throw new Problem(`Cannot read ${path}: ${inspection.exitCode === REFUSED ? lastComplaint(inspection) : crash}.`);
 }
 
+type NodeReader = 'html' | 'image' | 'mail' | 'rtf';
+
+export const sourceOf = (reader: NodeReader) => readFile(createRequire(import.meta.url).resolve(`#readers/${reader}`));
+
 /** The programs in readers/ need no kit. The sandbox sees none of Holdfast's files, so they come through standard input. */
-export async function readInNode(reader: 'html' | 'image', path: string, reach: Reach, ...args: string[]) {
-  const input = await readFile(createRequire(import.meta.url).resolve(`#readers/${reader}`));
+export async function readInNode(reader: NodeReader, path: string, reach: Reach, ...args: string[]) {
   const argv = ['node', `--max-old-space-size=${MEMORY_MB / 2}`, '--input-type=module', '-'];
-  return runReader({ argv, input }, path, reach, args);
+  return runReader({ argv, input: await sourceOf(reader) }, path, reach, args);
 }

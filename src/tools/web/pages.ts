@@ -1,4 +1,5 @@
 // The two tools that read a page: as its server sends it, and after its scripts have run.
+
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
@@ -6,6 +7,8 @@ import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Guard } from '../../network/guard.ts';
 import { isBoundless } from '../../network/reach.ts';
+import { standardName } from '../../system/charsets.ts';
+import { declaredInPage, decode } from '../../system/encoding.ts';
 import { HostsToAsk } from '../hosts.ts';
 import { asFailure, defineTool, type ToolContext, withNotes } from '../tool.ts';
 import { type Barred, notesOnBarred } from './bounds.ts';
@@ -135,10 +138,10 @@ export function pageTools({ settings, guard, browsers }: PageParts) {
 }
 
 async function textOf({ body, charset, mediaType }: Fetched): Promise<string> {
-  const { default: sniffEncoding } = await import('html-encoding-sniffer');
   const bytes = await buffer(body(MAX_PAGE_BYTES));
-  const hints = { xml: mediaType.endsWith('xml'), transportLayerEncodingLabel: charset, defaultEncoding: 'UTF-8' };
-  return new TextDecoder(sniffEncoding(bytes, hints)).decode(bytes);
+  const declared =
+    charset && standardName(charset) ? charset : declaredInPage(bytes, { xml: mediaType.endsWith('xml') });
+  return decode(bytes, declared)?.text ?? `[${bytes.length} bytes that are no text]`;
 }
 
 /** A PDF, say, is for `read_file`. */

@@ -156,9 +156,13 @@ describe('web_markdown', () => {
       '/header': serves('text/plain; charset=Windows-1251', greeting),
       '/marked': serves('application/json', Buffer.from('\uFEFFПривет', 'utf16le')),
       '/unnamed': serves('text/plain', 'Привет'),
+      '/unnamed-old': serves('text/plain', greeting),
+      '/misnamed': serves('text/plain; charset=ISO-8859-1', 'Привет'),
+      '/korean': serves('text/plain; charset=EUC-KR', Buffer.from('8c63b9e6', 'hex')),
     });
-    for (const path of ['/meta', '/header', '/marked', '/unnamed'])
+    for (const path of ['/meta', '/header', '/marked', '/unnamed', '/unnamed-old', '/misnamed'])
       expect(inFrame(await read(path))).toMatch(/\n\nПривет$/);
+    expect(inFrame(await read('/korean'))).toMatch(/\n\n똠방$/);
   });
 
   test('a long page is fetched once and read in parts, with nothing lost', async () => {

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { Problem } from '../../../contracts/problem.ts';
-import { decodeExactly, encode, UTF8 } from '../../../system/encoding.ts';
+import { decoderOf, encode } from '../../../system/charsets.ts';
+import { UTF8 } from '../../../system/encoding.ts';
 
 /** A file as a string from which its very bytes can be had again. */
 export interface View {
@@ -25,15 +26,20 @@ function viewOfBytes(file: Buffer): View {
 const same = (text: string) => text;
 
 function viewOfOther(file: Buffer, encoding: string): View {
-  const original = decodeExactly(file, encoding);
-  const fits = (text: string) => decodeExactly(encode(text, encoding), encoding) === text;
+  // A byte-order mark stays in the text, so that it is written again.
+  const decoder = decoderOf(encoding, true);
+  const original = decoder.decode(file);
+  function exactly(text: string): Buffer | undefined {
+    const bytes = encode(text, encoding);
+    return bytes && decoder.decode(bytes) === text ? bytes : undefined;
+  }
   function toBytes(edited: string): Buffer {
     const refusal = (cause: string) => new Problem(`Nothing was changed: the file is in ${encoding}, ${cause}`);
-    if (!encode(original, encoding).equals(file))
-      throw refusal('but has bytes that an edit would lose. Use a command.');
-    const misfit = fits(edited) ? undefined : [...new Set(edited)].find((character) => !fits(character));
-    if (misfit) throw refusal(`which has no "${misfit}". Leave that out, or convert the file with iconv.`);
-    return encode(edited, encoding);
+    if (!exactly(original)?.equals(file)) throw refusal('but has bytes that an edit would lose. Use a command.');
+    const bytes = exactly(edited);
+    if (bytes) return bytes;
+    const misfit = [...new Set(edited)].find((character) => !exactly(character));
+    throw refusal(`which has no "${misfit}". Leave that out, or convert the file with iconv.`);
   }
   return { original, of: same, show: same, toBytes };
 }

@@ -1,5 +1,6 @@
+import { decoderOf } from '../../../system/charsets.ts';
 import { toMarkdown } from './parts/markdown.ts';
 import { runReader } from './parts/reader.ts';
-import { textOf } from './parts/text.ts';
 
-await runReader('HTML', (bytes) => toMarkdown(textOf(bytes)));
+// The command line names the encoding after the file.
+await runReader('HTML', (bytes) => toMarkdown(decoderOf(process.argv[3] ?? '').decode(bytes)));

@@ -1,0 +1,1 @@
+export function loadDetector(): typeof import('jschardet').chardet;

@@ -1,0 +1,76 @@
+// Pandoc takes every byte of an RTF file for Western. This gives it the same file with those letters as Unicode escapes.
+import { isUtf8 } from 'node:buffer';
+import { decoderOf, standardName } from '../../../system/charsets.ts';
+import { runReader, Unreadable } from './parts/reader.ts';
+
+const WESTERN = 1252;
+/** By the number of a font's script. */
+const CODE_PAGES: Partial<Record<string, number>> = {
+  ...{ 0: WESTERN, 2: WESTERN, 77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254 },
+  ...{ 163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250 },
+};
+
+/** The second byte of an Asian letter may be written as plain text, so text and escaped bytes are one token. */
+const TOKEN = /\\(?<word>[a-z]+)(?<number>-?\d+)? ?|(?<text>(?:\\'[\da-f]{2}|\\[\\{}]|[^\\{}]+)+)|\\.?|[{}]/gis;
+
+interface Group {
+  page: number;
+  /** How many bytes follow a Unicode escape, to stand in for it in old programs. */
+  standIns: number;
+}
+
+const escaped = (text: string) => text.replace(/[\\{}]/g, '\\$&').replace(/[^ -~]+/g, unicodeGroup);
+
+function unicodeGroup(letters: string): string {
+  return `{\\uc0${letters.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0)} `)}}`;
+}
+
+function lettersIn(text: string, page: number, skipped: number): string {
+  const bytes = text
+    .replace(/[\r\n]/g, '')
+    .replace(
+      /\\'(..)|\\(.)/g,
+      (_, hex?: string, sign?: string) => sign ?? Buffer.from(hex ?? '', 'hex').toString('latin1'),
+    )
+    .slice(skipped);
+  if (!/[\x80-\xff]/.test(bytes)) return bytes;
+  if (!standardName(`cp${page}`)) throw new Unreadable(`its code page ${page} is not known. Ask for a copy as DOCX`);
+  return decoderOf(`cp${page}`).decode(Buffer.from(bytes, 'latin1'));
+}
+
+function* inUnicode(source: string): Generator<string> {
+  const usual = Number(/\\ansicpg(\d+)/.exec(source)?.[1]) || WESTERN;
+  const fonts = new Map(
+    source
+      .matchAll(/\\f(\d+)[^;{}]{0,200}?\\fcharset(\d+)/g)
+      .map(([, font, script = '']) => [font, CODE_PAGES[script]]),
+  );
+  const pageOf = (font = /\\deff(\d+)/.exec(source)?.[1]) => fonts.get(font) ?? usual;
+  const plain = pageOf();
+
+  const outer: Group[] = [];
+  let group: Group = { page: plain, standIns: 1 };
+  let skipped = 0;
+  for (let found = TOKEN.exec(source); found; found = TOKEN.exec(source)) {
+    const [token] = found;
+    const { word, number, text } = found.groups ?? {};
+    if (token === '{') outer.push(group);
+    if (token === '}') group = outer.pop() ?? group;
+    if (word === 'plain') group = { ...group, page: plain };
+    if (word === 'f' && number) group = { ...group, page: pageOf(number) };
+    if (word === 'uc') group = { ...group, standIns: Number(number) };
+
+    if (word === 'u') yield `{\\uc0${token}}`;
+    else if (word === 'bin') TOKEN.lastIndex += Math.max(0, Number(number) || 0);
+    // WordPad's lists have their numbers in groups that Pandoc skips.
+    else if (word === 'pntext') yield '';
+    else yield text ? escaped(lettersIn(text, group.page, skipped)) : token;
+    skipped = word === 'u' ? group.standIns : 0;
+  }
+}
+
+await runReader('an RTF document', (file) => {
+  // Scripts that fill in a template leave their own UTF-8 in it.
+  const source = isUtf8(file) ? file.toString().replace(/\P{ASCII}+/gu, unicodeGroup) : file.toString('latin1');
+  return [...inUnicode(source)].join('');
+});
