@@ -38,10 +38,13 @@ function guess(bytes: Uint8Array): string | undefined {
   return name === 'utf-8' ? UTF8 : (name ?? undefined);
 }
 
-/** Careless programs call any text ASCII or Latin-1, and a text that is saved anew as UTF-8 keeps its old label. */
+/** ASCII is what careless programs call any text. */
+export const namesEncoding = (label: string) => standardName(label) !== undefined && !/ascii/i.test(label);
+
+/** Others call UTF-8 Latin-1, and a text that is saved anew as UTF-8 keeps its old label. */
 function isBelieved(label: string, bytes: Uint8Array): boolean {
+  if (!namesEncoding(label) || getBOMEncoding(bytes)) return false;
   const name = standardName(label);
-  if (!name || /ascii/i.test(label) || getBOMEncoding(bytes)) return false;
   if (name === 'utf-8' || !isUtf8(bytes)) return true;
   return name !== 'windows-1252' && !BEYOND_CHANCE.test(Buffer.from(bytes).toString('latin1'));
 }

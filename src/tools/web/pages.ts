@@ -7,8 +7,7 @@ import type { WebSettings } from '../../config/sections/web.ts';
 import { Problem } from '../../contracts/problem.ts';
 import type { Guard } from '../../network/guard.ts';
 import { isBoundless } from '../../network/reach.ts';
-import { standardName } from '../../system/charsets.ts';
-import { declaredInPage, decode } from '../../system/encoding.ts';
+import { declaredInPage, decode, namesEncoding } from '../../system/encoding.ts';
 import { HostsToAsk } from '../hosts.ts';
 import { asFailure, defineTool, type ToolContext, withNotes } from '../tool.ts';
 import { type Barred, notesOnBarred } from './bounds.ts';
@@ -140,7 +139,7 @@ export function pageTools({ settings, guard, browsers }: PageParts) {
 async function textOf({ body, charset, mediaType }: Fetched): Promise<string> {
   const bytes = await buffer(body(MAX_PAGE_BYTES));
   const declared =
-    charset && standardName(charset) ? charset : declaredInPage(bytes, { xml: mediaType.endsWith('xml') });
+    charset && namesEncoding(charset) ? charset : declaredInPage(bytes, { xml: mediaType.endsWith('xml') });
   return decode(bytes, declared)?.text ?? `[${bytes.length} bytes that are no text]`;
 }
 
