@@ -11,6 +11,7 @@ const CODE_PAGES: Partial<Record<string, string>> = {
   949: 'euc-kr',
   950: 'big5',
   10000: 'macintosh',
+  10007: 'x-mac-cyrillic',
   65001: 'utf-8',
 };
 const CODE_PAGE = /^(?:x-)?(?:cp|ms|win|windows)[-_]?(\d+)$/i;

@@ -109,6 +109,7 @@ test.for([
   ['Дом café', rtf(String.raw`\f4 \'c4\'ee\'ec \plain caf\'e9`, 1251)],
   ['Дом 1', rtf('\\f1 \xc4\xee\xec 1')],
   ['Дом 2', rtf(Buffer.from('\\f1 Дом 2').toString('latin1'))],
+  ['**Дом** and KÜCHE', rtf("\\f1 {\\b\r\n\\'c4\\'ee\\'ec} \\f0\r\nand K\\u220\\'dcCHE")],
   ['12 €', rtf(String.raw`\f3 12 \'80`)],
   ['アソ東 {1}', rtf(`${String.raw`\f2 \'83A\'83\\\'93`}\r\n${String.raw`\'8c \{1\}`}`)],
   ['東京 😀', rtf(String.raw`\f2 \uc2 \u26481 \'93\'8c\'8b\'9e \uc1 \u-10179 ?\u-8704 ?`)],

@@ -1,5 +1,5 @@
 // Pandoc takes every byte of an RTF file for Western. This gives it the same file with those letters as Unicode escapes.
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { decoderOf, standardName } from '../../../system/charsets.ts';
 import { runReader, Unreadable } from './parts/reader.ts';
 
@@ -19,23 +19,27 @@ interface Group {
   standIns: number;
 }
 
-const escaped = (text: string) => text.replace(/[\\{}]/g, '\\$&').replace(/[^ -~]+/g, unicodeGroup);
-
-function unicodeGroup(letters: string): string {
-  return `{\\uc0${letters.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0)} `)}}`;
+function withEscapes(text: string): string {
+  const escaped = (letters: string) => letters.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0)} `);
+  return text.replace(/\P{ASCII}+/gu, (letters) => `{\\uc0${escaped(letters)}}`);
 }
 
-function lettersIn(text: string, page: number, skipped: number): string {
-  const bytes = text
-    .replace(/[\r\n]/g, '')
-    .replace(
-      /\\'(..)|\\(.)/g,
-      (_, hex?: string, sign?: string) => sign ?? Buffer.from(hex ?? '', 'hex').toString('latin1'),
-    )
-    .slice(skipped);
-  if (!/[\x80-\xff]/.test(bytes)) return bytes;
-  if (!standardName(`cp${page}`)) throw new Unreadable(`its code page ${page} is not known. Ask for a copy as DOCX`);
-  return decoderOf(`cp${page}`).decode(Buffer.from(bytes, 'latin1'));
+function bytesIn(text: string): Buffer {
+  const byteOf = (_: string, hex = '', sign?: string) => sign ?? Buffer.from(hex, 'hex').toString('latin1');
+  return Buffer.from(text.replace(/[\r\n]/g, '').replace(/\\'(..)|\\(.)/g, byteOf), 'latin1');
+}
+
+function recoded(text: string, page: number, skipped: number): string {
+  if (skipped === 0 && !/\\'|[\x80-\xff]/.test(text)) return text;
+  const bytes = bytesIn(text).subarray(skipped);
+  const encoding = isAscii(bytes) ? 'ascii' : standardName(`cp${page}`);
+  if (!encoding) throw new Unreadable(`its code page ${page} is not known. Ask for a copy as DOCX`);
+  // In a group, as its first letters would else be taken for the end of a control word.
+  return `{${withEscapes(
+    decoderOf(encoding)
+      .decode(bytes)
+      .replace(/[\\{}]/g, '\\$&'),
+  )}}`;
 }
 
 function* inUnicode(source: string): Generator<string> {
@@ -59,18 +63,18 @@ function* inUnicode(source: string): Generator<string> {
     if (word === 'plain') group = { ...group, page: plain };
     if (word === 'f' && number) group = { ...group, page: pageOf(number) };
     if (word === 'uc') group = { ...group, standIns: Number(number) };
+    if (word === 'bin') TOKEN.lastIndex += Math.max(0, Number(number) || 0);
 
     if (word === 'u') yield `{\\uc0${token}}`;
-    else if (word === 'bin') TOKEN.lastIndex += Math.max(0, Number(number) || 0);
-    // WordPad's lists have their numbers in groups that Pandoc skips.
-    else if (word === 'pntext') yield '';
-    else yield text ? escaped(lettersIn(text, group.page, skipped)) : token;
+    // Bare data is not shown. WordPad's lists have their numbers in groups that Pandoc would skip.
+    else if (word === 'bin' || word === 'pntext') yield '{}';
+    else yield text ? recoded(text, group.page, skipped) : token;
     skipped = word === 'u' ? group.standIns : 0;
   }
 }
 
 await runReader('an RTF document', (file) => {
   // Scripts that fill in a template leave their own UTF-8 in it.
-  const source = isUtf8(file) ? file.toString().replace(/\P{ASCII}+/gu, unicodeGroup) : file.toString('latin1');
+  const source = isUtf8(file) ? withEscapes(file.toString()) : file.toString('latin1');
   return [...inUnicode(source)].join('');
 });
