@@ -1,6 +1,6 @@
 // The three ways in which a header holds letters beyond ASCII. Here bytes are strings, one to one by Latin-1.
 
-export type ToText = (bytes: Buffer, label?: string) => string;
+export type ToText = (bytes: Buffer, label?: string) => { text: string; encoding: string };
 type ToUtf8 = (bytes: string, label?: string) => Buffer;
 
 /** Those that people write. What servers add, such as the check of the sender, stays as it is. */
@@ -44,7 +44,7 @@ function namesInUtf8(header: string, toUtf8: ToUtf8): string {
 }
 
 export function headInUtf8(head: Buffer, toText: ToText): Buffer {
-  const toUtf8: ToUtf8 = (bytes, label) => Buffer.from(toText(Buffer.from(bytes, 'latin1'), label));
+  const toUtf8: ToUtf8 = (bytes, label) => Buffer.from(toText(Buffer.from(bytes, 'latin1'), label).text);
   const rewritten = head.toString('latin1').replace(WRITTEN, (header) => {
     const named = /^content/i.test(header) ? namesInUtf8(header, toUtf8) : header;
     // What is left are bare bytes.

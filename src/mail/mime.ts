@@ -3,30 +3,37 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import { buffer } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { type MimeNode, Splitter, type SplitterChunk } from '@zone-eu/mailsplit';
-import PostalMime, { type Email } from 'postal-mime';
 import { decoderOf, standardName } from '../system/charsets.ts';
 import { declaredInPage, decode, namesEncoding, UTF8 } from '../system/encoding.ts';
 import { headInUtf8, type ToText } from './head-text.ts';
 
 /** As the parser's own. */
 const LIMITS = { maxChildNodes: 10_000, maxHeadSize: 2 * 2 ** 20 };
-const UNKNOWN = '\n[This text names an unknown encoding, so letters may be wrong.]';
 
-/** With the boundary after it. */
-interface Part {
+export interface Part {
   node: MimeNode;
+  head: Buffer;
   body: Buffer[];
+  /** The boundaries up to the next part. */
   after: Buffer[];
 }
 
-async function partsOf(source: Buffer): Promise<Part[]> {
-  const chunks: AsyncIterable<SplitterChunk> = new Splitter({ ...LIMITS, defaultInlineEmbedded: true }).end(source);
-  const parts: Part[] = [];
+type BarePart = Omit<Part, 'head'>;
+
+async function split(source: Buffer, ignoreEmbedded: boolean): Promise<BarePart[]> {
+  const splitter = new Splitter({ ...LIMITS, ignoreEmbedded, defaultInlineEmbedded: true });
+  const chunks: AsyncIterable<SplitterChunk> = splitter.end(source);
+  const parts: BarePart[] = [];
   for await (const chunk of chunks) {
     if (chunk.type === 'node') parts.push({ node: chunk, body: [], after: [] });
     else parts.at(-1)?.[chunk.type === 'body' ? 'body' : 'after'].push(chunk.value);
   }
-  return parts;
+
+  const [only] = parts;
+  if (parts.length > 1 || !only?.node.multipart || only.after.length === 0) return parts;
+  // Its boundary never comes, so all that it holds is text.
+  only.node.setContentType('text/plain');
+  return split(Buffer.concat([only.node.getHeaders(), ...only.after]), ignoreEmbedded);
 }
 
 const isInvitation = ({ contentType }: MimeNode) =>
@@ -34,38 +41,46 @@ const isInvitation = ({ contentType }: MimeNode) =>
 
 /** What the parser decodes. Other attached files keep their bytes. */
 function isText(node: MimeNode): boolean {
-  return (
-    isInvitation(node) || (node.disposition !== 'attachment' && /^text\/(plain|html)$/.test(node.contentType || ''))
-  );
+  const isShown = node.disposition !== 'attachment' && /^text\/(plain|html)$/.test(node.contentType || '');
+  return isShown || isInvitation(node);
 }
 
-/** Bytes that name no encoding are taken to be in that of the mail's other texts. So few mails need a guess, and none two. */
+/** Bytes that name no encoding are taken to be in that of the mail's other texts. So no mail needs many guesses. */
 function decoderOfMail(): ToText {
   let usual: string | undefined;
+  const asUtf8 = (bytes: Buffer) => ({ text: decoderOf(UTF8).decode(bytes), encoding: UTF8 });
   return (bytes, label) => {
     const isNamed = label !== undefined && namesEncoding(label);
-    if (!isNamed && isUtf8(bytes)) return decoderOf(UTF8).decode(bytes);
+    if (!isNamed && isUtf8(bytes)) return asUtf8(bytes);
 
-    const { text, encoding } = decode(bytes, isNamed ? label : usual) ?? { text: '\uFFFD', encoding: UTF8 };
-    if (!isNamed || !/utf|2022/i.test(encoding)) usual ??= encoding;
-    return text;
+    // It is said to be text, though a NUL would make a file none.
+    const found = isNamed ? decode(bytes, label) : decode(bytes.filter(Boolean), usual);
+    const decoded = found ?? asUtf8(bytes);
+    if (!isNamed || !/utf|2022/i.test(decoded.encoding)) usual ??= decoded.encoding;
+    return decoded;
   };
 }
 
-async function recode(part: Part, toText: ToText): Promise<void> {
+function remarkOn(label: string | undefined, encoding: string): string {
+  const isSure = encoding === label || (encoding === UTF8 && (!label || standardName(label)));
+  return isSure ? '' : `\n[This text names no known encoding, and was taken for ${encoding}.]`;
+}
+
+async function recode(part: BarePart, toText: ToText): Promise<void> {
   const { node } = part;
   const bytes = await buffer(node.getDecoder().end(Buffer.concat(part.body)));
   const label = node.charset || (node.contentType === 'text/html' ? declaredInPage(bytes) : undefined);
-  const remark = label && !standardName(label) && !isInvitation(node) ? UNKNOWN : '';
-  const utf8 = Buffer.from(toText(bytes, label) + remark);
+  const { text, encoding } = toText(bytes, label);
+  const utf8 = Buffer.from(isInvitation(node) ? text : text + remarkOn(label, encoding));
   if (utf8.equals(bytes) && (isAscii(bytes) || standardName(label ?? '') === 'utf-8')) return;
 
   node.setCharset('utf-8');
   part.body = [await buffer(node.getEncoder('base64').end(utf8))];
 }
 
-async function inUtf8(source: Buffer): Promise<Buffer> {
-  const parts = await partsOf(source);
+/** The mail itself comes first. With `keepsMessages`, a message inside it stays one part, as it is. */
+export async function partsInUtf8(source: Buffer, { keepsMessages = false } = {}): Promise<Part[]> {
+  const parts = await split(source, keepsMessages);
   const toText = decoderOfMail();
   // Before the headers, whose few bytes would give a worse guess.
   for (const part of parts.filter(({ node }) => isText(node))) {
@@ -73,12 +88,10 @@ async function inUtf8(source: Buffer): Promise<Buffer> {
     // Thousands of parts would hold up the whole process.
     await setImmediate();
   }
-  return Buffer.concat(
-    parts.flatMap(({ node, body, after }) => [headInUtf8(node.getHeaders(), toText), ...body, ...after]),
-  );
+  return parts.map((part) => ({ ...part, head: headInUtf8(part.node.getHeaders(), toText) }));
 }
 
 /** `source` may be only the start of a mail. */
-export async function takeApart(source: Buffer): Promise<Email> {
-  return PostalMime.parse(await inUtf8(source));
+export async function mailInUtf8(source: Buffer): Promise<Buffer> {
+  return Buffer.concat((await partsInUtf8(source)).flatMap(({ head, body, after }) => [head, ...body, ...after]));
 }

@@ -57,12 +57,11 @@ test.for([
   ['euc-jp', 'euc-jp', '①東京'],
   ['win-1251', 'cp1251', 'Да'],
   ['us-ascii', 'utf-8', 'Köln'],
-  ['us-ascii', 'cp1251', RUSSIAN],
+  ['iso-8859-15', 'utf-8', 'Grüße, 5 €'],
   ['iso-8859-1', 'utf-8', 'Köln'],
   ['windows-1251', 'utf-8', RUSSIAN],
   ['iso-8859-1', 'cp1252', '“Grüße” – 900 €'],
   [undefined, 'utf-8', RUSSIAN],
-  [undefined, 'cp1251', RUSSIAN],
 ])('a text that is said to be %s and is %s', async ([charset, encoding, text]) => {
   const headers = charset ? [`Content-Type: text/plain; charset=${charset}`] : ['Subject: Hi'];
   expect((await parse([...headers, 'Content-Transfer-Encoding: 8bit'], iconv.encode(text, encoding))).text).toBe(text);
@@ -87,7 +86,7 @@ test('each part has an encoding of its own, and attached files keep their bytes'
       ],
     ),
   );
-  expect(text.split(/\n[-\s]*/)).toEqual([RUSSIAN, '①東京', 'Да', '똠 방']);
+  expect(text.split(/\n[-\s]*/)).toEqual([RUSSIAN, GUESSED, '①東京', 'Да', '똠 방']);
   expect(attachments).toEqual([{ name: 'a.txt', content: new Uint8Array(table) }]);
 });
 
@@ -121,9 +120,16 @@ test("a header with bare bytes is in the encoding of the mail's text", async () 
   });
 });
 
-test('a text in an unknown encoding says so', async () => {
-  const { text } = await parse(['Content-Type: text/plain; charset=x-office'], iconv.encode(RUSSIAN, 'cp1251'));
-  expect(text).toBe(`${RUSSIAN}\n[This text names an unknown encoding, so letters may be wrong.]`);
+const GUESSED = '[This text names no known encoding, and was taken for Windows-1251.]';
+
+test.for([
+  ['Subject: Hi', RUSSIAN],
+  ['Subject: Hi', `${RUSSIAN}\0`],
+  ['Content-Type: text/plain; charset=us-ascii', RUSSIAN],
+  ['Content-Type: text/plain; charset=x-office', RUSSIAN],
+  ['Content-Type: multipart/mixed; boundary=never', RUSSIAN],
+])('a text under "%s" is guessed at, and says so (%#)', async ([header, text]) => {
+  expect((await parse([header], iconv.encode(text, 'cp1251'))).text).toBe(`${RUSSIAN}\n${GUESSED}`);
 });
 
 test('what HTML strikes out stays struck out', async () => {

@@ -2,7 +2,7 @@
 import PostalMime, { type Address, type Email } from 'postal-mime';
 import type { MailDetails } from '../contracts/linked.ts';
 import { messageOf } from '../contracts/problem.ts';
-import { takeApart } from './mime.ts';
+import { mailInUtf8 } from './mime.ts';
 import { type Nature, natureOf } from './nature.ts';
 import { type Trust, trustIn } from './sender.ts';
 
@@ -80,6 +80,8 @@ async function textOf({ text = '', html }: Email): Promise<string> {
   const converted = await textOfHtml(html);
   return converted.length > 2 * plain.length ? converted : plain;
 }
+
+const takeApart = async (source: Buffer) => PostalMime.parse(await mailInUtf8(source));
 
 /** `source` may be only the start of a mail. One that cannot be taken apart says so in its text. */
 export async function parseMessage(source: Buffer, account: MailDetails): Promise<Message> {

@@ -20,7 +20,9 @@ const MULTI_BYTE = ['gbk', 'gb18030', 'big5', 'euc-jp', 'iso-2022-jp', 'shift_ji
 /** The standard's name for an encoding, which may be given as a code page of Windows. Undefined if it has none. */
 export function standardName(label: string): string | undefined {
   const page = CODE_PAGE.exec(label)?.[1];
-  const spelling = page ? (CODE_PAGES[page] ?? `windows-${page}`) : label.replaceAll('_', '-');
+  const spelling = page
+    ? (CODE_PAGES[page] ?? `windows-${page}`)
+    : label.replaceAll('_', '-').replace(/(?<=2022-jp)-\w+$/i, '');
   const name = normalizeEncoding(label) ?? normalizeEncoding(spelling);
   return name && name !== 'replacement' && name !== 'x-user-defined' ? name : undefined;
 }

@@ -16,7 +16,8 @@ const SAMPLE_BYTES = 16_000;
 export const SAMPLE_WORDS = 40;
 const WORD_BEYOND_ASCII = /[A-Za-z]{1,30}[\x80-\xff][\x40-\x7e\x80-\xff]*|[\x80-\xff][\x40-\x7e\x80-\xff]+/g;
 
-/** Fewer bytes beyond ASCII than this, as in a Chinese name, may be valid UTF-8 by chance. */
+const LATIN = /^(windows-125[0247]|iso-8859-(1\d|[2-4]))$/;
+/** In other scripts, fewer bytes beyond ASCII than this, as in a Chinese name, may be valid UTF-8 by chance. */
 const BEYOND_CHANCE = /^(?:[^\x80-\xff]*[\x80-\xff]){16}/;
 
 /** A table's numbers would drown its few words. */
@@ -41,12 +42,12 @@ function guess(bytes: Uint8Array): string | undefined {
 /** ASCII is what careless programs call any text. */
 export const namesEncoding = (label: string) => standardName(label) !== undefined && !/ascii/i.test(label);
 
-/** Others call UTF-8 Latin-1, and a text that is saved anew as UTF-8 keeps its old label. */
+/** Others call UTF-8 by their usual encoding, and a text that is saved anew as UTF-8 keeps its old label. */
 function isBelieved(label: string, bytes: Uint8Array): boolean {
   if (!namesEncoding(label) || getBOMEncoding(bytes)) return false;
   const name = standardName(label);
   if (name === 'utf-8' || !isUtf8(bytes)) return true;
-  return name !== 'windows-1252' && !BEYOND_CHANCE.test(Buffer.from(bytes).toString('latin1'));
+  return !LATIN.test(name ?? '') && !BEYOND_CHANCE.test(Buffer.from(bytes).toString('latin1'));
 }
 
 /** The name of the encoding, or undefined for what is no text. One that was `declared` takes the place of a guess. */

@@ -110,6 +110,11 @@ test.for([
   ['Дом 1', rtf('\\f1 \xc4\xee\xec 1')],
   ['Дом 2', rtf(Buffer.from('\\f1 Дом 2').toString('latin1'))],
   ['**Дом** and KÜCHE', rtf("\\f1 {\\b\r\n\\'c4\\'ee\\'ec} \\f0\r\nand K\\u220\\'dcCHE")],
+  ['5\\\n10', rtf(String.raw`5\'0d\'0a10`)],
+  [
+    '[here](https://x.test/Köln)',
+    rtf(String.raw`{\field{\*\fldinst{HYPERLINK "https://x.test/K\'f6ln"}}{\fldrslt{here}}}`),
+  ],
   ['12 €', rtf(String.raw`\f3 12 \'80`)],
   ['アソ東 {1}', rtf(`${String.raw`\f2 \'83A\'83\\\'93`}\r\n${String.raw`\'8c \{1\}`}`)],
   ['東京 😀', rtf(String.raw`\f2 \uc2 \u26481 \'93\'8c\'8b\'9e \uc1 \u-10179 ?\u-8704 ?`)],
@@ -188,7 +193,7 @@ mail.set_content("<table><tr><td>Итого</td><td><b>12</b></td></tr></table>"
 mail.add_attachment(b"12345", "application", "pdf", filename="счёт.pdf")
 mail.add_attachment("Do not pay yet.", disposition="inline"); out.write(bytes(mail))`);
   expect(inFrame(await read('bill.eml', mail))).toBe(
-    "From: shop@example.com\nSubject: Счёт\n\nИтого · **12**\n\nDo not pay yet.\n\n[Attached, and left out: счёт.pdf, 5 bytes. Python's email module can save it.]",
+    "From: shop@example.com\nSubject: Счёт\n\nИтого · **12**\n\n[Attached, and left out: счёт.pdf, 5 bytes. Python's email module can save it.]\n\nDo not pay yet.",
   );
 
   const zip = python('import zipfile\nwith zipfile.ZipFile(out, "w") as z: z.mkdir("а"); z.writestr("а/б.txt", "123")');
@@ -208,7 +213,6 @@ test.each([
   ['euc-kr', 'cp949', '똠방각하'],
   ['gbk', 'gb18030', '付款 12 €'],
   ['iso-8859-1', 'utf-8', 'Köln'],
-  ['us-ascii', 'cp1251', 'Мастер придёт в пятницу'],
 ])('saved mail in %s keeps the letters that mail programs add to it', async (label, wider, text) => {
   const mail = python(
     `out.write(b"Subject: Bill\\nContent-Type: text/plain; charset=${label}\\n\\n" + "${text}".encode("${wider}"))`,
@@ -243,12 +247,34 @@ with tempfile.NamedTemporaryFile() as file:
   ]);
 });
 
-test('a saved page is read in the encoding that it names, unless it has since been saved as UTF-8', async () => {
-  const page = '<meta charset="koi8-r"><p>Мастер придёт в пятницу';
-  for (const encoding of ['koi8-r', 'utf-8']) {
-    const read = await reading().read('page.html', python(`out.write('${page}'.encode("${encoding}"))`));
-    expect(inFrame(read)).toBe('Мастер придёт в пятницу');
-  }
+test('each part of a saved mail is shown by itself, and an invitation stands beside its text', async () => {
+  const multipart = (kind, ...parts) =>
+    `Content-Type: multipart/${kind}; boundary=${kind}\n\n${parts.map((part) => `--${kind}\nContent-Type: ${part}\n`).join('')}--${kind}--`;
+  const page = '<title>Template</title><table><tr><td>Qty<td>5<td>10</table><div hidden>';
+  const mail = multipart(
+    'mixed',
+    multipart('alternative', 'text/plain\n\nSee HTML.', `text/html\n\n${page}`, 'text/calendar\n\nBEGIN:').slice(14),
+    'text/plain\n\nif a:\n    return  1',
+    'message/rfc822\n\nFrom: "Sales, North" <a@x.test>\nDate: Mon, 1 Jan 2024 10:00:00 +0900\n\nHi',
+  );
+  expect(inFrame(await reading().read('a.eml', mail)).split('\n\n')).toEqual([
+    'Qty · 5 · 10',
+    "[Attached, and left out: text/calendar, 7 bytes. Python's email module can save it.]",
+    'if a:\n    return  1',
+    '[An attached message follows.]',
+    'From: "Sales, North" <a@x.test>\nDate: Mon, 1 Jan 2024 10:00:00 +0900',
+    'Hi',
+  ]);
+});
+
+test.for([
+  ['koi8-r', 'koi8-r', '[The file is probably in KOI8-R.]\n'],
+  ['iso-2022-jp', 'iso-2022-jp', '[The file is probably in ISO-2022-JP.]\n'],
+  ['koi8-r', 'utf-8', ''],
+  ['utf-8', 'cp1251', '[The file is probably in Windows-1251.]\n'],
+])('a page that says %s and was saved as %s is read', async ([label, encoding, note]) => {
+  const page = python(`out.write('<meta charset="${label}"><p>Мастер придёт в пятницу'.encode("${encoding}"))`);
+  expect(inFrame(await reading().read('page.html', page))).toBe(`${note}Мастер придёт в пятницу`);
 });
 
 test('slides and pages give their text', async () => {

@@ -1,6 +1,6 @@
 import { Problem } from '../../contracts/problem.ts';
 import { Image } from '../../contracts/transcript.ts';
-import { declaredInPage, noteOnEncoding, StreamDecoder, UTF8 } from '../../system/encoding.ts';
+import { noteOnEncoding, StreamDecoder } from '../../system/encoding.ts';
 import { type Reach, readInNode, requireContent } from '../media/reading.ts';
 import type { Format } from './formats.ts';
 import { readCsv, readInPython, readRtf } from './python-readers.ts';
@@ -8,8 +8,6 @@ import { readCsv, readInPython, readRtf } from './python-readers.ts';
 /** Enough of a file to settle its encoding. A reader takes no more. */
 const MAX_SCANNED_BYTES = 100 * 2 ** 20;
 const MAX_TABLE_BYTES = 16 * 2 ** 20;
-/** As far as a browser looks for a page's encoding. */
-const PAGE_HEAD_BYTES = 1024;
 
 /** These can be edited too, for which the model needs what is really in them. */
 const NOT_THE_SOURCE = {
@@ -23,25 +21,22 @@ export interface Document {
   text: string;
 }
 
-/** The encoding of a file, and up to `maxBytes` of its text. */
-async function decodeStart(path: string, { workspace }: Reach, maxBytes: number) {
+/** The encoding of a table, and as much of its text as is read. */
+async function decodeTable(path: string, { workspace }: Reach) {
   const decoder = new StreamDecoder();
   const kept: Buffer[] = [];
   let bytes = 0;
   for await (const piece of decoder.read(workspace.read(path))) {
-    if (bytes < maxBytes) kept.push(Buffer.from(piece));
+    if (bytes < MAX_TABLE_BYTES) kept.push(Buffer.from(piece));
     bytes += Buffer.byteLength(piece);
-    if (bytes > (decoder.isSettled ? maxBytes : MAX_SCANNED_BYTES)) break;
+    if (bytes > (decoder.isSettled ? MAX_TABLE_BYTES : MAX_SCANNED_BYTES)) break;
   }
   if (!decoder.encoding) throw new Problem(`Cannot read ${path}: it is binary, whatever its name says.`);
-  return { encoding: decoder.encoding, utf8: Buffer.concat(kept, Math.min(bytes, maxBytes)), isCut: bytes > maxBytes };
-}
-
-/** A page keeps its label when it is saved anew as UTF-8, so the label counts only in place of a guess. */
-async function encodingOfPage(path: string, reach: Reach): Promise<string> {
-  const { encoding, utf8 } = await decodeStart(path, reach, PAGE_HEAD_BYTES);
-  const declared = declaredInPage(utf8);
-  return encoding.startsWith('UTF') || !declared || declared === UTF8 ? encoding : declared;
+  return {
+    encoding: decoder.encoding,
+    utf8: Buffer.concat(kept, Math.min(bytes, MAX_TABLE_BYTES)),
+    isCut: bytes > MAX_TABLE_BYTES,
+  };
 }
 
 /** What a person would see in a file, and a word on what is left out. A PDF is read from `firstPage` on. If it has
@@ -55,15 +50,12 @@ export async function readDocument(
   const plainly = async (text: Promise<string>) => ({ lead: '', text: await text });
   switch (format) {
     case 'csv': {
-      const start = await decodeStart(path, reach, MAX_TABLE_BYTES);
+      const start = await decodeTable(path, reach);
       const text = await readCsv(path, start, reach);
       return { lead: noteOnEncoding(start.encoding, text) + NOT_THE_SOURCE.csv, text };
     }
-    case 'html': {
-      const encoding = await encodingOfPage(path, reach);
-      const text = await readInNode('html', path, reach, encoding);
-      return { lead: noteOnEncoding(encoding, text) + NOT_THE_SOURCE.html, text };
-    }
+    case 'html':
+      return { lead: NOT_THE_SOURCE.html, text: await readInNode('html', path, reach) };
     case 'mail':
       return plainly(readInNode('mail', path, reach));
     case 'rtf':

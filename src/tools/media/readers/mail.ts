@@ -1,58 +1,75 @@
-// A saved message, or a mailbox of them, with the names of what is attached.
-import type { Address, Attachment } from 'postal-mime';
-import { takeApart } from '../../../mail/mime.ts';
-import { toMarkdown } from './parts/markdown.ts';
+// A saved message, or a mailbox of them, in the order in which a mail program shows it.
+import PostalMime, { decodeWords } from 'postal-mime';
+import { type Part, partsInUtf8 } from '../../../mail/mime.ts';
+import { mailToMarkdown } from './parts/markdown.ts';
 import { runReader } from './parts/reader.ts';
 
+const HEADERS = ['From', 'To', 'Cc', 'Date', 'Subject'];
 const LOST = '\n[It does not name its encoding rightly, so letters are lost. A command can decode it.]';
 
-function named(addresses: (Address | undefined)[] = []): string {
-  const parties = addresses.flatMap((address) => address?.group ?? address ?? []);
-  return parties.map(({ name, address }) => (name && address ? `${name} <${address}>` : name || address)).join(', ');
+interface Section {
+  text: string;
+  isAttached?: boolean;
 }
 
-/** Mail is laid out in nested tables, which as grids would drown its words. Each row becomes a line. */
-function withoutTables(html: string): string {
-  return html
-    .replace(/<\/t[dh]\s*>(?=\s*<t[dh]\b)/gi, ' · $&')
-    .replace(/<(\/?)t[dh]\b/gi, '<$1span')
-    .replace(/<(\/?)t(able|r|head|body|foot)\b/gi, '<$1div');
+async function headOf({ head }: Part): Promise<string> {
+  const { headers } = await PostalMime.parse(head);
+  const lines = HEADERS.flatMap((name) =>
+    headers
+      .filter(({ key, value }) => value && key === name.toLowerCase())
+      .map(({ value }) => `${name}: ${decodeWords(value).replace(/\s+/g, ' ')}`),
+  );
+  return lines.join('\n');
 }
 
-async function attached({ filename, mimeType, content }: Attachment): Promise<string[]> {
-  const bytes = typeof content === 'string' ? Buffer.from(content) : Buffer.from(new Uint8Array(content));
-  if (mimeType === 'message/rfc822') return ['[An attached message follows.]', ...(await sectionsOf(bytes))];
-  return [
-    `[Attached, and left out: ${filename ?? mimeType}, ${bytes.length} bytes. Python's email module can save it.]`,
-  ];
-}
-
-async function sectionsOf(source: Buffer): Promise<string[]> {
-  const { from, to, cc, subject, headers, html, text = '', attachments } = await takeApart(source);
-  const date = headers.find(({ key }) => key === 'date')?.value;
-  const head = Object.entries({ From: named([from]), To: named(to), Cc: named(cc), Date: date, Subject: subject });
-  // The plain form is often a stub.
-  const body = (html && toMarkdown(withoutTables(html))) || text.trim();
-  return [
-    head.flatMap(([name, value]) => (value ? `${name}: ${value}` : [])).join('\n'),
-    body.includes('\uFFFD') ? body + LOST : body,
-    ...(await Promise.all(attachments.map(attached))).flat(),
-  ];
-}
-
-async function* messagesIn(file: Buffer): AsyncGenerator<string[]> {
-  const [start = '', ...messages] = file
-    .toString('latin1')
-    .replace(/^\xef\xbb\xbf/, '')
-    .split(/(?:^|\n)From [^\n]*\n/);
-  if (start) return yield sectionsOf(Buffer.from(file));
-  for (const [index, message] of messages.entries()) {
-    const source = Buffer.from(message.replace(/(?<=\n)>(?=>*From )/g, ''), 'latin1');
-    yield [`## Message ${index + 1}`, ...(await sectionsOf(source))];
+async function contentOf({ head, body }: Part): Promise<Section> {
+  const email = await PostalMime.parse(Buffer.concat([head, ...body]), { forceRfc822Attachments: true });
+  const [file] = email.attachments;
+  if (!file) {
+    const text = email.html ? mailToMarkdown(email.html) : (email.text ?? '').trim();
+    return { text: text.includes('\uFFFD') ? text + LOST : text };
   }
+
+  const { filename, mimeType, content } = file;
+  const bytes = Buffer.from(typeof content === 'string' ? content : new Uint8Array(content));
+  const text =
+    mimeType === 'message/rfc822'
+      ? `[An attached message follows.]\n\n${await textOf(bytes)}`
+      : `[Attached, and left out: ${filename ?? mimeType}, ${bytes.length} bytes. Python's email module can save it.]`;
+  return { text, isAttached: true };
+}
+
+/** The last form is the richest, and the plain one is often a stub. An invitation may stand beside them. */
+function chooseAmong(forms: Section[][]): Section[] {
+  const hasText = (form: Section[]) => form.some(({ text, isAttached }) => text && !isAttached);
+  const chosen = forms.findLast(hasText);
+  return forms.flatMap((form) => (form === chosen ? form : form.filter(({ isAttached }) => isAttached)));
+}
+
+async function textOf(source: Buffer): Promise<string> {
+  const parts = await partsInUtf8(source, { keepsMessages: true });
+  const within = Map.groupBy(parts, ({ node }) => node.parentNode);
+
+  async function shownBy(part: Part): Promise<Section[]> {
+    if (!part.node.multipart) return [await contentOf(part)];
+    const inner = await Array.fromAsync(within.get(part.node) ?? [], shownBy);
+    return part.node.multipart === 'alternative' ? chooseAmong(inner) : inner.flat();
+  }
+
+  const [mail] = parts;
+  const texts = mail ? [await headOf(mail), ...(await shownBy(mail)).map(({ text }) => text)] : [];
+  return texts.filter(Boolean).join('\n\n');
 }
 
 await runReader('a saved message', async (file) => {
-  const sections = (await Array.fromAsync(messagesIn(file))).flat();
-  return sections.filter(Boolean).join('\n\n');
+  // Latin-1 maps bytes to characters one to one.
+  const whole = file.toString('latin1').replace(/^\xef\xbb\xbf/, '');
+  if (!whole.startsWith('From ')) return textOf(Buffer.from(whole, 'latin1'));
+
+  const [, ...messages] = whole.split(/(?:^|\n)From [^\n]*\n/);
+  const texts = await Array.fromAsync(messages, async (message, index) => {
+    const unescaped = Buffer.from(message.replace(/(?<=\n)>(?=>*From )/g, ''), 'latin1');
+    return `## Message ${index + 1}\n\n${await textOf(unescaped)}`;
+  });
+  return texts.join('\n\n');
 });

@@ -1,4 +1,4 @@
-// Pandoc takes every byte of an RTF file for Western. This gives it the same file with those letters as Unicode escapes.
+// Pandoc takes every byte of an RTF file for Western. This gives it the same file with its letters in UTF-8.
 import { isAscii, isUtf8 } from 'node:buffer';
 import { decoderOf, standardName } from '../../../system/charsets.ts';
 import { runReader, Unreadable } from './parts/reader.ts';
@@ -13,16 +13,18 @@ const CODE_PAGES: Partial<Record<string, number>> = {
 /** The second byte of an Asian letter may be written as plain text, so text and escaped bytes are one token. */
 const TOKEN = /\\(?<word>[a-z]+)(?<number>-?\d+)? ?|(?<text>(?:\\'[\da-f]{2}|\\[\\{}]|[^\\{}]+)+)|\\.?|[{}]/gis;
 
+/** Bare data is not shown. And WordPad's lists have their numbers in groups that Pandoc skips by this word. */
+const LEFT_OUT = ['bin', 'pntext'];
+/** No word of RTF's. It is a Unicode escape with no stand-in. */
+const OWN_LETTER = 'letter';
+
 interface Group {
   page: number;
   /** How many bytes follow a Unicode escape, to stand in for it in old programs. */
   standIns: number;
 }
 
-function withEscapes(text: string): string {
-  const escaped = (letters: string) => letters.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0)} `);
-  return text.replace(/\P{ASCII}+/gu, (letters) => `{\\uc0${escaped(letters)}}`);
-}
+const asText = (letters: string) => letters.replace(/[\\{}]/g, '\\$&').replace(/\r\n?|\n/g, '\\line ');
 
 function bytesIn(text: string): Buffer {
   const byteOf = (_: string, hex = '', sign?: string) => sign ?? Buffer.from(hex, 'hex').toString('latin1');
@@ -34,15 +36,10 @@ function recoded(text: string, page: number, skipped: number): string {
   const bytes = bytesIn(text).subarray(skipped);
   const encoding = isAscii(bytes) ? 'ascii' : standardName(`cp${page}`);
   if (!encoding) throw new Unreadable(`its code page ${page} is not known. Ask for a copy as DOCX`);
-  // In a group, as its first letters would else be taken for the end of a control word.
-  return `{${withEscapes(
-    decoderOf(encoding)
-      .decode(bytes)
-      .replace(/[\\{}]/g, '\\$&'),
-  )}}`;
+  return asText(decoderOf(encoding).decode(bytes));
 }
 
-function* inUnicode(source: string): Generator<string> {
+function* inUtf8(source: string): Generator<string> {
   const usual = Number(/\\ansicpg(\d+)/.exec(source)?.[1]) || WESTERN;
   const fonts = new Map(
     source
@@ -65,16 +62,18 @@ function* inUnicode(source: string): Generator<string> {
     if (word === 'uc') group = { ...group, standIns: Number(number) };
     if (word === 'bin') TOKEN.lastIndex += Math.max(0, Number(number) || 0);
 
-    if (word === 'u') yield `{\\uc0${token}}`;
-    // Bare data is not shown. WordPad's lists have their numbers in groups that Pandoc would skip.
-    else if (word === 'bin' || word === 'pntext') yield '{}';
-    else yield text ? recoded(text, group.page, skipped) : token;
+    if (text) yield recoded(text, group.page, skipped);
+    else if (word === 'u' || word === OWN_LETTER) yield asText(String.fromCharCode(Number(number)));
+    else if (!word) yield token;
+    // With the space, which ends it whatever follows.
+    else if (!LEFT_OUT.includes(word)) yield `\\${word}${number ?? ''} `;
     skipped = word === 'u' ? group.standIns : 0;
   }
 }
 
 await runReader('an RTF document', (file) => {
   // Scripts that fill in a template leave their own UTF-8 in it.
-  const source = isUtf8(file) ? withEscapes(file.toString()) : file.toString('latin1');
-  return [...inUnicode(source)].join('');
+  const escaped = (unit: string) => `\\${OWN_LETTER}${unit.charCodeAt(0)} `;
+  const source = isUtf8(file) ? file.toString().replace(/[\x80-\uffff]/g, escaped) : file.toString('latin1');
+  return [...inUtf8(source)].join('');
 });

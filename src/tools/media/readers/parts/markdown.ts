@@ -47,8 +47,7 @@ function placed(texts: string[], row: Element): string[] {
   return columns;
 }
 
-/** The whole document. Picking its readable part, as for a web page, could drop what the user asks about. */
-export function toMarkdown(html: string): string {
+function converterWith(rowOf: (cells: string[], row: Element) => string): Turndown {
   const converter = new Turndown({ headingStyle: 'atx', bulletListMarker: '-', codeBlockStyle: 'fenced' });
   // The reader is a model, for which backslashes only change names and numbers.
   converter.escape = (text) => text;
@@ -69,6 +68,16 @@ export function toMarkdown(html: string): string {
       filter: ['td', 'th'],
       replacement: (text, cell) => `${isStruck(cell) ? `~~${text}~~` : text}\0`,
     })
-    .addRule('row', { filter: 'tr', replacement: (texts, row) => `\n${tableRow(placed(texts.split('\0'), row))}\n` })
-    .turndown(html.replaceAll('\0', ''));
+    .addRule('row', { filter: 'tr', replacement: (texts, row) => `\n${rowOf(texts.split('\0'), row)}\n` });
+}
+
+/** The whole document. Picking its readable part, as for a web page, could drop what the user asks about. */
+export function toMarkdown(html: string): string {
+  return converterWith((cells, row) => tableRow(placed(cells, row))).turndown(html.replaceAll('\0', ''));
+}
+
+/** Mail is laid out in nested tables, which as grids would drown its words. Each row becomes a line. */
+export function mailToMarkdown(html: string): string {
+  const lineOf = (cells: string[]) => cells.flatMap((cell) => cell.trim() || []).join(' · ');
+  return converterWith(lineOf).remove('title').turndown(html.replaceAll('\0', ''));
 }
