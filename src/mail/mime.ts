@@ -9,6 +9,7 @@ import { headInUtf8, type ToText } from './head-text.ts';
 
 /** As the parser's own. */
 const LIMITS = { maxChildNodes: 10_000, maxHeadSize: 2 * 2 ** 20 };
+const SHIFT_TO_JAPANESE = '\x1b$B';
 
 export interface Part {
   node: MimeNode;
@@ -45,17 +46,17 @@ function isText(node: MimeNode): boolean {
   return isShown || isInvitation(node);
 }
 
+const decodeAs = (encoding: string, bytes: Buffer) => ({ text: decoderOf(encoding).decode(bytes), encoding });
+
 /** Bytes that name no encoding are taken to be in that of the mail's other texts. So no mail needs many guesses. */
 function decoderOfMail(): ToText {
   let usual: string | undefined;
-  const asUtf8 = (bytes: Buffer) => ({ text: decoderOf(UTF8).decode(bytes), encoding: UTF8 });
   return (bytes, label) => {
     const isNamed = label !== undefined && namesEncoding(label);
-    if (!isNamed && isUtf8(bytes)) return asUtf8(bytes);
+    if (!isNamed && isUtf8(bytes)) return decodeAs(bytes.includes(SHIFT_TO_JAPANESE) ? 'ISO-2022-JP' : UTF8, bytes);
 
     // It is said to be text, though a NUL would make a file none.
-    const found = isNamed ? decode(bytes, label) : decode(bytes.filter(Boolean), usual);
-    const decoded = found ?? asUtf8(bytes);
+    const decoded = decode(bytes, isNamed ? label : usual) ?? decode(bytes.filter(Boolean)) ?? decodeAs(UTF8, bytes);
     if (!isNamed || !/utf|2022/i.test(decoded.encoding)) usual ??= decoded.encoding;
     return decoded;
   };

@@ -119,7 +119,7 @@ test.for([
   ['アソ東 {1}', rtf(`${String.raw`\f2 \'83A\'83\\\'93`}\r\n${String.raw`\'8c \{1\}`}`)],
   ['東京 😀', rtf(String.raw`\f2 \uc2 \u26481 \'93\'8c\'8b\'9e \uc1 \u-10179 ?\u-8704 ?`)],
   ['Дом 3', rtf(`${String.raw`{\*\private\bin3 `}\xc4}}}${String.raw`\f1 \'c4\'ee\'ec 3`}`)],
-] as const)('RTF with code pages reads as "%s"', async ([text, saved]) => {
+] as const)('RTF with code pages reads as %j', async ([text, saved]) => {
   expect(inFrame(await reading().read('a.rtf', saved)).split('\n\n')[1]).toBe(text);
 });
 
@@ -245,6 +245,14 @@ with tempfile.NamedTemporaryFile() as file:
     '## Message 3',
     '①東京',
   ]);
+});
+
+test.for([
+  ['as UTF-16', Buffer.from('\uFEFFSubject: Köln\r\n\r\nHi', 'utf16le'), 'Subject: Köln\n\nHi'],
+  ['in bare ISO-2022-JP', 'Subject: \x1b$BEl5~\x1b(B\n\nHi', 'Subject: 東京\n\nHi'],
+  ['with a bare "From"', 'From - now\nTo: a\n\nHi\nFrom here\non', '## Message 1\n\nTo: a\n\nHi\nFrom here\non'],
+] as const)('a mail that was saved %s is read', async ([, saved, text]) => {
+  expect(inFrame(await reading().read('a.eml', saved))).toBe(text);
 });
 
 test('each part of a saved mail is shown by itself, and an invitation stands beside its text', async () => {

@@ -1,6 +1,8 @@
 // A saved message, or a mailbox of them, in the order in which a mail program shows it.
+import { getBOMEncoding } from '@exodus/bytes/encoding.js';
 import PostalMime, { decodeWords } from 'postal-mime';
 import { type Part, partsInUtf8 } from '../../../mail/mime.ts';
+import { decoderOf } from '../../../system/charsets.ts';
 import { mailToMarkdown } from './parts/markdown.ts';
 import { runReader } from './parts/reader.ts';
 
@@ -62,11 +64,14 @@ async function textOf(source: Buffer): Promise<string> {
 }
 
 await runReader('a saved message', async (file) => {
+  // An editor has saved it anew.
+  const marked = getBOMEncoding(file);
+  const source = marked ? Buffer.from(decoderOf(marked).decode(file)) : file;
   // Latin-1 maps bytes to characters one to one.
-  const whole = file.toString('latin1').replace(/^\xef\xbb\xbf/, '');
-  if (!whole.startsWith('From ')) return textOf(Buffer.from(whole, 'latin1'));
+  const whole = source.toString('latin1');
+  if (!whole.startsWith('From ')) return textOf(source);
 
-  const [, ...messages] = whole.split(/(?:^|\n)From [^\n]*\n/);
+  const messages = whole.split(/(?:^|\n)From [^\n]*\n(?=[\w-]+:)/).filter(Boolean);
   const texts = await Array.fromAsync(messages, async (message, index) => {
     const unescaped = Buffer.from(message.replace(/(?<=\n)>(?=>*From )/g, ''), 'latin1');
     return `## Message ${index + 1}\n\n${await textOf(unescaped)}`;
