@@ -8,6 +8,7 @@ import { CliError } from '../errors.ts';
 import type { Install } from '../install.ts';
 import { attend } from './attendance.ts';
 import { ON_DEMAND, readHolder } from './home.ts';
+import { patient } from './patient-client.ts';
 import { permitSandbox } from './permit-sandbox.ts';
 import { addressService, reachService } from './reach.ts';
 
@@ -78,7 +79,7 @@ export async function connect(install: Install): Promise<Connection> {
     }
     const watching = setInterval(revive, WATCH_MS);
     return {
-      client,
+      client: command === ON_DEMAND ? patient(client) : client,
       async [Symbol.asyncDispose]() {
         clearInterval(watching);
         attendance[Symbol.dispose]();
