@@ -46,6 +46,16 @@ describe('read_file', () => {
     expect(await call('read_file', { path: 'empty' })).toBe('[The file is empty.]');
   });
 
+  test('a file whose lines end in CR alone has lines, but a progress bar in a log makes none', async () => {
+    const { call, bytesOf } = await withFiles({ file: `${'a line\r'.repeat(30_000)}last\r`, log: '1%\r99%\ndone\n' });
+
+    expect(await call('read_file', { path: 'file', offset: 30_000 })).toBe('a line\nlast\n');
+    expect(await call('read_file', { path: 'log', line_numbers: true })).toBe('1\t1%\r99%\n2\tdone\n');
+    await call('write_file', { path: 'file', content: 'a\nb\n' });
+    await call('write_file', { path: 'log', content: 'a\nb\n' });
+    expect([String(bytesOf('file')), String(bytesOf('log'))]).toEqual(['a\rb\r', 'a\nb\n']);
+  });
+
   test('pages through a long file with nothing lost', async () => {
     const content = Array.from({ length: 3000 }, (_, index) => `${index} ${'é😀'.repeat(index % 20)}\n`).join('');
     const { call } = await withFiles({ file: content });
@@ -87,6 +97,9 @@ describe('apply_file_edit', () => {
     ['the last line of a CRLF file', 'a\r\nb', 'b', 'b\nc', 'a\r\nb\r\nc'],
     ['an LF file, from CRLF text', 'a\nb\n', 'a\r\nb', 'x\r\ny', 'x\ny\n'],
     ['mixed line ends', 'a\nb\r\nc\nd\r\n', '\nc\n', '\n', 'a\nb\r\nd\r\n'],
+    ['a CR file', 'a\rb\rc\r', 'a\nb', 'x\ny\nz', 'x\ry\rz\rc\r'],
+    ['a CR file, from text with CR', 'a\rb\rc\r', 'a\rb', 'x\ry', 'x\ry\rc\r'],
+    ['a CR within a line', 'a\rb\nc\n', 'a\rb', 'x\ry\nz', 'x\ry\nz\nc\n'],
     ['a file with a BOM', '\uFEFFnaïve\n', 'naïve', 'wise', '\uFEFFwise\n'],
     ['UTF-8 with a stray byte', [...Buffer.from('Привет a '), 0xff], 'a', 'b', [...Buffer.from('Привет b '), 0xff]],
     ['an empty file', '', '', 'first\n', 'first\n'],

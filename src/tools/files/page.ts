@@ -1,5 +1,6 @@
 import { excerpt } from '../../text/markdown.ts';
 import { count } from '../../text/wording.ts';
+import { lineEndIn, withLf } from './edits/line-ends.ts';
 import { numbered, PAGE_CHARS } from './text.ts';
 
 export type Page = ReturnType<typeof openPage>;
@@ -10,10 +11,12 @@ export function openPage(first: number, limit: number, isNumbered = false) {
   let line = '';
   let lineNumber = 1;
   let lineHasBegun = false;
+  let lineEnd: string | undefined;
 
   /** Returns the page as soon as it is full and more is known to follow. */
   function add(more: string): string | undefined {
-    for (const [piece] of more.matchAll(/[^\n]*\n|[^\n]+/g)) {
+    if (!lineEnd?.endsWith('\n')) lineEnd = lineEndIn(more);
+    for (const [piece] of withLf(more, lineEnd).matchAll(/[^\n]*\n|[^\n]+/g)) {
       if (lineNumber >= first + limit) return continued();
       if (lineNumber >= first && isNumbered && !lineHasBegun) line = numbered(lineNumber, '');
       if (lineNumber >= first) line += piece.replaceAll('\0', '\uFFFD');

@@ -6,7 +6,7 @@ import { encodingOf, noteOnEncoding } from '../../system/encoding.ts';
 import { count } from '../../text/wording.ts';
 import { defineTool, failure } from '../tool.ts';
 import { applyEdits } from './edits/index.ts';
-import { withLf } from './edits/line-ends.ts';
+import { lineEndIn, withLf } from './edits/line-ends.ts';
 import { notText } from './text.ts';
 
 const MAX_EDIT_MB = 10;
@@ -14,7 +14,7 @@ const MAX_EDIT_MB = 10;
 /** Undefined if there is no such file, or no line end at its start. */
 async function lineEndOf(path: string, workspace: Workspace): Promise<string | undefined> {
   try {
-    for await (const start of workspace.read(path)) return /\r?\n/.exec(Buffer.from(start).toString('latin1'))?.[0];
+    for await (const start of workspace.read(path)) return lineEndIn(Buffer.from(start).toString('latin1'));
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
   }

@@ -1,7 +1,7 @@
 import { Problem } from '../../../contracts/problem.ts';
 import { count } from '../../../text/wording.ts';
 import { changedLines, lineAt, linesFrom, nearestLines } from './excerpts.ts';
-import { type Splice, spliced, withLf } from './line-ends.ts';
+import { lineEndIn, type Splice, spliced, withLf } from './line-ends.ts';
 import { looseMatches } from './loose-match.ts';
 import { viewOf } from './view.ts';
 
@@ -97,8 +97,10 @@ export function applyEdits(file: Buffer, encoding: string, edits: Edit[], { show
   const mark = /^\uFEFF?/.exec(original)?.[0] ?? '';
   let edited = original.slice(mark.length);
   let replacements = 0;
+  const lineEnd = lineEndIn(original);
+  const asLf = (text: string) => withLf(text, lineEnd);
   for (const [index, { search, replace, times }] of edits.entries()) {
-    const splices = place(withLf(edited), { search: withLf(of(search)), replace: withLf(of(replace)), times });
+    const splices = place(asLf(edited), { search: asLf(of(search)), replace: asLf(of(replace)), times });
     if ('cause' in splices) {
       const which = edits.length > 1 ? `, because of edit ${index + 1}` : '';
       const lines = showsLines && splices.lines ? ` The nearest lines are:\n${show(splices.lines)}` : '';
@@ -107,6 +109,6 @@ export function applyEdits(file: Buffer, encoding: string, edits: Edit[], { show
     edited = spliced(edited, splices);
     replacements += splices.length;
   }
-  const changes = show(changedLines(withLf(original.slice(mark.length)), withLf(edited)));
+  const changes = show(changedLines(asLf(original.slice(mark.length)), asLf(edited)));
   return { bytes: toBytes(mark + edited), replacements, changes };
 }

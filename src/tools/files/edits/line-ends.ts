@@ -5,7 +5,11 @@ export interface Splice {
   text: string;
 }
 
-export const withLf = (text: string) => text.replaceAll('\r\n', '\n');
+/** The first of them. CR alone, as Excel for Mac may save it, counts only with no LF: logs use it to redraw a line. */
+export const lineEndIn = (file: string) => (/\r?\n/.exec(file) ?? /\r/.exec(file))?.[0];
+
+/** `lineEnd` is that of the file which the text is from, or is meant for. */
+export const withLf = (text: string, lineEnd?: string) => text.replace(lineEnd === '\r' ? /\r\n?/g : /\r\n/g, '\n');
 
 /** The position `length` characters on, where CRLF counts as one. */
 function advance(text: string, from: number, length: number): number {
@@ -18,7 +22,7 @@ function advance(text: string, from: number, length: number): number {
 export function spliced(original: string, splices: Splice[]): string {
   let result = '';
   let [cursor, passed, nextLineEnd] = [0, 0, -1];
-  let lineEnd = original.includes('\r\n') ? '\r\n' : '\n';
+  let lineEnd = original.includes('\r\n') ? '\r\n' : (lineEndIn(original) ?? '\n');
 
   for (const { start, end, text } of splices) {
     const from = advance(original, cursor, start - passed);
