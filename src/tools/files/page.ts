@@ -1,6 +1,6 @@
 import { excerpt } from '../../text/markdown.ts';
 import { count } from '../../text/wording.ts';
-import { lineEndIn, withLf } from './edits/line-ends.ts';
+import { lineEndIn } from './edits/line-ends.ts';
 import { numbered, PAGE_CHARS } from './text.ts';
 
 export type Page = ReturnType<typeof openPage>;
@@ -16,7 +16,8 @@ export function openPage(first: number, limit: number, isNumbered = false) {
   /** Returns the page as soon as it is full and more is known to follow. */
   function add(more: string): string | undefined {
     if (!lineEnd?.endsWith('\n')) lineEnd = lineEndIn(more);
-    for (const [piece] of withLf(more, lineEnd).matchAll(/[^\n]*\n|[^\n]+/g)) {
+    const lines = lineEnd === '\r' ? more.replaceAll('\r', '\n') : more;
+    for (const [piece] of lines.matchAll(/[^\n]*\n|[^\n]+/g)) {
       if (lineNumber >= first + limit) return continued();
       if (lineNumber >= first && isNumbered && !lineHasBegun) line = numbered(lineNumber, '');
       if (lineNumber >= first) line += piece.replaceAll('\0', '\uFFFD');
