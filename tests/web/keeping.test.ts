@@ -221,6 +221,34 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await page.getByText('A secret plan.').waitFor({ state: 'detached' });
   });
 
+  test('a chat that is deleted here is left with no error, however late the answer, and a failure is told', async () => {
+    browser.allowErrors(/net::ERR_/);
+    stack.model.plays(says('An old plan.'));
+    await stack.user.asks('Plan');
+    const path = await pathOfChat();
+    const page = await browser.open(path);
+    const entry = page.locator(`.side-entry a[href="${path}"]`);
+    async function deleteChat(handle) {
+      await sees(thread(page), 'An old plan.');
+      await page.route('**/conversations/*', (route) =>
+        route.request().method() === 'DELETE' ? handle(route) : route.continue(),
+      );
+      await button(page.getByRole('main'), 'Delete').click();
+      await button(page.getByRole('dialog'), 'Delete').click();
+    }
+
+    await deleteChat((route) => route.abort());
+    await sees(page, 'Holdfast cannot be reached.');
+
+    await page.goto(path);
+    await entry.waitFor();
+    await deleteChat((route) => route.fetch());
+    await entry.waitFor({ state: 'detached' });
+    await thread(page).waitFor({ state: 'detached' });
+    expect(await page.getByRole('alert').allInnerTexts()).toEqual([]);
+    expect(new URL(page.url()).pathname).toBe('/');
+  });
+
   test('a reminder runs once at a double click, and asks before it runs late or comes back', async () => {
     const when = { kind: 'once', delaySecs: 3600 };
     const { id } = await call('POST /reminders', { body: { kind: 'text', text: 'Feed the cat', when } });

@@ -33,6 +33,7 @@ export function useLoad<Value>(key: string, load: (signal: AbortSignal) => Promi
 
     async function loadOnce(): Promise<void> {
       queued = false;
+      if (leaving.signal.aborted) return;
       const outcome = await latestLoad(leaving.signal).then(
         (data) => ({ data, error: undefined }),
         (error) => ({ error: explain(error), ...(isGone(error) && { data: undefined }) }),

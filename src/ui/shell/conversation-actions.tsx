@@ -7,6 +7,7 @@ import { Deletion } from '../kit/deletion.tsx';
 import { DialogButton } from '../kit/dialog.tsx';
 import { Field } from '../kit/field.tsx';
 import { Form } from '../kit/form.tsx';
+import { toastError } from '../kit/toast.tsx';
 
 /** Rename and delete. */
 export function ConversationActions({ conversation: { id, title } }: { conversation: ConversationSummary }) {
@@ -23,9 +24,9 @@ export function ConversationActions({ conversation: { id, title } }: { conversat
   }
 
   async function remove(): Promise<void> {
-    await client.call('DELETE /conversations/:id', { params: { id } });
+    // The chat is gone well before the answer comes, and its page would show that as an error.
     if (location.pathname === `/c/${id}`) navigate('/', { replace: true });
-    announceChange(id);
+    await client.call('DELETE /conversations/:id', { params: { id } }).then(() => announceChange(id), toastError);
   }
 
   return (
