@@ -79,7 +79,8 @@ async function fillDisk(world: World, random: Random) {
     service.sql('select id from chats where address = $1', `${JANITOR}`),
   );
   const ballast = join(service.home, 'workspaces', id, 'ballast');
-  await waitFor('there is a reserve', () => existsSync(join(service.home, 'disk-reserve/3')));
+  const reserve = join(service.home, 'disk-reserve/3');
+  await waitFor('there is a reserve', () => existsSync(reserve));
 
   const full = { from: Date.now(), to: Number.POSITIVE_INFINITY };
   world.fullDisks.push(full);
@@ -88,6 +89,8 @@ async function fillDisk(world: World, random: Random) {
   disk.fillWith(ballast);
   signal(service.pid, 'SIGCONT');
   await until('health names the disk', async () => /is full/.test((await service.health()).checks.disk.cause));
+  // Health looks at the disk itself, and so can be up to a second ahead of the reserve.
+  await waitFor('the reserve gives room', () => !existsSync(reserve));
   await sleep(random.between(0, 2000));
   await answerTo(send(order([[['execute_command', { command: 'rm ballast' }]]])));
   if (existsSync(ballast)) throw new Error('The agent could not delete a file.');
