@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { SystemRefusal } from './sandbox.ts';
 
 /** Undefined where `action` fails with one of the system's error `codes`. */
 export function unless<T>(codes: string[], action: () => T): T | undefined {
@@ -8,6 +9,12 @@ export function unless<T>(codes: string[], action: () => T): T | undefined {
     if (error instanceof Error && 'code' in error && codes.includes(String(error.code))) return undefined;
     throw error;
   }
+}
+
+/** For a failed start. Callers can do without the sandbox after a `SandboxError`, and take any other for a bug. */
+export function rethrowAsRefusal(error: unknown): never {
+  if (!(error instanceof Error && 'syscall' in error)) throw error;
+  throw new SystemRefusal(`The sandbox cannot start: ${error.message}.`, { cause: error });
 }
 
 export const textIfPresent = (path: string) => unless(['ENOENT'], () => readFileSync(path, 'utf8'));

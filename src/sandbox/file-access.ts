@@ -8,6 +8,7 @@ import { type Duplex, PassThrough, type Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { MB } from './caps.ts';
 import { OUTER_ENVIRONMENT } from './environment.ts';
+import { rethrowAsRefusal } from './errno.ts';
 import { toText } from './job-output.ts';
 import { nearMatchOf } from './near-match.ts';
 import { kill } from './processes.ts';
@@ -108,7 +109,7 @@ export async function inspect(
 
 /** Starts a confined program, which is killed when the result is disposed of. */
 async function run(site: Site, argv: string[]) {
-  const visit = await site.enter();
+  const visit = await site.enter().catch(rethrowAsRefusal);
   try {
     const [program = '', ...args] = [...visit.entrance, ...visit.confine(argv, 'inspection')];
     const child = spawn(program, args, {
@@ -138,7 +139,7 @@ async function run(site: Site, argv: string[]) {
     return { stdin: child.stdin, stdout, control, ended, stop, [Symbol.dispose]: dispose };
   } catch (error) {
     visit.leave();
-    throw error;
+    return rethrowAsRefusal(error);
   }
 }
 

@@ -5,7 +5,7 @@ import type { Connection } from '../contracts/egress.ts';
 import { msToNextBeat } from '../system/beat.ts';
 import { refusalBehind } from './caps.ts';
 import { readLedger } from './egress/ledger.ts';
-import { unless } from './errno.ts';
+import { rethrowAsRefusal, unless } from './errno.ts';
 import { writeFile } from './file-access.ts';
 import { readEnds, readInOneBuffer, readLatest, sizeOf } from './job-output.ts';
 import { JobRecord } from './job-record.ts';
@@ -37,7 +37,7 @@ export class RecordedJob implements Job {
     if (this.#wasStartedOrKilled()) return;
     checkCommand(spec.command);
 
-    const complaint = await this.#spawnWrapper(spec);
+    const complaint = await this.#spawnWrapper(spec).catch(rethrowAsRefusal);
     if (!this.#wasStartedOrKilled()) throw new SandboxError(`The command could not be started: ${complaint.trim()}`);
     this.#watch();
     this.#record.flushClaim().catch((error: unknown) => {

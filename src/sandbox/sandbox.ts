@@ -9,6 +9,9 @@ export class SandboxError extends Error {
   override readonly name = 'SandboxError';
 }
 
+/** The system refused what a program needs to start, such as room on the disk. That can pass at any moment. */
+export class SystemRefusal extends SandboxError {}
+
 export interface Expiry {
   beforeMs: number;
   /** The ids of jobs that stay however old they are. */

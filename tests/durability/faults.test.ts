@@ -45,6 +45,21 @@ test('the result of a tool that runs once is kept while Postgres is away', async
   expect(readFileSync(join(notes, 'runs'), 'utf8')).toBe('once\n');
 });
 
+test('an answer is paid for once, though the system will not let the workspace be looked at', async () => {
+  const { model, service, user } = stack;
+  const answer = held(says('Written.'));
+  model.plays(calls(...command('echo one > a')), answer);
+  user.says('Write');
+  await answer.reached;
+  const tmp = join(service.home, 'sandboxes', await user.chatId(), 'tmp');
+  rmSync(tmp, { recursive: true });
+  writeFileSync(tmp, '');
+  answer.release();
+
+  expect(await user.settled()).toEqual(['Written.']);
+  expect(model.requests).toHaveLength(2);
+});
+
 test("a provider's refusals do not count towards giving up on errors of our own", async () => {
   const { model, user } = stack;
   await refuse(1, 'P0001', 'insert on usage');

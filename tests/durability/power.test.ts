@@ -95,13 +95,12 @@ describe.skipIf(noLoopDisk)('when the power goes', () => {
 });
 
 describe('on a full disk', () => {
+  const sandboxOn = (disk) =>
+    openSandbox({ home: join(disk.path, 'home'), settings: Settings.parse({}), log: pino({ level: 'silent' }) });
+
   test.skipIf(noLoopDisk)('a command that cannot start says why, and starts once there is room', async () => {
     using disk = createLoopDisk(16);
-    const sandbox = openSandbox({
-      home: join(disk.path, 'home'),
-      settings: Settings.parse({}),
-      log: pino({ level: 'silent' }),
-    });
+    const sandbox = sandboxOn(disk);
     const spec = { command: 'true', timeoutMs: 60_000, interactive: false };
     const signal = new AbortController().signal;
     const [first, second] = ['first', 'second'].map((id) => sandbox.workspace('chat').job(id));
@@ -118,13 +117,28 @@ describe('on a full disk', () => {
     await sandbox.close();
   });
 
+  test.skipIf(noLoopDisk)('a workspace that cannot be made says why, whatever is asked of it', async () => {
+    using disk = createLoopDisk(16);
+    const sandbox = sandboxOn(disk);
+    const workspace = sandbox.workspace('chat');
+    disk.fillWith(join(disk.path, 'ballast'));
+
+    const outcomes = await Promise.allSettled([
+      workspace.write('a', 'one'),
+      Array.fromAsync(workspace.read('a')),
+      workspace.inspect(['true'], { signal: new AbortController().signal, maxBytes: 1 }),
+      workspace.job('first').start({ command: 'true', timeoutMs: 60_000, interactive: false }),
+    ]);
+
+    expect(outcomes.map(({ reason }) => String(reason))).toEqual(
+      Array(4).fill(expect.stringMatching(/^SandboxError: The sandbox cannot start: .*no space left on device/)),
+    );
+    await sandbox.close();
+  });
+
   test.skipIf(noLoopDisk)('a command is ended at its time limit, though its verdict must wait for room', async () => {
     using disk = createLoopDisk(16);
-    const sandbox = openSandbox({
-      home: join(disk.path, 'home'),
-      settings: Settings.parse({}),
-      log: pino({ level: 'silent' }),
-    });
+    const sandbox = sandboxOn(disk);
     const job = sandbox.workspace('chat').job('slow');
     const seconds = `100.${process.pid}`;
     const isRunning = () => allProcesses().some(({ pid }) => runsWithArgument(pid, seconds));

@@ -5,6 +5,12 @@ import { noBrowser, useBrowser } from '../harness/browser.ts';
 import { calls, fails, says, until } from '../harness/stack.ts';
 import { call, chatIn, folderWith, owner, stack, undo } from './folders.ts';
 
+const pauseIn = ({ id }) =>
+  until('it asks', async () => {
+    const events = await call('GET /conversations/:id/history', { params: { id } });
+    return events.find(({ purpose }) => purpose === 'pause');
+  });
+
 describe('undo', () => {
   test("brings back every byte, mode and owner, and runs nothing of the project's", async () => {
     const files = {
@@ -106,10 +112,7 @@ describe('undo', () => {
     const chat = await chatIn({ project: project.path });
     await chat.runs('rm -r big; head -c 3000000 /dev/zero >big');
     await chat.send('More');
-    const pause = await until('it asks', async () => {
-      const events = await call('GET /conversations/:id/history', { params: { id: chat.id } });
-      return events.find(({ purpose }) => purpose === 'pause');
-    });
+    const pause = await pauseIn(chat);
     expect(pause.text.replaceAll('\\', '')).toContain(
       'The project can have no snapshot, so what this task changes could not be undone. It is larger than 2 MB (PROJECT_SNAPSHOT_MB).',
     );
@@ -124,6 +127,25 @@ describe('undo', () => {
     const { saved } = await undo(project.path, { task });
     expect(project.read('big/a')).toBe('mine');
     expect(project.stat(`big.before-undo-${saved.slice(0, 8)}`).size).toBe(3_000_000);
+  });
+
+  test('a task asks first if the system keeps its sandbox from starting, as that may pass', async () => {
+    const project = folderWith({ a: 'mine' });
+    const chat = await chatIn({ project: project.path });
+    const jobs = join(stack.service.home, 'jobs');
+    fs.mkdirSync(jobs, { recursive: true });
+    fs.renameSync(jobs, `${jobs}.away`);
+    fs.writeFileSync(jobs, '');
+    await chat.send('Work');
+    const pause = await pauseIn(chat).finally(() => {
+      fs.rmSync(jobs);
+      fs.renameSync(`${jobs}.away`, jobs);
+    });
+
+    expect(pause.text).toMatch(/^The project can have no snapshot.*not a directory/);
+    stack.model.plays(says('Done.'));
+    await chat.presses(pause.buttons[0]);
+    await chat.ended();
   });
 });
 
