@@ -240,9 +240,10 @@ describe.skipIf(noBrowser)('in a browser', () => {
     await deleteChat((route) => route.abort());
     await sees(page, 'Holdfast cannot be reached.');
 
-    await page.goto(path);
+    const deleted = Promise.withResolvers();
     await entry.waitFor();
-    await deleteChat((route) => route.fetch());
+    await deleteChat((route) => deleted.resolve(route.fetch()));
+    await deleted.promise;
     await entry.waitFor({ state: 'detached' });
     await thread(page).waitFor({ state: 'detached' });
     expect(await page.getByRole('alert').allInnerTexts()).toEqual([]);

@@ -1,4 +1,4 @@
-import { SandboxError, SystemRefusal } from '../../sandbox/sandbox.ts';
+import { SandboxError } from '../../sandbox/sandbox.ts';
 import { pauseTask, type Task } from '../../tasks/index.ts';
 import { plain } from '../../text/markdown.ts';
 import type { AgentParts } from '../parts.ts';
@@ -21,8 +21,7 @@ export async function prepareProject(
     if (!(error instanceof SandboxError)) throw error;
     // Where no command can run, nothing can be lost, and the first one says why.
     const trial = sandbox.workspace(task.chatId).inspect(['true'], { signal, maxBytes: 1 });
-    const mayRun = await trial.catch((cause: unknown) => cause instanceof SystemRefusal);
-    if (!mayRun || task.marks.noSnapshot) return true;
+    if (!(await trial.catch(() => false)) || task.marks.noSnapshot) return true;
     await tasks.withTask(task.id, async (chat, locked) => {
       const report = `The project can have no snapshot, so what this task changes could not be undone. ${error.message}`;
       if (locked.state === 'open' && !locked.pause && !locked.marks.noSnapshot)

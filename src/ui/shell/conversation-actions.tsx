@@ -25,8 +25,17 @@ export function ConversationActions({ conversation: { id, title } }: { conversat
 
   async function remove(): Promise<void> {
     // The chat is gone well before the answer comes, and its page would show that as an error.
-    if (location.pathname === `/c/${id}`) navigate('/', { replace: true });
-    await client.call('DELETE /conversations/:id', { params: { id } }).then(() => announceChange(id), toastError);
+    const isOpen = location.pathname === `/c/${id}`;
+    if (isOpen) navigate('/', { replace: true });
+    try {
+      await client.call('DELETE /conversations/:id', { params: { id } });
+      announceChange(id);
+    } catch (error) {
+      if (!isOpen) throw error;
+      // The dialog may have gone with the page.
+      toastError(error);
+      if (location.pathname === '/') navigate(`/c/${id}`, { replace: true });
+    }
   }
 
   return (
