@@ -45,19 +45,54 @@ test('the result of a tool that runs once is kept while Postgres is away', async
   expect(readFileSync(join(notes, 'runs'), 'utf8')).toBe('once\n');
 });
 
-test('an answer is paid for once, though the system will not let the workspace be looked at', async () => {
+test.each([
+  ['an answer', says('Written.'), /^Written\.$/],
+  ['a failure', fails(401), /refused the key/],
+])('%s is told after one request, though the workspace cannot be looked at', async (_, reply, told) => {
   const { model, service, user } = stack;
-  const answer = held(says('Written.'));
-  model.plays(calls(...command('echo one > a')), answer);
+  const last = held(reply);
+  model.plays(calls(...command('echo one > a')), last);
   user.says('Write');
-  await answer.reached;
+  await last.reached;
   const tmp = join(service.home, 'sandboxes', await user.chatId(), 'tmp');
   rmSync(tmp, { recursive: true });
   writeFileSync(tmp, '');
-  answer.release();
+  last.release();
 
-  expect(await user.settled()).toEqual(['Written.']);
+  expect(await user.settled()).toEqual([expect.stringMatching(told)]);
   expect(model.requests).toHaveLength(2);
+});
+
+test('a summary is paid for once, though Postgres goes away as it arrives', async () => {
+  const { model, service, user } = stack;
+  model.plays(says('One. '.repeat(200)), says('Two.'));
+  await user.asks('First');
+  await user.asks('Second');
+  const summary = held(says('They counted to two. '.repeat(5)));
+  model.plays(summary);
+  user.says('/compact yes');
+  await summary.reached;
+
+  // Ends each connection that comes to the inputs, up to the one that reads the task's request.
+  const cutting = service.sql(`do $$ declare waiter record; begin
+    lock table inputs;
+    loop
+      perform pg_sleep(0.01), pg_stat_clear_snapshot();
+      for waiter in select pid, query from pg_stat_activity where pg_backend_pid() = any (pg_blocking_pids(pid)) loop
+        perform pg_terminate_backend(waiter.pid, 5000);
+        if waiter.query like '%"turn" is not null%"kind" !=%' then return; end if;
+      end loop;
+    end loop;
+  end $$`);
+  await until('the table is locked', async () => {
+    const sql = `select from pg_locks where relation = 'inputs'::regclass and mode = 'AccessExclusiveLock' and granted`;
+    return (await service.sql(sql)).length > 0;
+  });
+  summary.release();
+  await cutting;
+
+  expect((await user.settled()).at(-1)).toMatch(/^Compacted/);
+  expect(model.requests).toHaveLength(3);
 });
 
 test("a provider's refusals do not count towards giving up on errors of our own", async () => {

@@ -70,7 +70,9 @@ async function compaction(parts: AgentParts, situation: Situation, signal: Abort
     'The start of this conversation was compacted.',
     ...(await saveOriginals(parts, situation, turns)),
   ].join(' ');
-  const summary = [lead, text, ...(await restateState(parts.tasks, situation, budgetTokens * 4))].join('\n\n');
+  // The summary is paid for, and another attempt would pay again.
+  const state = await despiteOutages(() => restateState(parts.tasks, situation, budgetTokens * 4), signal);
+  const summary = [lead, text, ...state].join('\n\n');
 
   const tokensAfter = tokensOfPrompt(prompt) + tokensOfText(summary) + tokensOfTurns(kept.map(({ turn }) => turn));
   const done = `Compacted the conversation from about ${tokenCount(context.tokens)} tokens to ${tokenCount(tokensAfter)}.`;
