@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { AgentParts } from '../agent/parts.ts';
 import { Setback } from '../agent/requests/recovery.ts';
+import { SystemRefusal } from '../sandbox/sandbox.ts';
 import { isOutage } from '../store/outage.ts';
 import { findTask } from '../tasks/index.ts';
 import { keepBeating } from './heartbeat.ts';
@@ -30,7 +31,11 @@ function toFailure(error: unknown, { persists }: Terms, ownErrors: number): Appl
   if (isOutage(error)) return ApplicationFailure.retryable('Postgres is unavailable.', 'Outage');
 
   const type = error instanceof Error ? error.name : 'Error';
-  const message = `Holdfast ran into an error of its own (${type}). The service's log has the details.`;
+  const cause =
+    error instanceof SystemRefusal
+      ? 'The system kept the sandbox from starting, as it does when the disk is full.'
+      : `Holdfast ran into an error of its own (${type}).`;
+  const message = `${cause} The service's log has the details.`;
   return ApplicationFailure.create({ message, type, nonRetryable: ownErrors >= MAX_OWN_ERRORS && !persists });
 }
 

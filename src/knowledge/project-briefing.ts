@@ -7,7 +7,7 @@ import type { Briefer, Briefings } from '../contracts/briefing.ts';
 import { Problem } from '../contracts/problem.ts';
 import type { SandboxTerms } from '../contracts/projects.ts';
 import { seenAt } from '../sandbox/projects/vetting.ts';
-import { type Sandbox, SandboxError, type Workspace } from '../sandbox/sandbox.ts';
+import { type Sandbox, SandboxError, SystemRefusal, type Workspace } from '../sandbox/sandbox.ts';
 import type { Db } from '../store/database.ts';
 import { excerpt } from '../text/markdown.ts';
 import { readWorkspaceText } from './skills/project.ts';
@@ -57,7 +57,7 @@ interface Reading {
   stampNow(path: string): string | undefined;
 }
 
-/** A file's text with its includes. What fails is named in its place. */
+/** A file's text with its includes. What fails is named in its place, unless that may pass: the text is kept. */
 async function expand(reading: Reading, path: string): Promise<string> {
   const { workspace, stamps, stampNow } = reading;
   if (stamps.has(path)) return '';
@@ -66,7 +66,7 @@ async function expand(reading: Reading, path: string): Promise<string> {
   try {
     text = (await readWorkspaceText(workspace, path)).trim().replace(SHORT_INCLUDE, '@include ');
   } catch (error) {
-    if (!(error instanceof Problem || error instanceof SandboxError)) throw error;
+    if (!(error instanceof Problem || error instanceof SandboxError) || error instanceof SystemRefusal) throw error;
     return `[${path} is left out. ${error.message}]`;
   }
 

@@ -35,7 +35,7 @@ export function assureReadable(text: string): void {
   toText(bytes);
 }
 
-/** Keeps what was made of each key until its stamp changes. */
+/** Keeps what was made of each key until its stamp changes. A promise that rejects is not kept. */
 export function cacheByStamp<Value>() {
   const cache = new Map<string, { stamp: string; value: Value }>();
   return (key: string, stamp: string, make: () => Value): Value => {
@@ -43,6 +43,7 @@ export function cacheByStamp<Value>() {
     if (known?.stamp === stamp) return known.value;
     const value = make();
     cache.set(key, { stamp, value });
+    if (value instanceof Promise) value.catch(() => cache.delete(key));
     return value;
   };
 }

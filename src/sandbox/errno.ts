@@ -13,8 +13,7 @@ export function unless<T>(codes: string[], action: () => T): T | undefined {
 
 /** For a failed start. Callers can do without the sandbox after a `SandboxError`, and take any other for a bug. */
 export function rethrowAsRefusal(error: unknown): never {
-  if (!(error instanceof Error && 'syscall' in error)) throw error;
-  throw new SystemRefusal(`The sandbox cannot start: ${error.message}.`, { cause: error });
+  throw error instanceof Error && 'syscall' in error ? new SystemRefusal(error) : error;
 }
 
 export const textIfPresent = (path: string) => unless(['ENOENT'], () => readFileSync(path, 'utf8'));

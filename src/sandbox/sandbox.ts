@@ -10,7 +10,11 @@ export class SandboxError extends Error {
 }
 
 /** The system refused what a program needs to start, such as room on the disk. That can pass at any moment. */
-export class SystemRefusal extends SandboxError {}
+export class SystemRefusal extends SandboxError {
+  constructor(cause: Error) {
+    super(`The sandbox cannot start: ${cause.message}.`, { cause });
+  }
+}
 
 export interface Expiry {
   beforeMs: number;

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Settings } from '../../src/config/settings.ts';
 import { openSandbox } from '../../src/sandbox/index.ts';
 import { allProcesses, runsWithArgument } from '../../src/sandbox/processes.ts';
+import { SystemRefusal } from '../../src/sandbox/sandbox.ts';
 import { createLoopDisk, noLoopDisk } from '../harness/loop-disk.ts';
 import { awaitFile, calls, says, until, useStack } from '../harness/stack.ts';
 
@@ -117,10 +118,18 @@ describe('on a full disk', () => {
     await sandbox.close();
   });
 
-  test.skipIf(noLoopDisk)('a workspace that cannot be made says why, whatever is asked of it', async () => {
+  test.skipIf(noLoopDisk).each([
+    ['has no folders yet', { isMade: false, isFirst: true }],
+    ['is the first since a start', { isMade: true, isFirst: true }],
+    ['comes after one that worked', { isMade: true, isFirst: false }],
+  ])('a sandbox that %s says why it cannot start, whatever is asked of it', async (_, { isMade, isFirst }) => {
     using disk = createLoopDisk(16);
-    const sandbox = sandboxOn(disk);
+    const earlier = sandboxOn(disk);
+    await earlier.workspace('other').write('a', 'one');
+    const sandbox = isFirst ? await earlier.close().then(() => sandboxOn(disk)) : earlier;
     const workspace = sandbox.workspace('chat');
+    if (isMade) await workspace.recreate();
+    flush('-f', disk.path);
     disk.fillWith(join(disk.path, 'ballast'));
 
     const outcomes = await Promise.allSettled([
@@ -129,11 +138,12 @@ describe('on a full disk', () => {
       workspace.inspect(['true'], { signal: new AbortController().signal, maxBytes: 1 }),
       workspace.job('first').start({ command: 'true', timeoutMs: 60_000, interactive: false }),
     ]);
-
-    expect(outcomes.map(({ reason }) => String(reason))).toEqual(
-      Array(4).fill(expect.stringMatching(/^SandboxError: The sandbox cannot start: .*no space left on device/)),
-    );
     await sandbox.close();
+
+    for (const { reason } of outcomes) {
+      expect(reason).toBeInstanceOf(SystemRefusal);
+      expect(reason.message).toMatch(/^The sandbox cannot start: .*no space left on device/is);
+    }
   });
 
   test.skipIf(noLoopDisk)('a command is ended at its time limit, though its verdict must wait for room', async () => {

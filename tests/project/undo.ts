@@ -1,14 +1,16 @@
+import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { noBrowser, useBrowser } from '../harness/browser.ts';
 import { calls, fails, says, until } from '../harness/stack.ts';
-import { call, chatIn, folderWith, owner, stack, undo } from './folders.ts';
+import { obstructSandboxes } from '../sandbox/local.ts';
+import { call, chatIn, folderWith, owner, printed, stack, undo } from './folders.ts';
 
-const pauseIn = ({ id }) =>
-  until('it asks', async () => {
+const messageIn = ({ id }, wanted, index = 0) =>
+  until(`the chat shows a ${wanted}`, async () => {
     const events = await call('GET /conversations/:id/history', { params: { id } });
-    return events.find(({ purpose }) => purpose === 'pause');
+    return events.filter(({ purpose }) => purpose === wanted)[index];
   });
 
 describe('undo', () => {
@@ -112,7 +114,7 @@ describe('undo', () => {
     const chat = await chatIn({ project: project.path });
     await chat.runs('rm -r big; head -c 3000000 /dev/zero >big');
     await chat.send('More');
-    const pause = await pauseIn(chat);
+    const pause = await messageIn(chat, 'pause');
     expect(pause.text.replaceAll('\\', '')).toContain(
       'The project can have no snapshot, so what this task changes could not be undone. It is larger than 2 MB (PROJECT_SNAPSHOT_MB).',
     );
@@ -129,23 +131,44 @@ describe('undo', () => {
     expect(project.stat(`big.before-undo-${saved.slice(0, 8)}`).size).toBe(3_000_000);
   });
 
-  test('a task asks first if the system keeps its sandbox from starting, as that may pass', async () => {
+  test('no task begins without a snapshot for the system having kept the sandbox from starting', async () => {
     const project = folderWith({ a: 'mine' });
     const chat = await chatIn({ project: project.path });
-    const jobs = join(stack.service.home, 'jobs');
-    fs.mkdirSync(jobs, { recursive: true });
-    fs.renameSync(jobs, `${jobs}.away`);
-    fs.writeFileSync(jobs, '');
+    const mend = obstructSandboxes(stack.service.home);
     await chat.send('Work');
-    const pause = await pauseIn(chat).finally(() => {
-      fs.rmSync(jobs);
-      fs.renameSync(`${jobs}.away`, jobs);
-    });
+    const failure = await messageIn(chat, 'failure').finally(mend);
+    expect(failure.text).toContain('The system kept the sandbox from starting');
+    expect(stack.model.requests).toEqual([]);
 
-    expect(pause.text).toMatch(/^The project can have no snapshot.*not a directory/);
-    stack.model.plays(says('Done.'));
-    await chat.presses(pause.buttons[0]);
+    stack.model.plays(calls('execute_command', { command: 'echo changed >a' }), says('Done.'));
+    await chat.presses(failure.buttons[0]);
     await chat.ended();
+    expect(project.read('a')).toBe('changed\n');
+    await undo(project.path);
+    expect(project.read('a')).toBe('mine');
+  });
+
+  test('leave to run with no snapshot is no leave to run with secrets in view', async () => {
+    const commit = 'git init -q; git add .; git -c user.name=U -c user.email=u@example.com commit -qm One';
+    const project = folderWith({ '.env': 'KEY=' }, commit);
+    const chat = await chatIn({ project: project.path });
+    await chat.runs('true');
+    fs.writeFileSync(join(project.path, '.env'), 'KEY=filled-in');
+    // The search fails where it cannot keep a copy of the file as it was committed.
+    const key = hash('sha256', project.path).slice(0, 24);
+    const obstacle = join(stack.service.home, 'snapshots', key, 'home/stand-ins');
+    fs.writeFileSync(obstacle, '');
+
+    stack.model.plays(calls('execute_command', { command: 'cat .env' }), says('Done.'));
+    await chat.send('More');
+    await chat.presses((await messageIn(chat, 'pause')).buttons[0]);
+    const again = await messageIn(chat, 'pause', 1);
+    expect(again.text).toMatch(/^The project cannot be searched for secrets.*File exists/);
+
+    fs.rmSync(obstacle);
+    await chat.presses(again.buttons[0]);
+    await chat.ended();
+    expect(stack.sent('tool').at(-1)).toBe(printed('KEY='));
   });
 });
 

@@ -1,6 +1,6 @@
 /** A real sandbox in this process, on a home folder of its own. */
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -19,6 +19,18 @@ export function localSandbox(settings = {}, home = temporaryHome(), workspaceId 
   const opened = open(home, settings, workspaceId);
   onTestFinished(() => opened.sandbox.close());
   return { ...opened, home, workspaceId, files: join(home, 'workspaces', workspaceId) };
+}
+
+/** Has the system refuse to make any sandbox's folders, as on a full disk, until the result is called. */
+export function obstructSandboxes(home) {
+  const jobs = join(home, 'jobs');
+  mkdirSync(jobs, { recursive: true });
+  renameSync(jobs, `${jobs}.away`);
+  writeFileSync(jobs, '');
+  return () => {
+    rmSync(jobs);
+    renameSync(`${jobs}.away`, jobs);
+  };
 }
 
 /** The living processes that name a path under `home`, and their descendants. */

@@ -3,7 +3,7 @@
 import { basename, join, posix } from 'node:path';
 import { assureSize, toText } from '../../config/text-file.ts';
 import { messageOf } from '../../contracts/problem.ts';
-import { type Sandbox, SandboxError, type Workspace } from '../../sandbox/sandbox.ts';
+import { type Sandbox, SandboxError, SystemRefusal, type Workspace } from '../../sandbox/sandbox.ts';
 import { foldersOf } from '../../sandbox/workspace.ts';
 import { WORKSPACE } from '../../sandbox/workspace-path.ts';
 import { foldersWith } from '../categories.ts';
@@ -31,6 +31,7 @@ async function load(workspace: Workspace, path: string): Promise<Parsed<Skill> |
     const text = await readWorkspaceText(workspace, path);
     return await parsedBy(() => parseSkill(text));
   } catch (error) {
+    if (error instanceof SystemRefusal) throw error;
     return error instanceof SandboxError ? undefined : { fault: messageOf(error) };
   }
 }
@@ -50,7 +51,9 @@ export function openProjectSkills(home: string, sandbox: Sandbox) {
       const path = posix.join(folder, basename(findFile(join(onHost, folder), 'SKILL.md') ?? 'SKILL.md'));
       // A link to /workspace/… leads nowhere on the host, and is read once.
       const stamp = stampOf(join(onHost, path)) ?? '';
-      const parsed = await cached(`${chatId}/${path}`, stamp, () => load(sandbox.workspace(chatId), path));
+      const loading = cached(`${chatId}/${path}`, stamp, () => load(sandbox.workspace(chatId), path));
+      // The system refused, so it is left out this once.
+      const parsed = await loading.catch(() => undefined);
       const name = posix.basename(folder).toLowerCase();
       if (parsed) entries.push({ ...parsed, name, folder: posix.join(WORKSPACE, folder) });
     }

@@ -11,7 +11,7 @@ import { unless } from '../errno.ts';
 import { openKits } from '../kits.ts';
 import { findProgram } from '../programs.ts';
 import { outermost } from '../projects/vetting.ts';
-import { SandboxError } from '../sandbox.ts';
+import { SandboxError, SystemRefusal } from '../sandbox.ts';
 import { AGENT_HOME, WORKSPACE } from '../workspace-path.ts';
 import { adviceOnNamespaces, IN_IMAGE, isInImage } from './advice.ts';
 import { GIT_SETTINGS } from './git-view.ts';
@@ -33,6 +33,7 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
   const tidying = new Tidying();
   let machine: ReturnType<typeof survey> | undefined;
   let trial: Promise<void> | undefined;
+  let hasWorked = false;
   const kits = openKits(home);
   /** Known only once a holder has tried. */
   let faultOfDevice: string | undefined;
@@ -141,11 +142,14 @@ export function bubblewrapBackend(options: { home: string; settings: SandboxSett
         entered = await visit(folders, way, mounts);
         trial ??= tryOut(entered);
         await trial;
+        hasWorked = true;
         return entered;
       } catch (error) {
         entered?.leave();
         if (entered) trial = undefined;
         if (error instanceof SandboxError || !(error instanceof Error)) throw error;
+        // Neither can be for want of namespaces.
+        if (hasWorked || 'syscall' in error) throw new SystemRefusal(error);
         throw new SandboxError(`The sandbox cannot start: ${error.message}. ${adviceOnNamespaces()}`, { cause: error });
       }
     },
