@@ -57,7 +57,7 @@ interface Reading {
   stampNow(path: string): string | undefined;
 }
 
-/** A file's text with its includes. What fails is named in its place, unless that may pass: the text is kept. */
+/** A file's text with its includes. What fails is named in its place. A refusal is thrown, or it would be cached. */
 async function expand(reading: Reading, path: string): Promise<string> {
   const { workspace, stamps, stampNow } = reading;
   if (stamps.has(path)) return '';
